@@ -1,0 +1,19 @@
+"""The `hybrid` command. Each module here parses arguments, calls the API and shows the result."""
+
+import importlib
+import pkgutil
+import sys
+
+from hybrid.cli.app import app
+from hybrid.errors import HybridError
+
+
+def main() -> None:
+    """Run the command line; bad input ends with one message and exit status 2."""
+    for module in pkgutil.iter_modules(__path__):
+        importlib.import_module(f"{__name__}.{module.name}")
+    try:
+        app(prog_name="hybrid")
+    except HybridError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)

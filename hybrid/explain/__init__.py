@@ -1,0 +1,1 @@
+"""Explaining, auditing and correcting an image classifier."""

@@ -1,0 +1,1 @@
+"""Readers and writers: scenes, annotations, labels and tracks."""

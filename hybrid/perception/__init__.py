@@ -1,0 +1,1 @@
+"""Pixels to predictions and scenes: images, classifiers, detectors and their training."""
