@@ -1,0 +1,118 @@
+:- module(hybrid_bridge, [start/0, submit/4, receive/2, cancel/1]).
+:- encoding(utf8).
+
+/** <module> Prolog's side of the bridge
+
+Requests run in one worker thread, while Python polls for the reply. So Python
+stays free to show progress and to hear Ctrl-C, and whichever Python thread
+calls, it finds the same stored scenes.
+*/
+
+:- use_module(library(http/json), [json_write_dict/3]).
+
+:- dynamic worker/2.                    % Thread, queue of its messages
+
+%!  start is det.
+%
+%   Start the worker.
+
+start :-
+    message_queue_create(Outbox),
+    thread_create(serve(Outbox), Thread, [detached(true), stack_limit(8_000_000_000)]),
+    retractall(worker(_, _)),
+    assertz(worker(Thread, Outbox)).
+
+%!  submit(+Request:integer, +File:atom, +Goal:string, +Terms:list(pair)) is det.
+%
+%   Queue Goal, less its last argument. Terms holds the text of each of its variables.
+
+submit(Request, File, Goal, Terms) :-
+    worker(Thread, _),
+    thread_send_message(Thread, request(Request, File, Goal, Terms)).
+
+%!  receive(+Request:integer, -Message:string) is det.
+%
+%   Message is the next JSON object about Request, or an empty one after a short wait.
+
+receive(Request, Message) :-
+    worker(_, Outbox),
+    (   thread_get_message(Outbox, About-Text, [timeout(0.1)]),
+        About == Request
+    ->  Message = Text
+    ;   Message = "{}"
+    ).
+
+%!  cancel(+Request:integer) is det.
+%
+%   Stop Request, if it is still running.
+
+cancel(Request) :-
+    worker(Thread, _),
+    thread_signal(Thread, abandon(Request)).
+
+abandon(Request) :-
+    (   nb_current(hybrid_request, Request-_)
+    ->  throw(cancelled)
+    ;   true
+    ).
+
+serve(Outbox) :-
+    repeat,
+    catch(serve_one(Outbox), cancelled, true),
+    fail.
+
+serve_one(Outbox) :-
+    thread_get_message(request(Request, File, Goal, Terms)),
+    nb_setval(hybrid_request, Request-Outbox),
+    catch(answer(File, Goal, Terms), Error, complain(Error)),
+    !.
+
+answer(File, Text, Terms) :-
+    loaded(File, Module),
+    term_string(Goal, Text, [variable_names(Names)]),
+    read_terms(Terms, Names),
+    (   call(Module:Goal, Reply)
+    ->  send(_{reply:Reply})
+    ;   send(_{fault:"failed"})
+    ).
+
+read_terms([], _).
+read_terms([Name-Text|Terms], Names) :-
+    memberchk(Name=Term, Names),
+    term_string(Term, Text),
+    read_terms(Terms, Names).
+
+:- dynamic file_module/2.
+
+loaded(File, Module) :-
+    file_module(File, Module),
+    !.
+loaded(File, Module) :-
+    module_property(hybrid_bridge, file(Here)),
+    atomic_list_concat(['../', File, '.pl'], Relative),
+    absolute_file_name(Relative, Path, [relative_to(Here)]),
+    sig_atomic(use_module(Path, [])),
+    module_property(Module, file(Path)),
+    assertz(file_module(File, Module)).
+
+complain(hybrid_error(Text)) :-
+    !,
+    text_to_string(Text, String),
+    send(_{refusal:String}).
+complain(error(resource_error(_), _)) :-
+    !,
+    send(_{refusal:"This needs more than the 8 GB of memory that Prolog is allowed."}).
+complain(Error) :-
+    format(string(Text), "~W", [Error, [quoted(true), max_depth(12)]]),
+    send(_{fault:Text}).
+
+send(Message) :-
+    nb_getval(hybrid_request, Request-Outbox),
+    with_output_to(string(Text), json_write_dict(current_output, Message, [width(0)])),
+    thread_send_message(Outbox, Request-Text).
+
+:- multifile user:message_hook/3.
+
+user:message_hook(hybrid_progress(Done), silent, _) :-
+    nb_current(hybrid_request, _),
+    send(_{progress:Done}).

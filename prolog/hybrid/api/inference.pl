@@ -1,0 +1,83 @@
+:- module(hybrid_api_inference, [decisions/3, uncertain_concepts/2, grounding/4]).
+:- encoding(utf8).
+
+/** <module> Inference, for Python */
+
+:- use_module(library(apply)).
+:- use_module(library(lists)).
+:- use_module(library(occurs), [sub_var/2]).
+:- use_module('../inference').
+:- use_module('../matching').
+:- use_module('../ontology').
+:- use_module(store).
+
+%!  decisions(+Handle, +Program, -Reply:dict) is det.
+%
+%   Reply has the rules that fire in each stored scene, as the text of a JSON list
+%   (which is quicker to write), and the scores for each such set of rules.
+
+decisions(Handle, Program, _{fired:Text, outcomes:Outcomes}) :-
+    stored_indexes(Handle, Scenes),
+    fired_rules(Program, Scenes, Fired),
+    format(string(Text), "~w", [Fired]),
+    sort(Fired, Distinct),
+    maplist(outcome(Program), Distinct, Outcomes).
+
+outcome(Program, Fired, [Fired, Named]) :-
+    fired_scores(Program, Fired, Scores),
+    maplist(named_score, Scores, Named).
+
+named_score(Class-Score, [Name, Score]) :-
+    atom_string(Class, Name).
+
+%!  uncertain_concepts(+Program, -Reply:boolean) is det.
+
+uncertain_concepts(Program, Reply) :-
+    (   member(Rule, Program),
+        concept_rule(Rule),
+        Rule = rule(Heads, _),
+        member(_:Probability, Heads),
+        Probability < 1
+    ->  Reply = true
+    ;   Reply = false
+    ).
+
+%!  grounding(+Program, +Position:integer, +Scene, -Reply:dict) is det.
+%
+%   Reply says how the rule at Position meets Scene: the literals that are unmet,
+%   the parts that each variable stands for in one match of the rest, and the
+%   parts that take part in any match.
+
+grounding(Program, Position, Scene0, _{unmet:Unmet, parts:Parts, involved:Involved}) :-
+    with_concepts(Program, Scene0, Scene),
+    nth0(Position, Program, Rule),
+    unmet_literals(Rule, Scene, Unmet, Met),
+    term_variables(Rule, Variables),
+    term_variables(Met, Kept),
+    once(rule_match(Met, Scene, Binding)),
+    Rule = rule(_, Body),
+    maplist(stands_for(Body, Met, Scene, Kept, Binding), Variables, Parts),
+    findall(Index, (member(X, Kept), candidate(Met, Scene, X, Index)), Indexes),
+    append([Indexes|Parts], All),
+    sort(All, Involved).
+
+%   A variable under a count or a negation stands for all that it could be there.
+stands_for(Body, rule(Heads, Met), Scene, Kept, Binding, X, Indexes) :-
+    (   nth0(N, Kept, Y), Y == X, nth0(N, Binding, Index), integer(Index)
+    ->  Indexes = [Index]
+    ;   member(Literal, Body),
+        ( Literal = (\+ Inner) ; Literal = count(_, Inner, _, _) ),
+        sub_var(X, Inner)
+    ->  exclude(==(Literal), Met, Others),
+        append(Inner, Others, Opened),
+        findall(I, candidate(rule(Heads, Opened), Scene, X, I), Found),
+        sort(Found, Indexes)
+    ;   Indexes = []
+    ).
+
+candidate(Rule, Scene, X, Index) :-
+    rule_goal(Rule, [X], Indexed, Goal),
+    indexed_scene(Scene, Indexed),
+    call(Goal),
+    nonvar(X),
+    X = part(Index, _, _).
