@@ -1,8 +1,10 @@
 """Reading text, writing atomically, and finding the files that ship with the package."""
 
+import gzip
 import os
 import shutil
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +12,10 @@ from pathlib import Path
 from hybrid.errors import HybridError
 
 StrPath = str | os.PathLike[str]
+
+MAX_BYTES = 2**30
+"""The largest text file that we read. COCO's training annotations are under half of this."""
+_CHUNK = 2**20
 
 
 def shipped(folder: str) -> Path:
@@ -28,12 +34,44 @@ def decode(data: bytes, source: StrPath) -> str:
     return str(match)
 
 
-def read_text(path: StrPath) -> str:
-    """The text of a file."""
+def read_bytes(path: StrPath, limit: int = MAX_BYTES) -> bytes:
+    """The content of a file, unpacked if its name ends in .gz."""
     try:
-        return decode(Path(path).read_bytes(), path)
-    except OSError as error:
-        raise HybridError(f"{path}: {error.strerror}.") from error
+        too_large = Path(path).stat().st_size > limit
+        with (gzip.open if Path(path).suffix.lower() == ".gz" else open)(path, "rb") as file:
+            chunks = []
+            while not too_large and (chunk := file.read(_CHUNK)):
+                chunks.append(chunk)
+                too_large = (len(chunks) - 1) * _CHUNK + len(chunk) > limit
+    except (OSError, EOFError, zlib.error) as error:
+        raise HybridError(f"{path}: {getattr(error, 'strerror', None) or error}.") from error
+    if too_large:
+        raise HybridError(f"{path}: larger than the limit of {limit / 2**20:,.0f} MB. Split it.")
+    return b"".join(chunks)
+
+
+def read_text(path: StrPath, limit: int = MAX_BYTES) -> str:
+    """The text of a file."""
+    return decode(read_bytes(path, limit), path)
+
+
+def walk(folder: Path) -> list[Path]:
+    """The files at any depth in a folder, in order of name, without hidden ones."""
+
+    def refuse(error: OSError) -> None:
+        raise HybridError(f"{error.filename}: {error.strerror}.") from error
+
+    found: list[Path] = []
+    seen = set()
+    for name, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        here = Path(name)
+        if here.resolve() in seen:
+            folders.clear()
+            continue
+        seen.add(here.resolve())
+        folders[:] = sorted(f for f in folders if not f.startswith((".", "__MACOSX", "@eaDir")))
+        found += (here / file for file in sorted(files) if not file.startswith("."))
+    return found
 
 
 @contextmanager

@@ -1,0 +1,29 @@
+"""Where networks run: on a GPU where there is one."""
+
+import os
+
+import torch
+
+from hybrid.errors import HybridError
+
+
+def best_device() -> torch.device:
+    """$HYBRID_DEVICE if it is set, or else CUDA, Apple's GPU or the CPU."""
+    if name := os.environ.get("HYBRID_DEVICE"):
+        try:
+            return torch.empty(0, device=name).device
+        except (RuntimeError, AssertionError, ImportError) as error:
+            cause = str(error).splitlines()[0]
+            raise HybridError(f"HYBRID_DEVICE={name} cannot be used: {cause}") from error
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def fast_training(device: torch.device) -> torch.autocast:
+    """A context for forward passes in training: bfloat16, where the hardware has it."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    return torch.autocast(device.type if native else "cpu", torch.bfloat16, enabled=native)
