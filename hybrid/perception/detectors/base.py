@@ -1,0 +1,62 @@
+"""What every detector has in common."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from PIL import Image
+
+from hybrid.perception.colour import name_colours
+from hybrid.scene import Part
+
+LOWEST_SCORE = 0.05
+"""Detectors report this much, and leave the real threshold to `--min-score`."""
+MOST_OBJECTS = 300
+REVISION = 1
+"""Raised when the same weights would give other parts, so that cached scenes lapse."""
+
+Finder = Callable[[list[Image.Image]], Sequence[Sequence[Part]]]
+"""From RGB images to the objects in each. Ids and colours may be left empty."""
+
+
+@dataclass(frozen=True, slots=True)
+class Detector:
+    """Finds the objects in images."""
+
+    spec: str | None
+    """What `load_detector` needs to load it again, from any directory; None for a callable."""
+    fingerprint: str | None
+    """Changes whenever the results could; None where that cannot be known."""
+    find: Finder = field(repr=False, compare=False)
+
+    def detect(self, images: Sequence[Image.Image]) -> list[tuple[Part, ...]]:
+        """For each image its parts, each with a box inside the image and a colour."""
+        rgb = [image if image.mode == "RGB" else image.convert("RGB") for image in images]
+        found = self.find(rgb) if rgb else []
+        return [
+            name_colours(image, _inside(parts, image))
+            for image, parts in zip(rgb, found, strict=True)
+        ]
+
+
+def fingerprint(*contents: str | bytes) -> str:
+    """A key for all that decides a detector's results."""
+    digest = hashlib.sha256(str(REVISION).encode())
+    for content in contents:
+        data = content.encode() if isinstance(content, str) else content
+        digest.update(hashlib.sha256(data).digest())
+    return digest.hexdigest()
+
+
+def _inside(parts: Sequence[Part], image: Image.Image) -> list[Part]:
+    kept: list[Part] = []
+    for part in parts:
+        assert part.box is not None
+        x1, y1, x2, y2 = (
+            round(min(max(edge, 0), limit), 2)
+            for edge, limit in zip(part.box, image.size * 2, strict=True)
+        )
+        if x1 < x2 and y1 < y2:
+            score = None if part.score is None else round(part.score, 4)
+            kept.append(replace(part, id=f"o{len(kept) + 1}", box=(x1, y1, x2, y2), score=score))
+    return kept
