@@ -42,6 +42,12 @@ named(close, 2, [is, very, near]).
 named(near, 2, [is, near]).
 named(far, 2, [is, far, from]).
 named(veryfar, 2, [is, very, far, from]).
+% The gap between two boxes.
+named(deep, 2, [deeply, overlaps]).
+named(shallow, 2, [partly, overlaps]).
+named(edge, 2, [borders]).
+named(off, 2, [is, just, off]).
+named(away, 2, [is, well, away, from]).
 % QTC.
 named(converge, 2, [converges, with]).
 named(approach, 2, [approaches]).

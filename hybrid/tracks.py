@@ -1,0 +1,94 @@
+"""Video: a video as the tracks of its objects, which readers make and the chain extractor reads."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, count
+
+import numpy as np
+
+from hybrid.scene import Box
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One object: increasing frame numbers, which may have gaps, and a row x1, y1, x2, y2 each."""
+
+    id: str
+    type: str
+    frames: np.ndarray
+    boxes: np.ndarray
+
+    def between(self, first: int, last: int) -> "Track":
+        """The part of this track from frame `first` to frame `last`, inclusive."""
+        part = slice(*np.searchsorted(self.frames, [first, last + 1]))
+        return replace(self, frames=self.frames[part], boxes=self.boxes[part])
+
+    def box_at(self, frame: int) -> Box:
+        """The box in the known frame that is nearest to `frame`."""
+        x1, y1, x2, y2 = self.boxes[np.abs(self.frames - frame).argmin()].tolist()
+        return x1, y1, x2, y2
+
+
+@dataclass(frozen=True, eq=False)
+class Video:
+    """The tracks of one video, none of them empty."""
+
+    id: str
+    tracks: tuple[Track, ...] = ()
+    label: str | None = None
+    group: str | None = None
+    """Videos of one group, such as one actor's, are never split between training and testing."""
+    span: tuple[int, int] | None = None
+    """The first and last frame, where more is known of them than the tracks show."""
+
+    @property
+    def first(self) -> int:
+        if self.span:
+            return self.span[0]
+        return min((int(track.frames[0]) for track in self.tracks), default=1)
+
+    @property
+    def last(self) -> int:
+        if self.span:
+            return self.span[1]
+        return max((int(track.frames[-1]) for track in self.tracks), default=1)
+
+    def cut(self, first: int, last: int, ids: Collection[str] | None = None) -> "Video":
+        """The frames from `first` to `last`, inclusive, of all tracks or of some."""
+        parts = (t.between(first, last) for t in self.tracks if ids is None or t.id in ids)
+        return replace(self, tracks=tuple(t for t in parts if len(t.frames)), span=None)
+
+    def with_zones(self, zones: Sequence["Zone"]) -> "Video":
+        """This video with each zone as a track that never moves."""
+        zones = [zone for zone in zones if zone.video in (None, self.id)]
+        if not zones:
+            return self
+        frames, tracks = self.frames, {track.id: track for track in self.tracks}
+        for zone in zones:
+            stem = zone.id or zone.type
+            numbered = (f"{stem}_{number}" for number in count(2))
+            name = next(name for name in chain([stem], numbered) if name not in tracks)
+            boxes = np.broadcast_to(np.array(zone.box, float), (len(frames), 4))
+            tracks[name] = Track(name, zone.type, frames, boxes)
+        return replace(self, tracks=tuple(tracks.values()))
+
+    @property
+    def frames(self) -> np.ndarray:
+        """The first and last frame, and all between that have a box."""
+        return np.unique(
+            np.concatenate([[self.first, self.last], *(t.frames for t in self.tracks)])
+        )
+
+    @property
+    def types(self) -> set[str]:
+        return {track.type for track in self.tracks}
+
+
+@dataclass(frozen=True)
+class Zone:
+    """A fixed region, such as a parking space or a door, in one video or in all."""
+
+    id: str | None
+    type: str
+    box: Box
+    video: str | None = None

@@ -1,0 +1,181 @@
+"""The chain extractor: from tracks to runs of one state, and from runs to chains."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from hybrid.video.calculi import CALCULI, Calculus
+from hybrid.video.poses import IN_SIGHT, LOST, Poses, Timeline
+
+LENGTH = 3
+"""The most states in a chain, unless the user says otherwise."""
+BATCH = 1 << 15
+"""The pair-moments related at once: enough to hide NumPy's overhead, few enough for the cache."""
+
+Pair = tuple[int, int]
+"""Two positions in a video's tracks; the same one twice for a calculus of one track."""
+
+
+class Occurrence(NamedTuple):
+    """A chain between two tracks, from the last step of its first state to the first of its last.
+
+    A chain of one state lasts as long as that state.
+    """
+
+    subject: int
+    object: int
+    calculus: Calculus
+    states: tuple[str, ...]
+    start: int
+    end: int
+    onset: int
+    """The step at which the second state begins, or else the only one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """The successive states of some pairs in one calculus, in order of pair and then of time."""
+
+    calculus: Calculus
+    pairs: Sequence[Pair]
+    table: np.ndarray
+    """A row for each run: its pair, its state, and its first and last step."""
+
+    @property
+    def useful_length(self) -> int:
+        """Outside topology, chains of more than one change are too rare to learn from."""
+        return LENGTH if self.calculus.topological else 2
+
+    def chains(self, longest: int = LENGTH) -> Iterator[Occurrence]:
+        """Every chain of up to `longest` states."""
+        pair, codes, first, last = self.table.T.tolist()
+        states, calculus = tuple(self.calculus.states[code] for code in codes), self.calculus
+        for i, number in enumerate(pair):
+            a, b = self.pairs[number]
+            yield Occurrence(a, b, calculus, states[i : i + 1], first[i], last[i], first[i])
+            for j in range(i + 1, min(i + longest, len(pair))):
+                if pair[j] != number:
+                    break
+                yield Occurrence(a, b, calculus, states[i : j + 1], last[i], first[j], first[i + 1])
+
+    def find(self, states: tuple[str, ...]) -> Iterator[Occurrence]:
+        """Every occurrence of one chain, of any length."""
+        pair, code, first, last = self.table.T
+        at = np.arange(len(pair) - len(states) + 1)
+        for offset, state in enumerate(states):
+            same = code[at + offset] == self.calculus.states.index(state)
+            at = at[same & (pair[at + offset] == pair[at])]
+        single = len(states) == 1
+        start, end = (first[at], last[at]) if single else (last[at], first[at + len(states) - 1])
+        onset = start if single else first[at + 1]
+        for number, *times in np.stack([pair[at], start, end, onset], 1).tolist():
+            yield Occurrence(*self.pairs[number], self.calculus, states, *times)
+
+
+def pairs_of(timeline: Timeline, arity: int) -> list[Pair]:
+    """The ordered pairs of tracks whose lives overlap, or for arity 1 each track with itself."""
+    starts = np.array(timeline.starts, np.int64)
+    if arity == 1:
+        return [(a, a) for a in range(len(starts))]
+    ends = starts + [len(poses.x) for poses in timeline.poses]
+    return [
+        (a, b)
+        for a in range(len(starts))
+        for b in np.flatnonzero((starts < ends[a]) & (ends > starts[a])).tolist()
+        if a != b
+    ]
+
+
+def find_runs(timeline: Timeline, calculi: Sequence[Calculus], pairs: Sequence[Pair]) -> list[Runs]:
+    """The runs of these pairs in each calculus, without doubtful moments and flickers."""
+    tables: list[list[np.ndarray]] = [[np.zeros((0, 4), np.int64)] for _ in calculi]
+    for a, b, pair, step in _batches(timeline, pairs):
+        seen = (a.sight == IN_SIGHT) & (b.sight == IN_SIGHT)
+        for calculus, parts in zip(calculi, tables, strict=True):
+            state = calculus.relate(a, b, -1)
+            known = a.sight != LOST if calculus is CALCULI["sight"] else seen
+            sure = np.flatnonzero(known & (state == calculus.relate(a, b, 1)))
+            if len(sure):
+                runs, length = _runs(pair[sure], state[sure], step[sure], step[sure])
+                lasting = runs[_lasting(runs[:, 0], runs[:, 1], length, timeline.hold)]
+                parts.append(_runs(*lasting.T)[0])
+    return [Runs(c, pairs, np.concatenate(t)) for c, t in zip(calculi, tables, strict=True)]
+
+
+def all_runs(timeline: Timeline, calculi: Sequence[Calculus], converses: bool = True) -> list[Runs]:
+    """The runs of every track and pair; without `converses`, not those that follow from others."""
+    alike = defaultdict(list)
+    for calculus in calculi:
+        alike[calculus.arity, converses or calculus.converses is None].append(calculus)
+    found = {}
+    for (arity, both_ways), group in alike.items():
+        pairs = [(a, b) for a, b in pairs_of(timeline, arity) if both_ways or a < b]
+        found |= {runs.calculus: runs for runs in find_runs(timeline, group, pairs)}
+    return [found[calculus] for calculus in calculi]
+
+
+def clips_of(chain: Occurrence, clips: int, steps: int) -> range:
+    """The clips, of `clips` equal ones, that show a chain: all of its changes, or its one state."""
+    first, last = chain.onset * clips // steps, chain.end * clips // steps
+    return range(first, last + 1) if len(chain.states) == 1 else range(last, first + 1)
+
+
+def _batches(
+    timeline: Timeline, pairs: Iterable[Pair]
+) -> Iterator[tuple[Poses, Poses, np.ndarray, np.ndarray]]:
+    """The poses of whole pairs laid end to end, with the pair and the step of each column."""
+    batch: list[tuple[np.ndarray, np.ndarray, int, int]] = []
+
+    def joined() -> tuple[Poses, Poses, np.ndarray, np.ndarray]:
+        a, b, numbers, starts = zip(*batch, strict=True)
+        lengths = np.array([rows.shape[1] for rows in a])
+        step = np.arange(lengths.sum()) + np.repeat(starts - lengths.cumsum() + lengths, lengths)
+        a, b = (Poses(np.concatenate(side, 1) if len(side) > 1 else side[0]) for side in (a, b))
+        return a, b, np.repeat(numbers, lengths), step
+
+    size = 0
+    for number, pair in enumerate(pairs):
+        lives = [(timeline.starts[track], timeline.poses[track].rows) for track in pair]
+        first = max(start for start, _ in lives)
+        end = min(start + rows.shape[1] for start, rows in lives)
+        a, b = (rows[:, first - start : end - start] for start, rows in lives)
+        batch.append((a, b, number, first))
+        size += end - first
+        if size >= BATCH:
+            yield joined()
+            batch, size = [], 0
+    if batch:
+        yield joined()
+
+
+def _runs(
+    pair: np.ndarray, state: np.ndarray, first: np.ndarray, last: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Merge neighbours of one pair and state; also say how many went into each run."""
+    heads = np.flatnonzero(np.append(True, (state[1:] != state[:-1]) | (pair[1:] != pair[:-1])))
+    ends = np.append(heads[1:], len(pair))
+    return np.stack([pair[heads], state[heads], first[heads], last[ends - 1]], 1), ends - heads
+
+
+def _lasting(pair: np.ndarray, state: np.ndarray, length: np.ndarray, hold: int) -> np.ndarray:
+    """Which runs are real: the long ones, and short ones on the way from one state to another.
+
+    A pair's first and last runs count as long, since the video may have cut them short.
+    """
+    border = pair[1:] != pair[:-1]
+    keep = (length >= hold) | np.append(True, border) | np.append(border, True)
+    if keep.all():
+        return keep
+    long, states = np.flatnonzero(keep), state.tolist()
+    for gap in np.flatnonzero(np.diff(long) > 1).tolist():
+        before, after = long[gap : gap + 2].tolist()
+        # Going on from each state's last visit erases every return to it.
+        last_visit = {states[run]: run for run in range(before, after + 1)}
+        run = last_visit[states[before]] + 1
+        while run < after and states[run] != states[after]:
+            keep[run] = True
+            run = last_visit[states[run]] + 1
+    return keep

@@ -1,0 +1,161 @@
+"""Tracks made fit for the calculi: on one time axis, without glitches, with motion and jitter.
+
+Tracks carry no frame rate or image size, so every scale comes from the data: lengths from the
+objects' sizes and jitter, and times from the pace at which they move.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hybrid.tracks import Track, Video
+
+HOLD = 3
+"""A state that comes and goes in fewer steps is a flicker."""
+STRIDE = 0.5
+"""A video's pace is the time in which its objects typically travel this much of their size."""
+LEAST_MOVE = 0.12
+"""An object moves if it travels this much of its size in one pace."""
+ABSENCE = 4
+"""An object is out of sight, and not just lost, after this many paces without a box."""
+LONGEST_PAUSE = 1000
+"""The steps that stand for any longer stretch in which no track has a box."""
+
+
+class Poses:
+    """Boxes and their motion, as rows of numbers with a column for each moment."""
+
+    ROWS = 13
+
+    def __init__(self, rows: np.ndarray) -> None:
+        self.rows = rows
+        self.x1, self.y1, self.x2, self.y2, self.x, self.y, self.size = rows[:7]
+        self.dx, self.dy, self.growth, self.least, self.jitter, self.sight = rows[7:]
+
+    @classmethod
+    def of(cls, boxes: np.ndarray) -> "Poses":
+        """Exact boxes at rest, from a row x1, y1, x2, y2 each."""
+        poses = cls(np.zeros((cls.ROWS, len(boxes)), boxes.dtype))
+        poses.rows[:4] = boxes.T
+        poses.x[:], poses.y[:] = (poses.x1 + poses.x2) / 2, (poses.y1 + poses.y2) / 2
+        poses.size[:] = (poses.x2 - poses.x1 + poses.y2 - poses.y1) / 2
+        poses.sight[:] = IN_SIGHT
+        return poses
+
+
+IN_SIGHT, LOST, ABSENT = 1, 0, -1
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """A video on an axis of evenly spaced steps."""
+
+    video: Video
+    frames: np.ndarray
+    """The frame number of each step."""
+    starts: tuple[int, ...]
+    """The step of the first column of each track's poses."""
+    poses: tuple[Poses, ...]
+    hold: int
+    pace: int
+
+    @classmethod
+    def of(cls, video: Video) -> "Timeline":
+        known, steps = _axis(video)
+        frames = np.interp(np.arange(steps[-1] + 1), steps, known).round().astype(np.int64)
+        # In a handful of frames, nothing tells a flicker from an event.
+        hold = min(HOLD, 1 + len(frames) // 8)
+        at = [steps[np.searchsorted(known, track.frames)] for track in video.tracks]
+        paths = [_path(t, when, hold) for t, when in zip(video.tracks, at, strict=True)]
+        pace = _pace(paths, len(frames))
+        absence = max(ABSENCE * pace, 5 * hold)
+        starts, poses = [], []
+        for when, path in zip(at, paths, strict=True):
+            _add_motion(path, max(pace, hold))
+            before, after = min(when[0], absence), min(len(frames) - 1 - when[-1], absence)
+            # Room on either side shows an object coming into sight and going out of it.
+            columns = np.arange(-before, len(path.x) + after)
+            padded = Poses(path.rows.take(columns, axis=1, mode="clip"))
+            _mark_gaps(padded, when - when[0] + before, absence)
+            starts.append(int(when[0] - before))
+            poses.append(padded)
+        return cls(video, frames, tuple(starts), tuple(poses), hold, pace)
+
+
+def _axis(video: Video) -> tuple[np.ndarray, np.ndarray]:
+    """The frames that have boxes, and the step of each: trackers often skip frames."""
+    known = video.frames
+    gaps = np.diff(known)
+    steps = (gaps / np.median(gaps)).round().clip(1, LONGEST_PAUSE) if len(gaps) else gaps
+    return known, np.concatenate([[0], np.cumsum(steps)]).astype(np.int64)
+
+
+def _path(track: Track, steps: np.ndarray, hold: int) -> Poses:
+    """A pose for every step from a track's first to its last."""
+    boxes = track.boxes.astype(np.float32)
+    jitter = _jitter(boxes)
+    if hold > 1 and len(boxes) > 3:
+        boxes = _without_glitches(boxes, hold)
+    if len(steps) <= steps[-1] - steps[0]:
+        every = np.arange(steps[0], steps[-1] + 1)
+        boxes = np.stack([np.interp(every, steps, side) for side in boxes.T], 1, dtype=np.float32)
+    poses = Poses.of(boxes)
+    poses.jitter[:] = jitter
+    return poses
+
+
+def _without_glitches(boxes: np.ndarray, hold: int) -> np.ndarray:
+    """A running median, which leaves steady movement exactly as it was, with Tukey's end rule."""
+    boxes = boxes.copy()
+    for end, inner, further in (0, 1, 2), (-1, -2, -3):
+        trend = 3 * boxes[inner] - 2 * boxes[further]
+        boxes[end] = np.sort([boxes[end], boxes[inner], trend], axis=0)[1]
+    window = np.arange(len(boxes))[:, None] + np.arange(1 - hold, hold)
+    return np.sort(boxes[window.clip(0, len(boxes) - 1)], axis=1)[:, hold - 1]
+
+
+def _jitter(boxes: np.ndarray) -> float:
+    """The standard deviation of the noise on a box's sides.
+
+    Third differences cancel smooth movement, and their median ignores starts and stops.
+    """
+    if len(boxes) < 12:
+        return 0.0
+    return float(np.median(np.abs(np.diff(boxes, 3, axis=0)))) * 1.4826 / 20**0.5
+
+
+def _pace(paths: list[Poses], length: int) -> int:
+    """The median, by distance travelled, of the steps that a stride takes."""
+    slowest = max(1, length // 4)
+    lags = np.unique(np.geomspace(1, min(slowest, 512), 16).round().astype(int))
+    distance = np.zeros(len(lags))
+    for path in paths:
+        stride = STRIDE * path.size + 6 * path.jitter
+        if np.hypot(np.ptp(path.x), np.ptp(path.y)) <= stride.min():
+            continue
+        start = np.arange(0, len(path.x), 1 + len(path.x) // 4096)
+        end = np.minimum(start + lags[:, None], len(path.x) - 1)
+        done = np.hypot(path.x[end] - path.x[start], path.y[end] - path.y[start]) > stride[start]
+        first = done.argmax(0)[done.any(0)]
+        distance += np.bincount(first, minlength=len(lags)) / lags * len(path.x) / len(start)
+    if not distance.any():
+        return int(lags[-1])
+    return int(lags[np.searchsorted(distance.cumsum(), distance.sum() / 2)])
+
+
+def _add_motion(path: Poses, window: int) -> None:
+    now = np.arange(len(path.x))
+    earlier = np.maximum(now - (window + 1) // 2, 0)
+    later = np.minimum(now + window // 2, now[-1])
+    stretch = window / np.maximum(later - earlier, 1)
+    for change, value in (path.dx, path.x), (path.dy, path.y), (path.growth, path.size):
+        change[:] = (value[later] - value[earlier]) * stretch
+    path.least[:] = LEAST_MOVE * path.size + 2 * path.jitter * stretch
+
+
+def _mark_gaps(poses: Poses, seen: np.ndarray, absence: int) -> None:
+    poses.sight[:] = LOST
+    poses.sight[seen] = IN_SIGHT
+    edges = np.concatenate([[-1], seen, [len(poses.sight)]])
+    for gap in np.flatnonzero(np.diff(edges) > absence):
+        poses.sight[edges[gap] + 1 : edges[gap + 1]] = ABSENT

@@ -1,0 +1,100 @@
+"""Videos as scenes: tracks are the parts, and chains are facts that rules can test."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from hybrid.errors import HybridError
+from hybrid.files import StrPath
+from hybrid.formats.videos import read_video_folder
+from hybrid.logic.bridge import call
+from hybrid.progress import track
+from hybrid.scene import Chain, Part, Scene
+from hybrid.tracks import Video
+from hybrid.video.calculi import EVERYDAY, Calculus, calculus_of, find_calculi, find_calculus
+from hybrid.video.chains import Occurrence, all_runs, find_runs, pairs_of
+from hybrid.video.notation import ANY, Pattern
+from hybrid.video.poses import Timeline
+
+if TYPE_CHECKING:
+    from hybrid.logic.rules import Rules
+
+
+def load_video_scenes(
+    folder: StrPath, rules: "Rules | None" = None, *, calculi: str | Iterable[str] = EVERYDAY
+) -> list[Scene]:
+    """A video folder as scenes, with the chains that `rules` mention, or else those of `calculi`."""
+    videos = track(read_video_folder(folder), "Finding chains")
+    if rules is not None:
+        patterns = rule_patterns(rules)
+        return [scene_for(video, patterns) for video in videos]
+    chosen = find_calculi(calculi)
+    return [as_scene(t, _every_chain(t, chosen)) for t in map(Timeline.of, videos)]
+
+
+def rule_patterns(rules: "Rules") -> list[Pattern]:
+    """The chains that rules mention, with ANY for a type that they leave open."""
+    patterns = []
+    for chain in call("api/video", "rule_chains", rules.term):
+        states = tuple(chain["states"])
+        calculus = calculus_of(states)
+        if calculus is None:
+            raise HybridError(
+                f"No calculus has all the states of the chain {'-'.join(states)}. "
+                'A chain stays within one calculus; join two chains with "later".'
+            )
+        types = tuple(name or ANY for name in chain["types"][: calculus.arity])
+        patterns.append(Pattern(types, states, calculus.name))
+    return patterns
+
+
+def scene_for(video: Video, patterns: Sequence[Pattern]) -> Scene:
+    """A video as a scene that has every occurrence of some chains."""
+    timeline = Timeline.of(video)
+    return as_scene(timeline, find_patterns(timeline, patterns))
+
+
+def find_patterns(timeline: Timeline, patterns: Iterable[Pattern]) -> list[Occurrence]:
+    """Every occurrence of some chains. Only the pairs and calculi that they name are worked out."""
+    types = [track.type for track in timeline.video.tracks]
+    by_calculus = defaultdict(list)
+    for pattern in patterns:
+        by_calculus[find_calculus(pattern.calculus)].append(pattern)
+    found = []
+    for calculus, own in by_calculus.items():
+        fitting = {
+            (a, b): {p.states for p in own if p.types[0] in (ANY, a) and p.types[-1] in (ANY, b)}
+            for a in set(types)
+            for b in set(types)
+        }
+        pairs = [
+            (a, b) for a, b in pairs_of(timeline, calculus.arity) if fitting[types[a], types[b]]
+        ]
+        (runs,) = find_runs(timeline, [calculus], pairs)
+        found += [
+            chain
+            for states in dict.fromkeys(pattern.states for pattern in own)
+            for chain in runs.find(states)
+            if states in fitting[types[chain.subject], types[chain.object]]
+        ]
+    return found
+
+
+def as_scene(timeline: Timeline, chains: Iterable[Occurrence]) -> Scene:
+    """The scene of these chains. A track's box is its median one."""
+    video, frames = timeline.video, timeline.frames
+    ids = [track.id for track in video.tracks]
+    parts = (Part(t.id, t.type, box=tuple(np.median(t.boxes, 0).tolist())) for t in video.tracks)
+    facts = (Chain(ids[c.subject], ids[c.object], c.states, int(frames[c.start])) for c in chains)
+    return Scene(video.id, tuple(parts), video.label, chains=tuple(facts))
+
+
+def _every_chain(timeline: Timeline, calculi: Sequence[Calculus]) -> Iterator[Occurrence]:
+    """The chains of some calculi, each as rules read it: RCC-8's dc-po is left to RCC-4."""
+    runs = all_runs(timeline, calculi)
+    for found in runs:
+        for chain in found.chains(found.useful_length):
+            if calculus_of(chain.states) is found.calculus:
+                yield chain

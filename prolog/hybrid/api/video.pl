@@ -1,0 +1,165 @@
+:- module(hybrid_api_video, [rule_chains/2, chain_rule/4, rule_events/3]).
+:- encoding(utf8).
+
+/** <module> Rules about videos
+
+A video is a scene, its tracks are the parts, and each chain holds from a frame.
+*/
+
+:- use_module(library(apply)).
+:- use_module(library(lists)).
+:- use_module(library(solution_sequences)).
+:- use_module('../inference').
+:- use_module('../ontology').
+
+most_matches(1_000_000).
+
+%!  rule_chains(+Program, -Chains:list(dict)) is det.
+%
+%   Chains are those that Program mentions, each with its states and the types that
+%   its two tracks must have: null where any may serve.
+
+rule_chains(Program, Chains) :-
+    findall(Type, (member(Rule, Program), concept_rule(Rule), Rule = rule(Heads, _),
+                   member(type(_, Type):_, Heads)), Defined),
+    findall(_{states: Names, types: Types},
+            ( member(rule(_, Body), Program),
+              scoped_chain(Body, [], Known, X, Y, States),
+              maplist(atom_string, States, Names),
+              maplist(required_type(Known, Defined), [X, Y], Types)
+            ),
+            Chains).
+
+%   Known are the literals that hold wherever the chain is tested.
+scoped_chain(Body, Outer, Known, X, Y, States) :-
+    append(Body, Outer, Here),
+    member(Literal, Body),
+    (   Literal = relation(X, Y, chain(States, _))
+    ->  Known = Here
+    ;   ( Literal = (\+ Inner) ; Literal = count(_, Inner, _, _) ),
+        scoped_chain(Inner, Here, Known, X, Y, States)
+    ).
+
+required_type(Known, Defined, Part, Name) :-
+    (   member(type(X, Type), Known), X == Part, \+ memberchk(Type, Defined)
+    ->  atom_string(Type, Name)
+    ;   Name = null
+    ).
+
+%!  chain_rule(+Class, +Types:list(atom), +Chains:list, -Text:string) is det.
+%
+%   Text is a program that gives Class where tracks of Types show Chains. Each of
+%   those is chain(I, J, States, Timing): I and J count along Types, and Timing is
+%   `later` where it begins after the one before it.
+
+chain_rule(Class, Types, Chains, Text) :-
+    same_length(Types, Parts),
+    foldl(part_literals(Scene), Types, Parts, Described, Distinct),
+    findall(I-J, (nth0(I, Types, Type), nth0(J, Types, Type), I < J), Alike),
+    foldl(distinct_literal(Parts), Alike, Distinct, Linked),
+    phrase(chain_literals(Chains, Parts, _), Linked),
+    program_term([rule([type(Scene, Class):1.0], [object(Scene)|Described])], Text).
+
+part_literals(Scene, Type, Part) -->
+    [relation(Scene, Part, contain), type(Part, Type)].
+
+distinct_literal(Parts, I-J) -->
+    { nth0(I, Parts, X), nth0(J, Parts, Y) },
+    [X \= Y].
+
+chain_literals([], _, _) --> [].
+chain_literals([chain(I, J, States, Timing)|Chains], Parts, Previous) -->
+    { nth0(I, Parts, X), nth0(J, Parts, Y) },
+    [relation(X, Y, chain(States, Time))],
+    ( { Timing == later } -> [Previous < Time] ; [] ),
+    chain_literals(Chains, Parts, Time).
+
+%!  rule_events(+Program, +Scene, -Rules:list(dict)) is det.
+%
+%   Rules has, for each class rule of Program, its position, its heads, the chains
+%   that it requires (as places in a match) and every match: a list of parts'
+%   indexes and frames, in the order of the rule's variables.
+
+rule_events(Program, Plain, Rules) :-
+    with_concepts(Program, Plain, Scene),
+    findall(Found,
+            ( nth0(Position, Program, Rule),
+              class_rule(Rule),
+              rule_report(Rule, Position, Scene, Found)
+            ),
+            Rules).
+
+rule_report(Rule, Position, Scene, Report) :-
+    Rule = rule(Heads, Body),
+    term_variables(Rule, Variables),
+    maplist(head_report, Heads, Conclusions),
+    convlist(chain_report(Variables, Body), Body, Chains),
+    matches(Rule, Scene, Matches),
+    Report = _{position: Position, heads: Conclusions, chains: Chains, matches: Matches}.
+
+head_report(Head:Probability, _{kind: Kind, action: Name, probability: Probability}) :-
+    Head =.. [Kind, _, Class],
+    atom_string(Class, Name).
+
+chain_report(Variables, Body, relation(X, Y, chain(States, Time)), Report) :-
+    maplist(place(Variables), [X, Y, Time], Places),
+    maplist(atom_string, States, Names),
+    (   member(T1 < T2, Body), ( T1 == Time ; T2 == Time )
+    ->  Ordered = true
+    ;   Ordered = false
+    ),
+    Report = _{places: Places, states: Names, ordered: Ordered}.
+
+place(Variables, Variable, Place) :-
+    nth0(Place, Variables, Other),
+    Other == Variable,
+    !.
+
+matches(rule(Heads, Body), scene(Id, Size, Parts, Given), Matches) :-
+    length(Parts, Count),
+    foldl(screened(Given, Count), Body, Screened, Given-0, Indexed-_),
+    append(Screened, Faster),
+    most_matches(Most),
+    findall(Match,
+            ( limit(Most, rule_match(rule(Heads, Faster), scene(Id, Size, Parts, Indexed), Binding)),
+              maplist(item, Binding, Match)
+            ),
+            Matches),
+    (   length(Matches, Most)
+    ->  format(string(Text), "A rule holds in over ~D ways in ~w. Give its tracks types, \c
+                              or join its chains into one.", [Most, Id]),
+        throw(hybrid_error(Text))
+    ;   true
+    ).
+
+%   Testing a chain scans its occurrences, which is too slow for every pair of a
+%   thousand tracks. So one bit first says whether the pair ever shows it.
+screened(Given, Count, Literal, Literals, Relations0-N0, Relations-N) :-
+    (   Literal = relation(X, Y, chain(States, _)),
+        memberchk(chain(States)-Occurrences, Given)
+    ->  N is N0 + 1,
+        format(atom(Name), '$chain~d', [N]),
+        setof(Bit, I^J^T^(member(at(I, J, T), Occurrences), Bit is I * Count + J), Set),
+        length(Set, Length),
+        bits(Length, Set, [], 0, Bits),
+        Literals = [relation(X, Y, Name), Literal],
+        Relations = [Name-Bits|Relations0]
+    ;   Literals = [Literal],
+        Relations-N = Relations0-N0
+    ).
+
+%   By halves, since setting bits one by one copies the whole integer each time.
+bits(1, [Bit|Rest], Rest, Base, Bits) :-
+    !,
+    Bits is 1 << (Bit - Base).
+bits(Length, Set, Rest, Base, Bits) :-
+    Half is Length // 2,
+    Others is Length - Half,
+    bits(Half, Set, Upper, Base, Low),
+    Upper = [Middle|_],
+    bits(Others, Upper, Rest, Middle, High),
+    Bits is Low \/ High << (Middle - Base).
+
+item(none, null) :- !.
+item(frame(Frame), _{frame: Frame}) :- !.
+item(Index, Index).
