@@ -1,0 +1,122 @@
+:- module(hybrid_diagnosis, [next_tokens/2, diagnose/3]).
+:- encoding(utf8).
+
+/** <module> What could come next, and why a sentence has no reading
+
+The grammar is run on a prefix whose tail notes each token that it is asked to be,
+and refuses. So the answers come from the grammar itself.
+*/
+
+:- use_module(library(lists)).
+:- use_module(english).
+:- use_module(lexicon, [cardinal_word/2, spelling/3]).
+
+%!  next_tokens(+Prefix, -Next) is det.
+%
+%   Next holds what may follow the tokens Prefix: word(Use, Word), name(Kind), `label`,
+%   `cardinal` or `probability`. It is [] when no sentence starts so.
+
+next_tokens(Prefix, Next) :-
+    Seen = seen([]),
+    \+ ( append(Prefix, Tail, Tokens),
+         freeze(Tail, (note(Tail, Seen), fail)),
+         sentence(_, Tokens, _),
+         fail
+       ),
+    arg(1, Seen, Latest),
+    reverse(Latest, Next).
+
+note([t(Form, Role, _)|_], Seen) :-
+    (   Role = name(Kind, _)
+    ->  Item = name(Kind)
+    ;   Role = probability(_)
+    ->  Item = probability
+    ;   Form = w(Word),
+        atom(Word)
+    ->  Item = word(Role, Word)
+    ;   Role \== variant,
+        Item = Role
+    ),
+    arg(1, Seen, Items),
+    \+ memberchk(Item, Items),
+    nb_setarg(1, Seen, [Item|Items]).
+
+%!  diagnose(+Tokens, -Span, -Problem) is det.
+%
+%   Problem is unexpected(Form, Next, Cause), about the first of Tokens with which no
+%   sentence goes on.
+
+diagnose(Tokens, Span, unexpected(Form, Next, Cause)) :-
+    length(Tokens, Length),
+    longest_start(Tokens, 0, Length, Good),
+    (   member(Back, [0, 1]),
+        Count is Good - Back,
+        Count >= 0,
+        split(Count, Tokens, Prefix, [t(Form, _, Span)|_]),
+        next_tokens(Prefix, Next),
+        misspelt(Form, Next, Word)
+    ->  Cause = misspelt(Word)
+    ;   split(Good, Tokens, Prefix, [t(Form, _, Span)|_]),
+        next_tokens(Prefix, Next),
+        findall(Earlier, member(t(Earlier, _, _), Prefix), Forms),
+        reverse(Forms, Before),
+        once(cause(Form, Before, Next, Cause))
+    ).
+
+%   The first Low tokens start a sentence, and the first High do not.
+longest_start(Tokens, Low, High, Good) :-
+    (   High - Low =< 1
+    ->  Good = Low
+    ;   Middle is (Low + High) // 2,
+        split(Middle, Tokens, Prefix, _),
+        (   next_tokens(Prefix, [_|_])
+        ->  longest_start(Tokens, Middle, High, Good)
+        ;   longest_start(Tokens, Low, Middle, Good)
+        )
+    ).
+
+split(Count, List, Prefix, Rest) :-
+    length(Prefix, Count),
+    append(Prefix, Rest, List).
+
+misspelt(w(Typed), Next, Word) :-
+    \+ memberchk(word(_, Typed), Next),
+    atom_chars(Typed, Letters),
+    Letters = [_, _, _|_],
+    member(word(usual, Word), Next),
+    atom_chars(Word, Wanted),
+    Wanted = [_, _, _|_],
+    one_slip(Letters, Wanted),
+    !.
+
+one_slip([A|As], [A|Bs]) :- one_slip(As, Bs).
+one_slip([_|Rest], [_|Rest]).
+one_slip([_|Rest], Rest).
+one_slip(Rest, [_|Rest]).
+one_slip([A, B|Rest], [B, A|Rest]).
+
+cause(w(Word), _, Next, bare_number(Word)) :-
+    cardinal_word(_, Word),
+    memberchk(word(_, exactly), Next).
+cause(w(Word), Before, _, on_top) :-
+    Word == top,
+    ( Before = [w(on)|_] ; Before = [w(the), w(on)|_] ).
+cause(w(or), Before, _, disjunction) :-
+    \+ memberchk(w(then), Before).
+cause(w(Word), _, _, universal) :-
+    memberchk(Word, [every, each, all, only]).
+cause(Form, Before, _, pronoun) :-
+    ( Form == w(it) ; Before = [w(it)|_] ; Before = [w(is), w(it)|_] ).
+cause(w(Verb), [w(and)|Before], _, reach) :-
+    memberchk(Verb, [is, are, contains, does, has, that]),
+    member(w(Word), Before),
+    memberchk(Word, [that, which, no, least, most, exactly]).
+cause(w(Word), [w(Previous)|_], Next, long_name) :-
+    memberchk(word(_, Follower), Next),
+    memberchk(Follower, [then, '.', contains]),
+    spelling(colour, _, w(Word)),
+    spelling(colour, _, w(Previous)).
+cause(w(Word), _, Next, keyword(Word)) :-
+    memberchk(name(_), Next),
+    \+ memberchk(Word, ['.', ',', '(', ')', then, and]).
+cause(_, _, _, unknown).

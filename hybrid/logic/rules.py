@@ -1,0 +1,229 @@
+"""Rules: a program that can be said, read, compared and edited. Prolog does each of these."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hybrid.files import StrPath, read_text, write_text
+from hybrid.logic.bridge import Raw, call
+from hybrid.logic.syntax import RuleError
+
+if TYPE_CHECKING:
+    from hybrid.logic.changes import Difference
+    from hybrid.logic.vocabulary import UnknownWord, Vocabulary
+
+STYLES = ("paper", "explicit", "brief")
+LPAD_SUFFIXES = (".pl", ".lpad", ".cpl")
+_NOTHING = Raw("[]")
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    """One conclusion of a rule."""
+
+    kind: str
+    """`type`, `veto` or `relation`."""
+    name: str
+    probability: float
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """One thing that a rule asks. A variable is its position among the rule's, from 0."""
+
+    kind: str
+    """object, type, property, relation, chain, inequality, order, negation or count."""
+    text: str
+    """A clause that stands alone: "the triangle is located on the square"."""
+    positions: tuple[int, ...]
+    """Of its literals in the rule's body, from 0."""
+    variables: tuple[int, ...]
+    """Those that it shares with the rest of the rule."""
+    key: str = field(repr=False)
+    """The same for conditions that differ only in their variables."""
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    """The characters `start:end` of the text refer to a variable of the rule at `rule`."""
+
+    start: int
+    end: int
+    rule: int
+    variable: int
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Class rules, vetoes and concept rules, and perhaps an Otherwise class."""
+
+    term: Raw = _NOTHING
+    background: Raw = field(default=_NOTHING, compare=False, repr=False)
+    """Concept rules that these may use; see `given`."""
+
+    @classmethod
+    def from_term(cls, text: str) -> "Rules":
+        """The program that Prolog wrote with `program_term/2`."""
+        return cls(Raw(text))
+
+    @classmethod
+    def parse(
+        cls, english: str, *, source: str = "rules", vocabulary: "Vocabulary | None" = None
+    ) -> "Rules":
+        """Read English. With a vocabulary, names are resolved and an unknown one is refused."""
+        rules, places = cls._read(english, source, vocabulary)
+        if vocabulary is None:
+            return rules
+        for unknown in rules.unknown_words(vocabulary):
+            span = places.get(unknown.word) or _find(english, unknown.word)
+            raise RuleError.at(source, english, span, unknown.reason, unknown.advice)
+        return rules.resolve(vocabulary)
+
+    @classmethod
+    def _read(
+        cls, english: str, source: str, vocabulary: "Vocabulary | None"
+    ) -> tuple["Rules", dict[str, tuple[int, int]]]:
+        reply = _ask("parse", english, source, vocabulary.compounds() if vocabulary else [])
+        if "error" in reply:
+            raise RuleError(reply["error"])
+        places = {name: (start, end) for name, start, end in reversed(reply["places"])}
+        return cls.from_term(reply["term"]), places
+
+    @classmethod
+    def from_lpad(cls, text: str, *, source: str = "rules") -> "Rules":
+        """Read LPAD clauses, as data."""
+        from hybrid.logic.lpad import read_lpad
+
+        return cls.from_term(read_lpad(text, source))
+
+    @classmethod
+    def load(cls, path: StrPath, *, vocabulary: "Vocabulary | None" = None) -> "Rules":
+        """Read LPAD from a .pl file, and English from any other.
+
+        With a vocabulary, names are resolved. Unknown ones stay, for `unknown_words` to name.
+        """
+        text = read_text(path)
+        if _is_lpad(path):
+            rules = cls.from_lpad(text, source=str(path))
+        else:
+            rules, _ = cls._read(text, str(path), vocabulary)
+        return rules.resolve(vocabulary) if vocabulary else rules
+
+    def save(self, path: StrPath, style: str = "paper") -> None:
+        """Write LPAD to a .pl file, and English to any other."""
+        write_text(path, (self.lpad if _is_lpad(path) else self.say(style)) + "\n")
+
+    def given(self, background: "Rules | None") -> "Rules":
+        """These rules, knowing which types and relations `background` defines.
+
+        A roof can also be a triangle, so their English keeps an "another" that two detected
+        types would make needless.
+        """
+        return replace(self, background=background.term) if background else self
+
+    def say(self, style: str = "paper") -> str:
+        """The English, a sentence a line."""
+        return "\n".join(_ask("say", self.term, self.background, style))
+
+    @cached_property
+    def text(self) -> str:
+        """The English, in the paper's style."""
+        return self.say()
+
+    @cached_property
+    def lpad(self) -> str:
+        """The LPAD clauses."""
+        return str(_ask("write_lpad", self.term))
+
+    def equivalent(self, other: "Rules") -> bool:
+        """Whether they differ at most in variable names, literal order and redundant literals."""
+        return bool(_ask("same_meaning", self.term, other.term))
+
+    def conditions(self, style: str = "paper") -> list[tuple[Condition, ...]]:
+        """For each rule, its conditions."""
+        return [
+            tuple(Condition(kind, text, tuple(at), tuple(of), key) for kind, text, at, of, key in r)
+            for r in _ask("conditions", self.term, self.background, style)
+        ]
+
+    def phrases(self, style: str = "paper") -> list[Phrase]:
+        """The noun phrases of `say(style)`."""
+        return [Phrase(*row) for row in _ask("phrases", self.term, self.background, style)]
+
+    def diff(self, other: "Rules", style: str = "brief") -> "Difference":
+        """What changes from these rules to `other`."""
+        from hybrid.logic.changes import difference
+
+        return difference(self, other, style)
+
+    def resolve(self, vocabulary: "Vocabulary") -> "Rules":
+        """These rules with the scenes' spelling of names that differ in case, number or spacing."""
+        changes, _ = vocabulary.match(self)
+        return replace(self, term=Raw(_ask("rename", self.term, changes))) if changes else self
+
+    def unknown_words(self, vocabulary: "Vocabulary") -> "list[UnknownWord]":
+        """The names that no scene has, in any spelling that `resolve` accepts."""
+        return vocabulary.match(self)[1]
+
+    @cached_property
+    def _outline(self) -> dict[str, Any]:
+        return dict(_ask("outline", self.term, self.background))
+
+    @property
+    def heads(self) -> tuple[Head, ...]:
+        """The conclusions of all the rules, in order."""
+        return tuple(Head(*head) for rule in self._outline["rules"] for head in rule["heads"])
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The classes that rules give or veto, in order, without the Otherwise class."""
+        rules = [rule for rule in self._outline["rules"] if not rule["concept"]]
+        return tuple(dict.fromkeys(name for rule in rules for _, name, _ in rule["heads"]))
+
+    @property
+    def otherwise(self) -> str | None:
+        """The class that an Otherwise sentence gives, if there is one."""
+        default: str | None = self._outline["otherwise"]
+        return default
+
+    @property
+    def has_uncertain_concepts(self) -> bool:
+        """Whether a concept rule has a probability under 1, which takes ProbLog to decide."""
+        rules = [rule for rule in self._outline["rules"] if rule["concept"]]
+        return any(probability < 1 for rule in rules for _, _, probability in rule["heads"])
+
+    def __add__(self, other: "Rules") -> "Rules":
+        """The rules of both. If both have an Otherwise class, the second's stands."""
+        known = other.background if self.background == _NOTHING else self.background
+        return Rules(Raw(_ask("join", self.term, other.term)), known)
+
+    def __iter__(self) -> Iterator["Rules"]:
+        """Each rule by itself. Otherwise is not a rule."""
+        concepts = Raw(self._outline["concepts"])
+        return (Rules(Raw(rule["term"]), concepts) for rule in self._outline["rules"])
+
+    def __len__(self) -> int:
+        return len(self._outline["rules"])
+
+    def __bool__(self) -> bool:
+        """False only with no rule and no Otherwise."""
+        return self.term != _NOTHING
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def _ask(predicate: str, *arguments: Any) -> Any:
+    return call("api/language", predicate, *arguments)
+
+
+def _is_lpad(path: StrPath) -> bool:
+    return Path(path).suffix.lower() in LPAD_SUFFIXES
+
+
+def _find(text: str, word: str) -> tuple[int, int]:
+    """Where to point for a name that the grammar's own words stand for."""
+    start = max(text.lower().find(word.split("_")[0]), 0)
+    return start, start

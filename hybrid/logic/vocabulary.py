@@ -1,0 +1,215 @@
+"""The names that scenes have: for resolving typed names, refusing typos and completing words."""
+
+import difflib
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from hybrid.logic.bridge import Term, call
+from hybrid.logic.rules import Rules
+from hybrid.scene import Scene
+
+_SEPARATORS = re.compile(r"[\s_-]+")
+_SPELLINGS = {"color": "colour", "gray": "grey", "center": "centre"}
+_DEFAULT_CLASS = "other"
+_MOST_LISTED = 12
+
+
+@dataclass(frozen=True, slots=True)
+class UnknownWord:
+    """A name in a rule that no scene has."""
+
+    kind: str
+    """type, class, relation, attribute, state, or the attribute of a value, such as colour."""
+    word: str
+    nearest: str | None
+    advice: str
+
+    @property
+    def reason(self) -> str:
+        """What is wrong, as a sentence."""
+        if self.kind == "class":
+            return f'There is no class "{self.word}".'
+        return f'No scene has the {self.kind} "{self.word}".'
+
+    def __str__(self) -> str:
+        return f"{self.reason} {self.advice}".rstrip()
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    """Any of `words` can replace the text from `start` to the cursor."""
+
+    start: int
+    words: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The names that rules about some scenes can use."""
+
+    types: frozenset[str] = frozenset()
+    values: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    """For each attribute, colour among them."""
+    relations: frozenset[str] = frozenset()
+    states: frozenset[str] = frozenset()
+    classes: frozenset[str] = frozenset()
+    """If there are none, any class is accepted."""
+
+    @classmethod
+    def of(
+        cls,
+        scenes: Iterable[Scene],
+        classes: Iterable[str] | None = None,
+        background: Rules | None = None,
+    ) -> "Vocabulary":
+        """The names in `scenes` and those that `background` defines.
+
+        The classes are the scenes' labels, unless they are given.
+        """
+        types, relations, states, labels = set(), {"contain"}, set[str](), set()
+        values = defaultdict(set)
+        boxes = False
+        for scene in scenes:
+            if scene.label is not None:
+                labels.add(scene.label)
+            relations.update(scene.relations)
+            for chain in scene.chains:
+                states.update(chain.states)
+            for part in scene.objects:
+                types.add(part.type)
+                boxes = boxes or part.box is not None
+                if part.colour is not None:
+                    values["colour"].add(part.colour)
+                for attribute, value in part.properties.items():
+                    values[attribute].add(value)
+        if boxes:
+            derived = call("api/language", "derived_names")
+            relations.update(derived["relations"])
+            values["position"].update(derived["positions"])
+        found = cls(
+            frozenset(types),
+            {attribute: frozenset(names) for attribute, names in values.items()},
+            frozenset(relations),
+            frozenset(states),
+            frozenset(labels if classes is None else classes),
+        )
+        return found._with(_names(background)["defined"]) if background else found
+
+    def _with(self, defined: list[list[Any]]) -> "Vocabulary":
+        return replace(
+            self,
+            types=self.types | {row[2] for row in defined if row[0] == "type"},
+            relations=self.relations | {row[2] for row in defined if row[0] == "relation"},
+        )
+
+    def match(self, rules: Rules) -> tuple[list[list[Term]], list[UnknownWord]]:
+        """The names of `rules` to change, as [old, new], and those that fit nothing."""
+        names = _names(rules)
+        known = self._with(names["defined"])
+        changes, unknown = [], []
+        for kind, attribute, word, forms in names["used"]:
+            owner = _resolve(attribute, [], known.values) if kind == "value" else ""
+            if owner is None or (kind == "class" and not known.classes):
+                continue
+            pool = known._pool(kind, owner)
+            found = _resolve(word, forms, pool)
+            if found is None and (kind, word) != ("class", _DEFAULT_CLASS):
+                unknown.append(known._unknown(owner or kind, word, pool))
+            elif found not in (None, word):
+                of = [attribute] if kind == "value" else []
+                changes.append([Term(kind, *of, word), Term(kind, *of, found)])
+        # "A large cube" names no attribute, so the complaint is about "large", not about colour.
+        if any(word.kind == "attribute" and word.word == "colour" for word in unknown):
+            colours = [row[2] for row in names["used"] if row[:2] == ["value", "colour"]]
+            unknown[:0] = [known._unknown("colour", colour, ()) for colour in colours]
+        return changes, unknown
+
+    def _pool(self, kind: str, attribute: str) -> Collection[str]:
+        if kind == "value":
+            return self.values[attribute]
+        if kind == "attribute":
+            return {"type", *self.values}
+        pools = {"type": self.types, "relation": self.relations, "state": self.states}
+        return pools.get(kind, self.classes)
+
+    def _unknown(self, kind: str, word: str, pool: Collection[str]) -> UnknownWord:
+        folded = {_fold(name): name for name in sorted(pool)}
+        close = difflib.get_close_matches(_fold(word), folded, n=1)
+        any_near = close or difflib.get_close_matches(_fold(word), folded, n=1, cutoff=0)
+        nearest = folded[any_near[0]] if any_near else None
+        owners = [name for name, values in self.values.items() if _resolve(word, [], values)]
+        if owners and kind != "class":
+            advice = f'It is a {owners[0]}: say "an object of {owners[0]} {word}".'
+        elif close:
+            advice = f'Did you mean "{nearest}"?'
+        elif kind == "state" and not pool:
+            advice = "That verb is about tracks in a video."
+        elif len(pool) > _MOST_LISTED:
+            advice = f'The nearest is "{nearest}".'
+        else:
+            advice = f"Known: {', '.join(sorted(pool))}." if pool else ""
+        return UnknownWord(kind, word, nearest, advice)
+
+    def compounds(self) -> list[list[Any]]:
+        """The [words, name] of names of several words, which can then be typed without quotes."""
+        colours = {_fold(colour) for colour in self.values.get("colour", ())}
+        types = {_fold(name) for name in self.types}
+        names = self.types.union(self.classes, *self.values.values())
+        split = [(_SEPARATORS.split(name.strip().lower()), name) for name in sorted(names)]
+        return [
+            [words, name]
+            for words, name in sorted(split, key=lambda item: -len(item[0]))
+            # "A red light" is a light that is red, wherever it can be.
+            if len(words) > 1 and not (words[0] in colours and "".join(words[1:]) in types)
+        ]
+
+    def terms(self) -> list[Term]:
+        """Every name, as prolog/hybrid/names.pl writes them."""
+        kinds = ("type", "class", "relation", "state", "attribute")
+        return [Term(kind, name) for kind in kinds for name in sorted(self._pool(kind, ""))] + [
+            Term("value", attribute, value)
+            for attribute, values in self.values.items()
+            for value in sorted(values)
+        ]
+
+
+def next_words(prefix: str, vocabulary: Vocabulary | None = None) -> list[str]:
+    """The words that can follow `prefix`; none if no sentence starts so."""
+    return list(call("api/language", "following", prefix, vocabulary.terms() if vocabulary else []))
+
+
+def complete(prefix: str, vocabulary: Vocabulary | None = None) -> Completion:
+    """What can finish the word that `prefix` ends in, or follow it after a space."""
+    unclosed = len(re.findall(r'(?<!\\)"', prefix.rpartition("\n")[2])) % 2
+    start = prefix.rindex('"') if unclosed else len(re.sub(r"[\w/-]+\Z", "", prefix))
+    typed = prefix[start:].casefold().lstrip('"')
+    words = next_words(prefix[:start], vocabulary)
+    return Completion(start, tuple(w for w in words if w.casefold().lstrip('"').startswith(typed)))
+
+
+def names_used(rules: Rules) -> set[tuple[str, str]]:
+    """The kind and word of each name in `rules`."""
+    return {(kind, word) for kind, _, word, _ in _names(rules)["used"]}
+
+
+def _names(rules: Rules) -> dict[str, Any]:
+    return dict(call("api/language", "names", rules.term, rules.background))
+
+
+def _fold(name: str) -> str:
+    plain = unicodedata.normalize("NFKC", name).casefold().replace("’", "'")
+    return "".join(_SPELLINGS.get(word, word) for word in _SEPARATORS.split(plain))
+
+
+def _resolve(word: str, forms: list[str], pool: Collection[str]) -> str | None:
+    """The one name of `pool` that `word` can mean: itself, in another case, or in another form."""
+    if word in pool:
+        return word
+    same = [name for name in pool if name.casefold() == word.casefold()]
+    for form in [word, *forms]:
+        same = same or [name for name in pool if _fold(name) == _fold(form)]
+    return same[0] if len(same) == 1 else None

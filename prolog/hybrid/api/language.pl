@@ -1,0 +1,251 @@
+:- module(hybrid_api_language,
+          [ say/4, phrases/4, conditions/4, parse/4, read_lpad/2, write_lpad/2, outline/3,
+            join/3, same_meaning/3, locate/7, names/3, rename/3, derived_names/1, following/3
+          ]).
+:- encoding(utf8).
+
+/** <module> What hybrid.logic.rules and its neighbours ask of the language */
+
+:- use_module(library(apply)).
+:- use_module(library(lists)).
+:- use_module('../../../grammar/lexicon').
+:- use_module('../../../grammar/tokens').
+:- use_module('../language').
+:- use_module('../ontology', [program_term/2, concept_rule/1, class_rule/1]).
+:- use_module('../scopes', [defined_names/2]).
+:- use_module('../validation', [check_program/1]).
+:- autoload('../../../grammar/diagnosis', [next_tokens/2]).
+:- autoload('../conditions', [rule_conditions/4, plan_spans/2]).
+:- autoload('../messages', [problem_report/5, located_report/5, problem_text/2]).
+:- autoload('../names', [program_names/2, renamed_program/3]).
+
+%!  say(+Program, +Background, +Style, -Sentences:list(string)) is det.
+
+say(Program, Background, Style, Lines) :-
+    program_sentences(Program, Background, Style, Sentences),
+    maplist(arg(1), Sentences, Lines).
+
+%!  phrases(+Program, +Background, +Style, -Spans) is det.
+
+phrases(Program, Background, Style, Reply) :-
+    program_sentences(Program, Background, Style, Sentences),
+    findall([From, To, Rule, Variable],
+            ( nth0(Rule, Sentences, sentence(_, Plan)),
+              plan_spans(Plan, Spans),
+              member(span(From, To, Variable), Spans)
+            ),
+            Reply).
+
+%!  conditions(+Program, +Background, +Style, -Conditions) is det.
+
+conditions(Program, Background, Style, Reply) :-
+    program_sentences([], [], Style, _),
+    append(Background, Program, All),
+    defined_names(All, Defined),
+    findall(Rows,
+            ( member(Rule, Program),
+              Rule = rule(_, _),
+              rule_conditions(Rule, Style, Defined, Conditions),
+              findall(Row, (member(Condition, Conditions), Condition =.. [_|Row]), Rows)
+            ),
+            Reply).
+
+%!  parse(+Text, +Source, +Compounds, -Reply) is det.
+%
+%   Reply has the program's `term` and the `places` of its names, or else an `error`.
+%   Compounds lists [Words, Name] for the known names that may be typed without quotes.
+
+parse(Text, Source, Compounds, Reply) :-
+    catch(( text_tokens(Text, Words),
+            compounded(Words, Compounds, Tokens),
+            read_sentences(Tokens, Program, _),
+            program_term(Program, Term),
+            findall([Shown, From, To],
+                    ( member(t(_, name(_, Name), From-To), Tokens), atom_string(Name, Shown) ),
+                    Places),
+            Reply = _{term:Term, places:Places}
+          ),
+          problem(Span, Problem),
+          ( problem_report(Source, Text, Span, Problem, Report), Reply = _{error:Report} )).
+
+compounded([], _, []).
+compounded([Token|Tokens], Compounds, [Merged|Rest]) :-
+    (   Token = t(w(Word), _, From-_),
+        member([[Word|Words], Name], Compounds),
+        spelling(colour, _, w(Word)),
+        ends_compound(Words, Tokens, To, After)
+    ->  Merged = t(q(Name), _, From-To)
+    ;   Merged = Token,
+        After = Tokens
+    ),
+    compounded(After, Compounds, Rest).
+
+ends_compound([Noun], [t(w(Last), _, _-To)|After], To, After) :-
+    ( Last == Noun -> true ; singular(Last, Noun) ).
+ends_compound([Word, Next|Words], [t(w(Word), _, _)|Tokens], To, After) :-
+    ends_compound([Next|Words], Tokens, To, After).
+
+%!  read_lpad(+Clauses, -Reply) is det.
+%
+%   Reply has the program's `term`, or the `reason` why the `clause` is refused.
+
+read_lpad(Clauses, Reply) :-
+    catch(( read_clauses(Clauses, Program), program_term(Program, Term), Reply = _{term:Term} ),
+          problem(clause(Index), Problem),
+          ( problem_text(Problem, Reason), Reply = _{clause:Index, reason:Reason} )).
+
+%!  write_lpad(+Program, -Text) is det.
+
+write_lpad(Program, Text) :-
+    program_lpad(Program, Text).
+
+%!  outline(+Program, +Background, -Reply) is det.
+%
+%   Reply has each rule's term and heads, the Otherwise class and all the concept rules.
+
+outline(Program, Background, _{rules:Rules, otherwise:Default, concepts:Concepts}) :-
+    findall(_{term:Term, concept:Concept, heads:Rows},
+            ( member(Rule, Program),
+              Rule = rule(Heads, _),
+              program_term([Rule], Term),
+              ( class_rule(Rule) -> Concept = false ; Concept = true ),
+              maplist(head_row, Heads, Rows)
+            ),
+            Rules),
+    ( memberchk(otherwise(Class), Program) -> atom_string(Class, Default) ; Default = null ),
+    append(Background, Program, All),
+    include(concept_rule, All, Definitions),
+    program_term(Definitions, Concepts).
+
+head_row(Head:Probability, [Kind, Shown, Float]) :-
+    functor(Head, Kind, Arity),
+    arg(Arity, Head, Name),
+    atom_string(Name, Shown),
+    Float is float(Probability).
+
+%!  join(+First, +Second, -Term) is det.
+%
+%   Term has the rules of both, and Second's Otherwise class if it has one.
+
+join(First, Second, Term) :-
+    append(First, Second, Both),
+    partition(is_rule, Both, Rules, Defaults),
+    ( last(Defaults, Default) -> append(Rules, [Default], Program) ; Program = Rules ),
+    checked_term(Program, Term).
+
+checked_term(Program, Term) :-
+    catch(check_program(Program), problem(_, Problem),
+          ( problem_text(Problem, Text), throw(hybrid_error(Text)) )),
+    program_term(Program, Term).
+
+is_rule(rule(_, _)).
+
+%!  same_meaning(+Program1, +Program2, -Answer:boolean) is det.
+
+same_meaning(Program1, Program2, Answer) :-
+    ( equivalent(Program1, Program2) -> Answer = true ; Answer = false ).
+
+%!  locate(+Source, +Text, +From, +To, +Message, +Advice, -Report) is det.
+
+locate(Source, Text, From, To, Message0, Advice0, Report) :-
+    maplist(atom_string, [Message0, Advice0], [Message, Advice]),
+    located_report(Source, Text, From-To, Message-Advice, Report).
+
+%!  names(+Program, +Background, -Reply) is det.
+%
+%   Reply lists the names `used`, with the nouns for which each could have been typed,
+%   and those that concept rules have `defined`.
+
+names(Program, Background, _{used:Used, defined:Defined}) :-
+    program_names(Program, Names),
+    maplist(name_row, Names, Used),
+    append(Background, Program, All),
+    defined_names(All, Own),
+    maplist(name_row, Own, Defined).
+
+name_row(Name, [Kind, Attribute, Word, Forms]) :-
+    (   Name = value(Of, Atom)
+    ->  Kind = value,
+        atom_string(Of, Attribute)
+    ;   Name =.. [Kind, Atom],
+        Attribute = ""
+    ),
+    downcase_atom(Atom, Lower),
+    singular(Lower, One),
+    plural(Lower, Many),
+    % "Movies" is read as the type movy, and only the scenes can tell that it is movie.
+    findall(Form, (member(End, [s, es]), atom_concat(Form, End, Many)), Stems),
+    maplist(atom_string, [Atom, One, Many|Stems], [Word|Forms]).
+
+%!  rename(+Program, +Changes, -Term) is det.
+
+rename(Program, Changes, Term) :-
+    findall(Old-New, member([Old, New], Changes), Pairs),
+    renamed_program(Program, Pairs, Renamed),
+    checked_term(Renamed, Term).
+
+%!  derived_names(-Reply) is det.
+%
+%   Reply lists the `relations` and `positions` that boxes give.
+
+derived_names(_{relations:[contain|Relations], positions:Positions}) :-
+    findall(Name, (place_words(Name, usual, _) ; relation_words(Name, usual, _)), Relations),
+    findall(Where, position_words(Where, usual, _), Positions).
+
+%!  following(+Prefix, +Names, -Words) is det.
+%
+%   Words may follow the text Prefix. Names lists the scenes' names, as in names.pl.
+
+following(Prefix, Names, Words) :-
+    catch(text_tokens(Prefix, Tokens), problem(_, _), Tokens = [t(q(''), _, _)]),
+    tokens_sentences(Tokens, Sentences),
+    (   last(Sentences, Open),
+        \+ last(Open, t(w('.'), _, _))
+    ->  true
+    ;   Open = []
+    ),
+    next_tokens(Open, Possible),
+    (   last(Open, t(w(a), _, _)),
+        memberchk(name(noun(_)), Possible)
+    ->  % The article, and not the letter that names an object.
+        findall(Item, ( member(Item, Possible),
+                        ( Item = name(_) ; Item = word(_, object) ; Item = word(_, part) ) ),
+                Next)
+    ;   Next = Possible
+    ),
+    ( memberchk(state(_), Names) -> Uses = [usual, motion] ; Uses = [usual] ),
+    (   member(Offered, [Uses, [usual, motion, variant]]),
+        findall(Word, (member(Item, Next), offer(Item, Offered, Names, Word)), All),
+        ( All \== [] ; member(Item, Next), Item \= word(_, _) )
+    ->  list_to_set(All, Words)
+    ;   Words = []
+    ).
+
+offer(word(Use, Word), Uses, _, Text) :-
+    memberchk(Use, Uses),
+    atom_string(Word, Text).
+offer(cardinal, _, _, Text) :-
+    between(1, 5, N),
+    cardinal_word(N, Word),
+    atom_string(Word, Text).
+offer(name(Kind), _, Names, Text) :-
+    once(fills(Kind, Known, Name)),
+    member(Known, Names),
+    (   Kind = noun(Number)
+    ->  Number \== many,
+        ( noun_spelling(Number, Name, Form) -> true ; Form = q(Name) )
+    ;   Kind-Name \== attribute-type,
+        Kind-Name \== attribute-position,
+        \+ ( memberchk(Kind, [preposition, relation]), derived_names(Derived),
+             get_dict(relations, Derived, Relations), memberchk(Name, Relations) ),
+        spelling(Kind, Name, Form)
+    ),
+    tokens_text([t(Form, usual, _)], 0, _, Text).
+
+fills(noun(_), type(Name), Name).
+fills(colour, value(colour, Name), Name).
+fills(value(Attribute), value(Attribute, Name), Name).
+fills(compared, attribute(Name), Name).
+fills(preposition, relation(Name), Name).
+fills(Kind, Known, Name) :-
+    Known =.. [Kind, Name].

@@ -1,0 +1,78 @@
+:- module(hybrid_conditions, [rule_conditions/4, plan_spans/2]).
+:- encoding(utf8).
+
+/** <module> The pieces of a rule and of its sentence, for explanations and editors
+
+A variable is named by its position in term_variables/2 of its rule, from 0.
+*/
+
+:- use_module(library(apply)).
+:- use_module(library(lists)).
+:- use_module('../../grammar/english', [clauses//1]).
+:- use_module('../../grammar/planning', [literal_plan/5]).
+:- use_module('../../grammar/referring', [plan_phrases/2, referent/2]).
+:- use_module('../../grammar/tokens', [tokens_text/4, phrase_span/3]).
+:- use_module(scopes).
+
+%!  rule_conditions(+Rule, +Style, +Defined, -Conditions) is det.
+%
+%   Each of Conditions is condition(Kind, Text, Positions, Variables, Key). Positions are
+%   those of its literals in the body, from 0, and Variables those that it shares with
+%   the rest of the rule. Conditions that differ only in their variables have one Key.
+
+rule_conditions(Rule, Style, Defined, Conditions) :-
+    rule_core(Rule, Core),
+    rule_items(Rule, Items),
+    list_to_set(Items, Distinct),
+    findall(condition(Kind, Text, Positions, Variables, Key),
+            ( member(Item, Distinct),
+              Item \== none,
+              findall(Position, nth0(Position, Items, Item), Positions),
+              once(kind(Item, Kind)),
+              literal_plan(Core, Item, Style, Defined, Clauses),
+              once(phrase(clauses(Clauses), Tokens)),
+              tokens_text(Tokens, 0, _, Text),
+              free_variables(Item, Free),
+              maplist(arg(1), Free, Variables),
+              key(Item, Key)
+            ),
+            Conditions).
+
+kind(object(_), object).
+kind(type(_, _), type).
+kind(property(_, _, _), property).
+kind(relation(_, _, chain(_, _)), chain).
+kind(relation(_, _, _), relation).
+kind(_ \= _, inequality).
+kind(_ < _, order).
+kind(not(_), negation).
+kind(count(_, _, _, _), count).
+
+key(Item, Key) :-
+    anonymous(Item, Pattern, [], _),
+    format(string(Key), "~k", [Pattern]).
+
+anonymous(Term, Pattern, Seen0, Seen) :-
+    (   atomic(Term)
+    ->  Pattern = Term,
+        Seen = Seen0
+    ;   ( Term = v(_) ; Term = t(_) )
+    ->  ( memberchk(Term-Pattern, Seen0) -> Seen = Seen0 ; Seen = [Term-Pattern|Seen0] )
+    ;   Term =.. [Functor|Arguments],
+        foldl(anonymous, Arguments, Patterns, Seen0, Seen),
+        Pattern =.. [Functor|Patterns]
+    ).
+
+%!  plan_spans(+Plan, -Spans) is det.
+%
+%   Spans holds span(From, To, Variable) for each noun phrase of a Plan that has been said.
+
+plan_spans(Plan, Spans) :-
+    plan_phrases(Plan, NPs),
+    convlist(span, NPs, Spans).
+
+span(NP, span(From, To, N)) :-
+    NP = np(ref(Referent, Tokens, After), _),
+    nonvar(Referent),
+    referent(NP, v(N)),
+    phrase_span(Tokens, After, From-To).

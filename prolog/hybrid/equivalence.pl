@@ -1,0 +1,236 @@
+:- module(hybrid_equivalence, [equivalent_programs/2]).
+:- encoding(utf8).
+
+/** <module> Whether two programs say the same
+
+Two rules are equivalent when each body implies the other, which is tested by
+mapping one's variables onto the other's objects (theta-subsumption), inside
+negations and counts too. The test is sound, and it knows no geometry: it does not
+see that "B is left of C" says the same as "C is right of B".
+*/
+
+:- use_module(library(apply)).
+:- use_module(library(lists)).
+:- use_module(ontology, [concept_rule/1]).
+:- use_module(scopes).
+
+max_inferences(50_000_000).
+
+%!  equivalent_programs(+Program1, +Program2) is semidet.
+%
+%   The rules pair off. Their order counts where it could break a tie between classes.
+
+equivalent_programs(Program1, Program2) :-
+    append(Program1, Program2, Both),
+    defined_names(Both, Defined),
+    outline(Program1, Default, Groups1),
+    outline(Program2, Default2, Groups2),
+    Default == Default2,
+    max_inferences(Limit),
+    call_with_inference_limit(maplist(pair_off(Defined), Groups1, Groups2), Limit, Result),
+    !,
+    (   Result == inference_limit_exceeded
+    ->  throw(hybrid_error("These rules have too many objects that are alike to be compared."))
+    ;   true
+    ).
+
+outline(Program, Default, [Unordered|Runs]) :-
+    ( memberchk(otherwise(Default), Program) -> true ; Default = other ),
+    findall(Rule, (member(Rule, Program), Rule = rule(_, _)), Rules),
+    partition(gives_no_class, Rules, Unordered, Ordered),
+    runs(Ordered, Runs).
+
+gives_no_class(Rule) :-
+    ( concept_rule(Rule) -> true ; classes(Rule, []) ).
+
+classes(rule(Heads, _), Classes) :-
+    findall(Class, member(type(_, Class):_, Heads), All),
+    sort(All, Classes).
+
+runs([], []).
+runs([Rule|Rules], [[Rule|Run]|Runs]) :-
+    classes(Rule, Classes),
+    append(Run, Rest, Rules),
+    \+ ( Rest = [Next|_], classes(Next, Classes) ),
+    !,
+    runs(Rest, Runs).
+
+pair_off(_, [], []).
+pair_off(Defined, [Rule|Rules], Others) :-
+    select(Other, Others, Rest),
+    (   Rule =@= Other
+    ->  true
+    ;   query(Rule, Query),
+        query(Other, OtherQuery),
+        subsumes(Query, OtherQuery, Defined),
+        subsumes(OtherQuery, Query, Defined)
+    ),
+    !,
+    pair_off(Defined, Rules, Rest).
+
+%   A query is q(Variables, Plain, Nested), with Prolog variables. Nested holds
+%   none(Query), least(N, V, Query) and most(N, V, Query).
+query(Rule, Kind-Heads-Query) :-
+    rule_core(Rule, core(Scene, Unsorted, Scope)),
+    ( Scene == none -> Kind = concept ; Kind = class ),
+    scope_query(Scope, [Scene-scene], Names, Query),
+    maplist(head(Names), Unsorted, Named),
+    sort(2, @>=, Named, Heads).
+
+head(Names, Head0:Probability, Head:Float) :-
+    renamed(Names, Head0, Head),
+    Float is float(Probability).
+
+scope_query(scope(Locals, Literals), Outer, Names, q(Variables, Plain, Nested)) :-
+    foldl(local, Locals, Own, Outer, Names),
+    foldl(literal_query(Names), Literals, Queries, []),
+    foldl(merged, Queries, q(Own, [], []), q(Variables, Reversed, Nested)),
+    reverse(Reversed, Plain).
+
+local(Local, Kind-Variable, Names, [Local-Variable|Names]) :-
+    functor(Local, Kind, 1).
+
+merged(q(Vs1, Plain1, Nested1), q(Vs2, Plain2, Nested2), q(Vs, Plain, Nested)) :-
+    append(Vs2, Vs1, Vs),
+    append(Plain1, Plain2, Plain),
+    append(Nested1, Nested2, Nested).
+
+literal_query(Names, Literal) -->
+    (   { Literal = not(scope([], [not(Scope)])) }
+    ->  { scope_query(Scope, Names, _, Query) }, [Query]
+    ;   { Literal = not(scope([], [count(V, Scope, Op, N)])), opposite(Op, N, Other, M) }
+    ->  literal_query(Names, count(V, Scope, Other, M))
+    ;   { Literal = not(Scope) }
+    ->  { scope_query(Scope, Names, _, Query) }, [q([], [], [none(Query)])]
+    ;   { Literal = count(V, Scope, Op, N) }
+    ->  ( { Op == (=<) } -> [] ; at_least(N, V, Scope, Names) ),
+        ( { Op == (>=) } -> [] ; at_most(N, V, Scope, Names) )
+    ;   { renamed(Names, Literal, Plain) }, [q([], [Plain], [])]
+    ).
+
+opposite(>=, N, =<, M) :- N > 0, M is N - 1.
+opposite(=<, N, >=, M) :- M is N + 1.
+opposite(=:=, 0, >=, 1).
+
+at_least(N, V, scope(Locals, Literals), Names) -->
+    (   { N =:= 0 }
+    ->  []
+    ;   % Two witnesses are also one, which makes "and contains a wheel" redundant.
+        { scope_query(scope([V|Locals], Literals), Names, _, One) }, [One],
+        ( { N =:= 1 } -> [] ; counted(least, N, V, scope(Locals, Literals), Names) )
+    ).
+
+at_most(N, V, scope(Locals, Literals), Names) -->
+    (   { N =:= 0 }
+    ->  literal_query(Names, not(scope([V|Locals], Literals)))
+    ;   counted(most, N, V, scope(Locals, Literals), Names)
+    ).
+
+counted(Bound, N, V, Scope, Names) -->
+    { scope_query(Scope, [V-X|Names], _, Query), Count =.. [Bound, N, X, Query] },
+    [q([], [], [Count])].
+
+subsumes(Kind-Heads-Given, Kind-WantedHeads-Wanted, Defined) :-
+    \+ \+ ( assume(Given, facts([], [], Defined), Facts),
+            Heads = WantedHeads,
+            satisfy(Wanted, Given, Facts)
+          ).
+
+implies(Given, Wanted, Outer) :-
+    \+ \+ ( assume(Given, Outer, Facts), satisfy(Wanted, Given, Facts) ).
+
+%   The variables become objects of their own, numbered on from those around them.
+assume(q(Variables, Plain, _), facts(Objects0, Literals0, Defined),
+       facts(Objects, Literals, Defined)) :-
+    foldl(new_object, Variables, Objects0, Objects),
+    append(Plain, Literals0, Literals).
+
+new_object(Kind-Object, Objects, [Kind-Object|Objects]) :-
+    length(Objects, Object).
+
+satisfy(q(Variables, Plain, Nested), q(_, _, Known), Facts) :-
+    map(Plain, Facts),
+    Facts = facts(Objects, _, _),
+    maplist(some_object(Objects, Nested), Variables),
+    forall(member(Wanted, Nested),
+           ( member(Given, Known), nested_implies(Given, Wanted, Facts) )).
+
+%   An object of which nothing is asked can be any one.
+some_object(Objects, Nested, Kind-Variable) :-
+    (   nonvar(Variable)
+    ->  true
+    ;   term_variables(Nested, Asked),
+        member(Other, Asked),
+        Other == Variable
+    ->  member(Kind-Variable, Objects)
+    ;   memberchk(Kind-Variable, Objects)
+    ).
+
+%   The literal with the fewest ways to hold goes first, which keeps the search narrow.
+map(Literals, Facts) :-
+    partition(ground, Literals, Settled, Open),
+    forall(member(Literal, Settled), holds(Literal, Facts)),
+    (   Open == []
+    ->  true
+    ;   narrowest(Open, Facts, none, Literal-Ways),
+        member(Literal, Ways),
+        map(Open, Facts)
+    ).
+
+narrowest([], _, _-Best, Best).
+narrowest([Literal|Literals], Facts, Best0, Best) :-
+    findall(Literal, holds(Literal, Facts), Found),
+    sort(Found, Ways),
+    length(Ways, Count),
+    (   Count =< 1
+    ->  Best = Literal-Ways
+    ;   Best0 = Fewest-_,
+        Fewest =< Count
+    ->  narrowest(Literals, Facts, Best0, Best)
+    ;   narrowest(Literals, Facts, Count-(Literal-Ways), Best)
+    ).
+
+holds(X \= Y, facts(Objects, Literals, Defined)) :-
+    !,
+    member(v-X, Objects),
+    member(v-Y, Objects),
+    once(( memberchk(X \= Y, Literals)
+         ; memberchk(Y \= X, Literals)
+         ; implied_distinct(X, Y, Literals, Defined)
+         )).
+holds(X < Y, facts(_, Literals, _)) :-
+    !,
+    earlier(X, Y, Literals).
+holds(Literal, facts(_, Literals, _)) :-
+    member(Literal, Literals).
+holds(relation(X, Y, Name), facts(_, Literals, _)) :-
+    ( Name = same(_) ; Name = different(_) ),
+    member(relation(Y, X, Name), Literals).
+holds(relation(X, Y, Name), facts(_, Literals, Defined)) :-
+    ( Name = same(Attribute) ; Name = different(Attribute) ),
+    only_value(Attribute, X, One, Literals, Defined),
+    only_value(Attribute, Y, Other, Literals, Defined),
+    ( Name = same(_) -> One == Other ; One \== Other ).
+
+earlier(X, Y, Literals) :-
+    select(X < Next, Literals, Others),
+    ( Y = Next ; earlier(Next, Y, Others) ).
+
+only_value(type, X, Type, Literals, Defined) :-
+    member(type(X, Type), Literals),
+    \+ memberchk(type(Type), Defined).
+only_value(colour, X, Colour, Literals, _) :-
+    member(property(X, Colour, colour), Literals).
+
+nested_implies(none(Given), none(Wanted), Facts) :-
+    implies(Wanted, Given, Facts).
+nested_implies(least(N, X, Given), least(M, X, Wanted), Facts) :-
+    N >= M,
+    assume(q([v-X], [], []), Facts, Inside),
+    implies(Given, Wanted, Inside).
+nested_implies(most(N, X, Given), most(M, X, Wanted), Facts) :-
+    N =< M,
+    assume(q([v-X], [], []), Facts, Inside),
+    implies(Wanted, Given, Inside).
+nested_implies(none(Given), most(_, X, q(Variables, Plain, Nested)), Facts) :-
+    implies(q([v-X|Variables], Plain, Nested), Given, Facts).

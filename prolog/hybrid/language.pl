@@ -1,0 +1,186 @@
+:- module(hybrid_language,
+          [ program_text/3,
+            text_program/2,
+            program_lpad/2,
+            clauses_program/2,
+            equivalent/2,
+            program_sentences/4,
+            read_sentences/3,
+            read_clauses/2
+          ]).
+:- encoding(utf8).
+
+/** <module> Programs as English and as LPAD
+
+Bad input raises hybrid_error(Text), whose Text is fit to show.
+*/
+
+:- use_module(library(apply)).
+:- use_module(library(lists)).
+:- use_module('../../grammar/english').
+:- use_module('../../grammar/planning').
+:- use_module('../../grammar/tokens').
+:- use_module(lpad).
+:- use_module(ontology, [body_literal/3]).
+:- use_module(scopes, [defined_names/2]).
+:- use_module(validation).
+% These are loaded on first use, as saying a rule needs none of them.
+:- autoload('../../grammar/diagnosis', [diagnose/3]).
+:- autoload('../../grammar/resolution', [plan_statement/2]).
+:- autoload(equivalence, [equivalent_programs/2]).
+:- autoload(messages, [problem_report/5, problem_text/2]).
+
+:- multifile prolog:message//1.
+
+prolog:message(unhandled_exception(hybrid_error(Text))) --> ['~w'-[Text]].
+prolog:message(hybrid_error(Text)) --> ['~w'-[Text]].
+
+max_words(20_000).
+max_brackets(8).
+
+%!  program_text(+Program, +Style, -Text:string) is det.
+%
+%   Text says Program, a sentence a line. Style is `paper`, `explicit` or `brief`.
+
+program_text(Program, Style, Text) :-
+    program_sentences(Program, [], Style, Sentences),
+    findall(Line, member(sentence(Line, _), Sentences), Lines),
+    joined(Lines, Text).
+
+joined(Lines, Text) :-
+    atomic_list_concat(Lines, '\n', Atom),
+    atom_string(Atom, Text).
+
+%!  program_sentences(+Program, +Background, +Style, -Sentences) is det.
+%
+%   Sentences holds sentence(Text, Plan) for each statement. The tokens in Plan have
+%   their offsets in the whole text. Background's concept rules are heeded, not said.
+
+program_sentences(Program, Background, Style, Sentences) :-
+    (   memberchk(Style, [paper, explicit, brief])
+    ->  true
+    ;   complain(unknown_style(Style))
+    ),
+    append(Background, Program, All),
+    defined_names(All, Defined),
+    (   member(rule(_, Body), Program),
+        body_literal(Body, _, relation(_, _, chain(_, _)))
+    ->  Medium = video
+    ;   Medium = image
+    ),
+    foldl(say(Style, program(Defined, Medium)), Program, Sentences, 0, _).
+
+say(Style, Context, Statement, sentence(Text, Plan), Start, Next) :-
+    once(( statement_plan(Statement, Style, Context, Plan), sentence(Plan, Tokens, []) )),
+    tokens_text(Tokens, Start, End, Lower),
+    sub_string(Lower, 0, 1, _, Initial),
+    sub_string(Lower, 1, _, 0, Rest),
+    string_upper(Initial, Capital),
+    string_concat(Capital, Rest, Text),
+    Next is End + 1.
+
+%!  text_program(+Text, -Program) is det.
+%
+%   Program is what the sentences of Text say.
+
+text_program(Text, Program) :-
+    catch(( text_tokens(Text, Tokens), read_sentences(Tokens, Program, _) ),
+          problem(Span, Problem),
+          ( problem_report(text, Text, Span, Problem, Report),
+            get_dict(text, Report, Message),
+            throw(hybrid_error(Message))
+          )).
+
+%!  read_sentences(+Tokens, -Program, -Spans) is det.
+%
+%   As text_program/2. Each of Tokens gets its role, and Spans has each sentence's From-To.
+%
+%   @throws problem(From-To, Problem)
+
+read_sentences(Tokens, Program, Spans) :-
+    tokens_sentences(Tokens, Sentences),
+    maplist(read_sentence, Sentences, Statements, Spans),
+    catch(checked(Statements, Program), problem(statement(Index), Problem),
+          ( nth0(Index, Spans, Span), throw(problem(Span, Problem)) )).
+
+read_sentence(Typed, Statement, From-To) :-
+    Typed = [t(_, _, From-_)|_],
+    last(Typed, t(Last, _, _-To)),
+    ( Last == w('.') -> Tokens = Typed ; append(Typed, [t(w('.'), _, To-To)], Tokens) ),
+    check_size(Tokens, 0, 0),
+    (   sentence(Plan, Tokens, [])
+    ->  true
+    ;   diagnose(Tokens, Span, Problem),
+        throw(problem(Span, Problem))
+    ),
+    plan_statement(Plan, Said),
+    catch(normal_statement(Said, Statement), problem(none, Fault),
+          (   Fault = probability(P),
+              memberchk(t(_, probability(P), Place), Tokens)
+          ->  throw(problem(Place, Fault))
+          ;   throw(problem(From-To, Fault))
+          )).
+
+check_size([], _, _).
+check_size([t(Form, _, Span)|Tokens], Count, Depth0) :-
+    max_words(Words),
+    max_brackets(Brackets),
+    ( Form == w('(') -> Depth is Depth0 + 1 ; Form == w(')') -> Depth is Depth0 - 1 ; Depth = Depth0 ),
+    (   Count >= Words
+    ->  throw(problem(Span, too_long(Words, words)))
+    ;   Depth > Brackets
+    ->  throw(problem(Span, too_deep(Brackets)))
+    ;   Next is Count + 1,
+        check_size(Tokens, Next, Depth)
+    ).
+
+%   Otherwise goes last, so that a rule's position is the same with it and without.
+checked(Statements, Program) :-
+    check_program(Statements),
+    (   memberchk(otherwise(Class), Statements)
+    ->  exclude(==(otherwise(Class)), Statements, Rules),
+        append(Rules, [otherwise(Class)], Program)
+    ;   Program = Statements
+    ).
+
+%!  program_lpad(+Program, -Text:string) is det.
+
+program_lpad(Program, Text) :-
+    maplist(statement_lpad, Program, Clauses),
+    joined(Clauses, Text).
+
+%!  clauses_program(+Clauses, -Program) is det.
+%
+%   Program is the LPAD clause terms Clauses, validated and in normal form.
+
+clauses_program(Clauses, Program) :-
+    catch(read_clauses(Clauses, Program), problem(_, Problem), complain(Problem)).
+
+%!  read_clauses(+Clauses, -Program) is det.
+%
+%   As clauses_program/2.
+%
+%   @throws problem(clause(Index), Problem), Index counting from 0
+
+read_clauses(Clauses, Program) :-
+    findall(Index-Statement,
+            ( nth0(Index, Clauses, Clause),
+              catch(( clause_statements(Clause, [Written]), normal_statement(Written, Statement) ),
+                    problem(none, Problem),
+                    throw(problem(clause(Index), Problem)))
+            ),
+            Numbered),
+    findall(Statement, member(_-Statement, Numbered), Statements),
+    catch(checked(Statements, Program), problem(statement(Position), Fault),
+          ( nth0(Position, Numbered, Place-_), throw(problem(clause(Place), Fault)) )).
+
+%!  equivalent(+Program1, +Program2) is semidet.
+%
+%   The two differ at most in variable names, the order of literals and redundant literals.
+
+equivalent(Program1, Program2) :-
+    equivalent_programs(Program1, Program2).
+
+complain(Problem) :-
+    problem_text(Problem, Text),
+    throw(hybrid_error(Text)).

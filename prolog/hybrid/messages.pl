@@ -1,0 +1,260 @@
+:- module(hybrid_messages, [problem_report/5, located_report/5, problem_text/2]).
+:- encoding(utf8).
+
+/** <module> The wording of what is wrong with a rule
+
+A problem is a term. It becomes a message, with the place and a caret where there
+is a text, and advice on what to do next.
+*/
+
+:- use_module(library(apply)).
+:- use_module(library(lists)).
+:- use_module('../../grammar/english', [definite//1]).
+:- use_module('../../grammar/referring', [description/6]).
+:- use_module('../../grammar/tokens', [tokens_text/4]).
+
+%!  problem_text(+Problem, -Text:string) is det.
+%
+%   Text tells of a Problem that has no place in a text.
+
+problem_text(Problem, Text) :-
+    wording(Problem, "this", Message, Advice),
+    format(string(Padded), "~w ~w", [Message, Advice]),
+    split_string(Padded, "", " ", [Text]).
+
+%!  problem_report(+Source, +Text, +Span, +Problem, -Report:dict) is det.
+%
+%   As located_report/5, for a Problem at the offsets Span, and with `expected` words.
+
+problem_report(Source, Text, From-To, Problem, Report) :-
+    Length is To - From,
+    sub_string(Text, From, Length, _, Typed),
+    normalize_space(string(Phrase), Typed),
+    wording(Problem, Phrase, Message, Advice),
+    located_report(Source, Text, From-To, Message-Advice, Located),
+    ( Problem = unexpected(_, Next, _) -> offered(Next, Expected) ; Expected = [] ),
+    put_dict(expected, Located, Expected, Report).
+
+%!  located_report(+Source, +Text, +Span, +Message-Advice, -Report:dict) is det.
+%
+%   Report has the `text` to show, and its pieces: `reason`, `advice`, `line` and
+%   `column` (from 1), and the offsets `start` and `end`.
+
+located_report(Source, Text, From-To, Message-Advice,
+               _{text:Shown, reason:Message, advice:Advice, line:Line, column:Column,
+                 start:From, end:To}) :-
+    sub_string(Text, 0, From, _, Earlier),
+    sub_string(Text, From, _, 0, Later),
+    atomic_list_concat(Lines, '\n', Earlier),
+    length(Lines, Line),
+    last(Lines, Start),
+    atomic_list_concat([End|_], '\n', Later),
+    string_length(Start, Width),
+    Column is Width + 1,
+    (   Width > 56
+    ->  sub_string(Start, _, 52, 0, Kept),
+        string_concat("... ", Kept, Left)
+    ;   Left = Start
+    ),
+    (   sub_string(End, 0, 36, More, Shortened), More > 4
+    ->  string_concat(Shortened, " ...", Right)
+    ;   Right = End
+    ),
+    string_length(Left, Indent),
+    format(codes(Codes), "~w~w", [Left, Right]),
+    maplist(visible, Codes, Excerpt),
+    format(string(Padded), "~w:~d:~d: ~w~n  ~s~n  ~*c^~n~w",
+           [Source, Line, Column, Message, Excerpt, Indent, 0'\s, Advice]),
+    split_string(Padded, "", "\n", [Shown]).
+
+visible(Code, Shown) :-
+    ( Code < 0x20 -> Shown = 0'\s ; Shown = Code ).
+
+wording(Problem, Phrase, Message, Advice) :-
+    once(words(Problem, Phrase, Said, Advised)),
+    maplist(filled, [Said, Advised], [Message, Advice]).
+
+filled(Template, Text) :-
+    (   Template = Format-Arguments
+    ->  format(string(Text), Format, Arguments)
+    ;   Text = Template
+    ).
+
+% Reading English
+
+words(unexpected(_, Next, Cause), Phrase, Message, Advice) :-
+    (   Phrase == ""
+    ->  Message = "The sentence stops too early."
+    ;   Message = "\"~w\" cannot come here."-[Phrase]
+    ),
+    offered(Next, Words),
+    maplist(shown_word, Words, Shown),
+    listed(Shown, or, List),
+    (   advice(Cause, Template)
+    ->  filled(Template, Hint),
+        Advice = "Expected ~w.~n~w"-[List, Hint]
+    ;   Advice = "Expected ~w."-[List]
+    ).
+words(unclosed_quote, _, "This quotation mark is not closed.", "End the name on the same line.").
+words(ambiguous(Entities), Phrase, "\"~w\" could be ~w."-[Phrase, List], Advice) :-
+    entity_list(Entities, or, List),
+    (   last(Entities, entity(_, object, [], []))
+    ->  Advice = "Name the one that you mean: \"an object A\", and later \"the object A\"."
+    ;   reverse(Entities, Earliest),
+        member(Entity, Earliest),
+        Entity = entity(_, _, Features, _),
+        \+ ( member(Other, Entities), Other \== Entity,
+             arg(3, Other, Others), subset(Features, Others) )
+    ->  entity_text(paper, Entity, Full),
+        Advice = "Say \"~w\", or give each a letter: \"an object B\", and later \"the object B\"."-[Full]
+    ;   Advice = "Give each a letter: \"an object B\", and later \"the object B\"."
+    ).
+words(no_antecedent(Entities), Phrase, "\"~w\" fits no earlier object."-[Phrase], Advice) :-
+    (   Entities == []
+    ->  Advice = "Introduce it first, as in \"If an object contains ...\"."
+    ;   entity_list(Entities, and, List),
+        Advice = "So far there is ~w. A new object takes \"a\" or \"an\"."-[List]
+    ).
+words(out_of_scope, Phrase,
+      "\"~w\" is mentioned only under \"not\", \"no\" or a count, so there is no one such object."-[Phrase],
+      "Say it in a relative clause: \"does not contain a circle that is ...\".").
+words(placed_scene(Parts), Phrase,
+      "\"~w\" is the whole scene, which has no place beside its parts."-[Phrase], Advice) :-
+    (   Parts == []
+    ->  Advice = "Name a part here."
+    ;   entity_list(Parts, or, List),
+        Advice = "Did you mean ~w? For a part that contains others, say \"a part\"."-[List]
+    ).
+words(described_scene, Phrase, "\"~w\" has no type or property to test."-[Phrase],
+      "Say what it contains.").
+words(bare_part, Phrase, "\"~w\" has no description, so the rule would be about the scene."-[Phrase],
+      "Give it a type, a property or a relation, or say \"an object\".").
+words(otherwise_of_part, _, "\"Otherwise\" gives the class of the whole scene.",
+      "Say \"Otherwise the object is of type ...\".").
+words(label_taken(Label), _, "The letter ~w already names another object."-[Letter],
+      "Choose a new letter, or say \"the\" to mean the same object.") :-
+    upcase_atom(Label, Letter).
+words(nothing_earlier, _, "\"later\" needs an earlier event in the same sentence.", "").
+words(broken_chain, _, "\"and then\" continues with the same objects.",
+      "For an event of other objects, say \"and the hand later ...\".").
+words(too_long(Limit, Things), _, "This rule has more than ~D ~w."-[Limit, Things],
+      "Split it, with types or relations of your own.").
+words(too_deep(Limit), _, "This rule nests more than ~d deep."-[Limit],
+      "Split it, with types or relations of your own.").
+
+% The form of a rule
+
+words(probability(P), _, "The probability ~w is not between 0 and 1."-[P],
+      "A percentage needs its sign: 90%.").
+words(probability_sum(Sum), _, "The probabilities of these alternatives add up to ~4g."-[Sum],
+      "Give each its own, so that together they are at most 1.").
+words(negative_count, _, "No count is below zero.", "").
+words(empty_negation, _, "This negation denies what is always so, and the rule could never hold.",
+      "A scene contains every one of its parts.").
+words(self_inequality, _, "An object cannot be distinct from itself.", "").
+words(mixed_heads, _, "These alternatives are not all about the scene, nor all about its parts.",
+      "Write a rule for each.").
+words(veto_of_part, _, "Only a class of the whole scene can be ruled out, and this is about a part.",
+      "Say only what the object contains.").
+words(counted_outside, _, "The variable that is counted also occurs outside its count.",
+      "Give it a name of its own.").
+words(time_unbound, _, "A time is compared that is not the time of any chain.",
+      "A chain under a negation or count does not give a time outside it.").
+words(time_as_object, _, "One variable is used both for a time and for an object.", "").
+words(second_otherwise(First), _, "The class for \"Otherwise\" is already ~w."-[First],
+      "Keep one of the two.").
+words(cycle(Names), _, "These definitions form a cycle through negation or a count: ~w."-[Cycle],
+      "A type or relation cannot depend on its own absence.") :-
+    atomic_list_concat(Names, ' -> ', Cycle).
+
+% Reading LPAD
+
+words(bad_head(Term), _, "~w cannot be the head of a rule."-[Term],
+      "A head is type(A, Name), veto(A, Name) or relation(A, B, Name), with variables for objects.").
+words(bad_literal(Term), _, "~w is not a condition that a rule can have."-[Term],
+      "Use object/1, type/2, property/3 and relation/3 with variables for objects, \\=, \\+, \c
+       and count(X, Goal) >= N.").
+words(body_disjunction, _, "A body cannot have alternatives (;).", "Write a rule for each.").
+words(directive(Term), _, "~w is a directive, and a rules file is data: nothing in it is run."-[Term],
+      "Remove it.").
+words(value_as_object, _, "One variable is used both for a value and for an object.", "").
+words(mixed_attributes(One, Other), _, "A ~w is compared with a ~w."-[One, Other],
+      "Only values of one attribute can be the same or different.").
+words(unknown_style(Style), _, "There is no style \"~w\"."-[Style],
+      "Choose paper, explicit or brief.").
+
+advice(misspelt(Word), "Did you mean \"~w\"?"-[Word]).
+advice(bare_number(Word), "Say \"at least ~w\" or \"exactly ~w\"."-[Word, Word]).
+advice(on_top, "Say \"on\" if the two must touch, and \"above\" if they need not.").
+advice(disjunction, "For alternative conditions, write a sentence for each.").
+advice(universal, "Say that there is no exception: \"no circle is not red\".").
+advice(pronoun, "Instead of \"it\", say which object: \"the object\", \"the red circle\".").
+advice(reach, "It is unclear what this is said of. Repeat the subject, as in \"and the object \c
+               contains\", or go on with a single relative clause: \"and that is\".").
+advice(long_name, "Put a name of several words in quotes. Only a colour stands before a noun; \c
+                   other properties follow it: \"a red circle of size large\".").
+advice(keyword(Word), "If ~w is a name, put it in quotes."-[Word]).
+
+%   Variant wordings and verbs of motion are offered only where nothing else can follow.
+offered(Next, Words) :-
+    (   member(Use, [usual, motion, variant]),
+        findall(Word, (member(Item, Next), item_text(Item, Use, Word)), All),
+        All \== []
+    ->  list_to_set(All, Words)
+    ;   Words = []
+    ).
+
+item_text(word(Use, Word), Use, Text) :-
+    atom_string(Word, Text).
+item_text(name(Kind), usual, Text) :-
+    kind_text(Kind, Text).
+item_text(label, usual, "<a letter>").
+item_text(cardinal, usual, "<a number>").
+item_text(probability, usual, "<a probability>").
+
+kind_text(noun(_), "<a type>").
+kind_text(type, "<a type>").
+kind_text(class, "<a class>").
+kind_text(colour, "<a colour>").
+kind_text(attribute, "<an attribute>").
+kind_text(compared, "<an attribute>").
+kind_text(value(_), "<a value>").
+kind_text(preposition, "<a relation>").
+kind_text(relation, "<a relation>").
+kind_text(state, "<a state>").
+
+shown_word(Word, Shown) :-
+    (   sub_string(Word, 0, 1, _, "<")
+    ->  sub_string(Word, 1, _, 1, Shown)
+    ;   format(string(Shown), "\"~w\"", [Word])
+    ).
+
+listed([Only], _, Only) :-
+    !.
+listed(Items, Conjunction, Text) :-
+    append(Most, [Last], Items),
+    !,
+    atomic_list_concat(Most, ', ', Start),
+    format(string(Text), "~w ~w ~w", [Start, Conjunction, Last]).
+
+entity_list(Latest, Conjunction, Text) :-
+    reverse(Latest, Entities),
+    maplist(entity_text(brief), Entities, Texts),
+    foldl(told_apart(Texts), Texts, Distinct, [], _),
+    listed(Distinct, Conjunction, Text).
+
+told_apart(All, Text, Distinct, Seen, [Text|Seen]) :-
+    (   ( Text == "the object" ; selectchk(Text, All, Others), memberchk(Text, Others) ),
+        All = [_, _|_],
+        include(==(Text), Seen, Same),
+        length(Same, Index),
+        nth0(Index, [first, second, third, fourth, fifth], Ordinal)
+    ->  string_concat("the", Rest, Text),
+        format(string(Distinct), "the ~w~w", [Ordinal, Rest])
+    ;   Distinct = Text
+    ).
+
+entity_text(Style, entity(_, Noun, Features, Labels), Text) :-
+    description(Style, singular, Noun, Features, Labels, Description),
+    once(phrase(definite(np(_, the(Description))), Tokens)),
+    tokens_text(Tokens, 0, _, Text).
