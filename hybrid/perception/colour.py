@@ -20,7 +20,7 @@ COLOURS = (
 SAMPLES = 1024
 """About this many of an object's pixels vote."""
 
-_HUE_ENDS = (17, 45, 69, 165, 192, 258, 320, 342)
+_HUE_ENDS = (17, 45, 69, 165, 190, 258, 320, 342)
 _HUE_NAMES = ("red", "orange", "yellow", "green", "cyan", "blue", "purple", "pink", "red")
 
 
@@ -34,7 +34,7 @@ def colour_name(red: float, green: float, blue: float) -> str:
     match _HUE_NAMES[bisect(_HUE_ENDS, hue)]:
         case "red" if saturation < 0.52 and value > 0.7:
             return "pink"
-        case "red" if 8 < hue < 17 and saturation < 0.7 and value < 0.7:
+        case "red" if 6 < hue < 17 and saturation < 0.7 and value < 0.7:
             return "brown"
         case "orange" if value < 0.72 or (saturation < 0.45 and value < 0.9):
             return "brown"
@@ -67,8 +67,14 @@ def prevailing(pixels: NDArray[np.uint8]) -> str | None:
     """The word for most of these rows of red, green and blue; None if there are none."""
     if not len(pixels):
         return None
-    red, green, blue = (pixels[:: 1 + len(pixels) // SAMPLES] >> 3).T
-    return COLOURS[np.bincount(_words()[red, green, blue]).argmax()]
+    voters = pixels[:: 1 + len(pixels) // SAMPLES]
+    word = COLOURS[np.bincount(_words()[tuple((voters >> 3).T)]).argmax()]
+    if word == "grey":
+        # A white thing in a photograph is mostly in shade; a flat light grey has no shading.
+        dark, middle, light = np.percentile(voters.mean(1), (25, 50, 80))
+        if middle > 160 and light > 195 and light - dark > 12:
+            return "white"
+    return word
 
 
 def _under(pixels: NDArray[np.uint8], part: Part) -> NDArray[np.uint8]:

@@ -148,7 +148,7 @@ def write_set(
     """
     if not 1 <= count <= MAX_COUNT:
         raise HybridError(f"A set holds from 1 to {MAX_COUNT:,} images, not {count:,}.")
-    check_replaceable(out, DESCRIPTION, "a generated set")
+    check_replaceable(out, DESCRIPTION, "a generated set", _written)
     scenes = []
     with atomic(out) as folder:
         (folder / "images").mkdir(parents=True)
@@ -156,20 +156,28 @@ def write_set(
             random = Random(f"{seed}:{number}")
             picture = sampler(random)
             image, parts = draw(picture)
-            scene = Scene(f"{number:06}", name_colours(image, parts), picture.label, picture.size)
+            scene = Scene(_id(number), name_colours(image, parts), picture.label, picture.size)
             image = finish(image, random) if finish else image
-            image.save(folder / _file(scene), compress_level=1)
+            image.save(folder / _file(scene.id), compress_level=1)
             scenes.append(scene)
         write_scenes(folder / "scenes.jsonl", scenes)
         _write_coco(folder / "annotations.json", scenes)
-        if labelled := [(_file(scene), scene.label) for scene in scenes if scene.label]:
+        if labelled := [(_file(scene.id), scene.label) for scene in scenes if scene.label]:
             write_table(folder / "labels.csv", ("image", "label"), labelled)
         write_description(folder / DESCRIPTION, {"count": count, "seed": seed})
     return scenes
 
 
-def _file(scene: Scene) -> str:
-    return f"images/{scene.id}.png"
+def _id(number: int) -> str:
+    return f"{number:06}"
+
+
+def _file(scene_id: str) -> str:
+    return f"images/{scene_id}.png"
+
+
+def _written(description: dict) -> list[str]:
+    return [_file(_id(number)) for number in range(min(description["count"], MAX_COUNT))]
 
 
 def _write_coco(path: Path, scenes: Sequence[Scene]) -> None:
@@ -179,7 +187,9 @@ def _write_coco(path: Path, scenes: Sequence[Scene]) -> None:
     for number, scene in enumerate(scenes, 1):
         assert scene.size
         width, height = scene.size
-        images.append({"id": number, "file_name": _file(scene), "width": width, "height": height})
+        images.append(
+            {"id": number, "file_name": _file(scene.id), "width": width, "height": height}
+        )
         for part in scene.objects:
             assert part.box and part.mask
             x1, y1, x2, y2 = part.box

@@ -1,7 +1,6 @@
 """The loop that fits a Mask R-CNN to annotated images."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from random import Random
 

@@ -2,13 +2,16 @@
 
 import json
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
 
 from hybrid.errors import HybridError
+from hybrid.files import read_text
 from hybrid.perception.detectors.base import LOWEST_SCORE, MOST_OBJECTS, Detector, fingerprint
+from hybrid.perception.detectors.hub import folder_key, load_pretrained, model_folder, quiet
 from hybrid.scene import Part
 
 OPEN_VOCABULARY = "hf:google/owlvit-base-patch32"
@@ -45,3 +48,65 @@ def load(spec: str) -> Detector:
         raise HybridError(
             f'--look-for takes 1 to {MOST_WORDS} things, as in "wheel, door, person".'
         )
+    folder = model_folder(name)
+    local = Path(name).is_dir()
+    named = f"hf:{folder if local else name}"
+    listed = ",".join(things)
+    key = fingerprint(folder_key(folder) if local else folder.name, listed)
+    return Detector(named + separator + listed, key, _Model(named, folder, things))
+
+
+class _Model:
+    """Loads on first use, so that a run from the cache does not wait for it."""
+
+    def __init__(self, spec: str, folder: Path, things: list[str]) -> None:
+        self.spec, self.folder, self.things = spec, folder, things
+        try:
+            kind = json.loads(read_text(folder / "config.json"))["model_type"]
+        except (ValueError, LookupError, TypeError) as error:
+            raise HybridError(f"{spec}: its config.json names no model_type.") from error
+        if things and kind not in _OWLS:
+            raise HybridError(f"{spec}: --look-for needs an OWL-ViT or OWLv2 model, not {kind}.")
+        if kind in _OWLS and not things:
+            raise HybridError(f'{spec}: say what to find, as in --look-for "wheel, door, person".')
+
+    @cached_property
+    def _loaded(self) -> tuple[Any, Any]:
+        if self.things:
+            return load_pretrained(
+                self.spec, self.folder, "AutoModelForZeroShotObjectDetection", "AutoProcessor"
+            )
+        return load_pretrained(
+            self.spec, self.folder, "AutoModelForObjectDetection", "AutoImageProcessor"
+        )
+
+    def __call__(self, images: list[Image.Image]) -> list[list[Part]]:
+        import torch
+
+        # One at a time, since padding to a common size would let an image depend on its batch.
+        with torch.inference_mode(), quiet():
+            return [self._find(image) for image in images]
+
+    def _find(self, image: Image.Image) -> list[Part]:
+        from torchvision.ops import nms
+
+        model, processor = self._loaded
+        # DETR's processor would shrink a sliver's short side to nothing.
+        shown = image.resize([max(side, 4, max(image.size) // 20) for side in image.size])
+        if self.things:
+            prompts = [[f"a photo of a {thing}" for thing in self.things]]
+            inputs = processor(text=prompts, images=shown, return_tensors="pt", truncation=True)
+            processor, names = processor.image_processor, dict(enumerate(self.things))
+        else:
+            inputs, names = processor(images=shown, return_tensors="pt"), model.config.id2label
+        (found,) = processor.post_process_object_detection(
+            model(**inputs.to(model.device)), threshold=0.0, target_sizes=[image.size[::-1]]
+        )
+        boxes, scores, labels = (found[key].cpu() for key in ("boxes", "scores", "labels"))
+        if self.things:
+            scores = owl_score(scores)
+        return [
+            Part("", names[int(labels[i])], box=tuple(boxes[i].tolist()), score=float(scores[i]))
+            for i in nms(boxes, scores, 0.5 if self.things else 0.8)[:MOST_OBJECTS]
+            if scores[i] >= LOWEST_SCORE
+        ]

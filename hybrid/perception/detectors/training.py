@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 import msgspec
 import numpy as np
 
-from hybrid.errors import HybridError, require
+from hybrid.errors import HybridError
 from hybrid.files import StrPath, atomic
 from hybrid.formats.images import find_images, match_images, open_image, upright_size
 from hybrid.formats.sources import read_annotations
+from hybrid.perception.detectors.hub import model_folder
 from hybrid.perception.detectors.library import detectron2
 from hybrid.perception.detectors.scoring import ap50
 from hybrid.perception.detectors.trained import DESCRIPTION, SIZES, WEIGHTS, Description
@@ -211,15 +212,7 @@ def _load_backbone(resnet: "nn.Module", path: StrPath | None) -> None:
     from safetensors import SafetensorError
     from safetensors.torch import load_file
 
-    if path is None:
-        hub = require("huggingface_hub", "hf", "Downloading a pretrained backbone")
-        try:
-            path = hub.hf_hub_download(BACKBONE, "model.safetensors")
-        except Exception as error:  # The hub's client lets its HTTP library's errors through.
-            raise HybridError(
-                f"Cannot download the backbone {BACKBONE}: {str(error).splitlines()[0]} "
-                "Give a ResNet-18's safetensors file with --backbone."
-            ) from error
+    path = path or model_folder(BACKBONE) / "model.safetensors"
     try:
         resnet.load_state_dict({k: v for k, v in load_file(path).items() if k[:3] != "fc."})
     except (OSError, SafetensorError, RuntimeError) as error:
