@@ -38,9 +38,12 @@ def find_images(paths: StrPath | Iterable[StrPath]) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
-def open_image(path: StrPath) -> Image.Image:
-    """The image as 8-bit sRGB: upright, and on white where it is transparent."""
-    with _opened(path) as image:
+def open_image(path: StrPath, content: bytes | None = None) -> Image.Image:
+    """The image as 8-bit sRGB: upright, and on white where it is transparent.
+
+    `content` is the file's, where the caller has read it already.
+    """
+    with _opened(path, content) as image:
         image.load()
         return as_shown(image)
 
@@ -96,9 +99,10 @@ def _differ(path: Path, other: Path) -> bool:
 
 
 @contextmanager
-def _opened(path: StrPath) -> Iterator[Image.Image]:
+def _opened(path: StrPath, content: bytes | None = None) -> Iterator[Image.Image]:
+    file = path if content is None else io.BytesIO(content)
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as image:
+        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=FORMATS) as image:
             yield image
     except UnidentifiedImageError as error:
         raise HybridError(f"{path}: this is not a JPEG, PNG or other known image.") from error

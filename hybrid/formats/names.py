@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import TypeVar
 
 from hybrid.errors import HybridError
@@ -38,7 +39,8 @@ def scene_ids(paths: Sequence[StrPath]) -> list[str]:
         if len(clash) > 1:
             steps = [_steps(os.path.abspath(paths[i])) for i in clash]  # noqa: PTH100
             if any(path != steps[0] for path in steps):
-                shared = len(os.path.commonprefix(steps))
+                levels = zip(*steps, strict=False)
+                shared = sum(1 for _ in takewhile(lambda level: len(set(level)) == 1, levels))
                 for i, path in zip(clash, steps, strict=True):
                     ids[i] = "/".join(path[shared:])
     return ids

@@ -61,7 +61,7 @@ def _image(data: dict[str, Any]) -> str:
     texts = [str(value) for value in (data.get("image"), *data.values()) if value]
     for url in map(urlsplit, texts):
         name = parse_qs(url.query).get("d", [unquote(url.path)])[0]
-        if is_image_name(name):
+        if is_image_name(name) or (data.get("image") and url == urlsplit(texts[0])):
             # An upload gets a random prefix, which the user's own copy does not have.
             return re.sub(r"^.*/upload/(\d+/)?([0-9a-f]{8}-)?", "", name)
     raise ValueError("its data name no image")

@@ -51,5 +51,6 @@ def _places(folder: Path, split: str) -> list[str]:
         if steps[depth].lower() in ("labels", "annotations")
     ]
     near = [root / name for root in (folder, folder.parent) for name in IMAGE_FOLDERS]
+    near += [folder.parent.parent / name for name in IMAGE_FOLDERS[1:3]]
     splits = [folder.parent / split, folder.parent / "images" / split] if split else []
     return [str(p) for p in dict.fromkeys([folder, *splits, *mirrors, *near]) if p.is_dir()]

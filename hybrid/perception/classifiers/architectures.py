@@ -1,0 +1,142 @@
+"""Building an untrained network from a description that can be stored as JSON."""
+
+import copy
+import difflib
+import importlib.util
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch import nn
+
+from hybrid.errors import HybridError, require
+from hybrid.perception.classifiers.preprocessing import (
+    Preprocessing,
+    timm_preprocessing,
+    torchvision_preprocessing,
+)
+from hybrid.perception.plugins import is_callable_spec, load_callable, users_code
+
+SMALL = "small"
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """A network without its weights."""
+
+    library: str
+    """A key of BUILDERS."""
+    name: str
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    def build(self, outputs: int) -> nn.Module:
+        """The network with this many outputs, and random weights that the caller must replace."""
+        with torch.random.fork_rng([]), warnings.catch_warnings(action="ignore"):
+            return BUILDERS[self.library](self.name, outputs, self.settings)
+
+
+def named_architecture(name: str) -> Architecture:
+    """What --arch names: ours, torchvision's, timm's, or file.py:name that makes a network."""
+    library, _, inner = name.partition(":")
+    if name == SMALL:
+        return Architecture("hybrid", SMALL)
+    if library != "timm" and is_callable_spec(name) and library != "torchvision":
+        return Architecture("code", name)
+    from torchvision import models
+
+    known = models.list_models(models)
+    if library != "timm" and (inner or name).lower() in known:
+        return Architecture("torchvision", (inner or name).lower())
+    if library == "timm" or (not inner and importlib.util.find_spec("timm")):
+        timm = require("timm", "hf", "A timm architecture")
+        if timm.is_model(inner or name):
+            return Architecture("timm", inner or name)
+    close = difflib.get_close_matches((inner or name).lower(), known, 3, 0.5) or ["resnet18"]
+    raise HybridError(f'There is no architecture "{name}". Did you mean {" or ".join(close)}?')
+
+
+def usual_preprocessing(architecture: Architecture, network: nn.Module) -> Preprocessing:
+    """What networks of this kind are usually trained with."""
+    if architecture.library == "torchvision":
+        from torchvision.models import get_model_weights
+
+        weights = list(get_model_weights(architecture.name))
+        return torchvision_preprocessing(weights[0])
+    return guess_preprocessing(network)
+
+
+def guess_preprocessing(network: nn.Module) -> Preprocessing:
+    """timm's own, ImageNet's for torchvision's networks, and plain 0..1 pixels for any other."""
+    config = getattr(network, "pretrained_cfg", None)
+    if isinstance(config, Mapping) and "input_size" in config:
+        return timm_preprocessing(config)
+    if type(network).__module__.startswith("torchvision.models"):
+        return usual_preprocessing(Architecture("torchvision", "resnet18"), network)
+    first = next((layer for layer in network.modules() if isinstance(layer, nn.Conv2d)), None)
+    return Preprocessing(grey=first is not None and first.in_channels == 1)
+
+
+def imagenet_classes() -> tuple[str, ...]:
+    """ImageNet's 1,000 classes, under torchvision's short names."""
+    from torchvision.models import ResNet18_Weights
+
+    return tuple(ResNet18_Weights.IMAGENET1K_V1.meta["categories"])
+
+
+def _small(name: str, outputs: int, settings: Mapping[str, Any]) -> nn.Module:
+    """Its last layers see the whole of a 64-pixel image, as relations between objects need."""
+    from torchvision.ops import Conv2dNormActivation
+
+    layers = [(3, 16, 2), (16, 32, 2), (32, 48, 2), (48, 64, 2), (64, 64, 1), (64, 64, 1)]
+    return nn.Sequential(
+        *(Conv2dNormActivation(inputs, width, stride=stride) for inputs, width, stride in layers),
+        nn.AdaptiveAvgPool2d(1),
+        nn.Flatten(),
+        nn.Linear(layers[-1][1], outputs),
+    )
+
+
+def _torchvision(name: str, outputs: int, settings: Mapping[str, Any]) -> nn.Module:
+    from torchvision.models import get_model
+
+    if name in ("googlenet", "inception_v3"):
+        # Asking for pretrained weights turns this on, so checkpoints fine-tuned from them need it.
+        extra = {"transform_input": True, "init_weights": False, "aux_logits": False}
+        return get_model(name, num_classes=outputs, **extra)
+    return get_model(name, num_classes=outputs)
+
+
+def _timm(name: str, outputs: int, settings: Mapping[str, Any]) -> nn.Module:
+    timm = require("timm", "hf", "A timm model")
+    if not timm.is_model(name):
+        raise HybridError(f'timm has no architecture "{name}".')
+    return timm.create_model(name, num_classes=outputs, **settings)
+
+
+def _transformers(name: str, outputs: int, settings: Mapping[str, Any]) -> nn.Module:
+    transformers = require("transformers", "hf", "A Hugging Face model")
+    labels = ("model_type", "id2label", "label2id", "num_labels", "auto_map")
+    config = transformers.AutoConfig.for_model(
+        name, num_labels=outputs, **{k: v for k, v in settings.items() if k not in labels}
+    )
+    return transformers.AutoModelForImageClassification.from_config(config, trust_remote_code=False)
+
+
+def _code(name: str, outputs: int, settings: Mapping[str, Any]) -> nn.Module:
+    made = load_callable(name)
+    with users_code(name):
+        network = copy.deepcopy(made) if isinstance(made, nn.Module) else made()
+    if not isinstance(network, nn.Module):
+        raise HybridError(f"--arch {name} made a {type(network).__name__}, not a torch.nn.Module.")
+    return network
+
+
+BUILDERS: dict[str, Callable[[str, int, Mapping[str, Any]], nn.Module]] = {
+    "hybrid": _small,
+    "torchvision": _torchvision,
+    "timm": _timm,
+    "transformers": _transformers,
+    "code": _code,
+}

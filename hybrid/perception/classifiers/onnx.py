@@ -1,0 +1,113 @@
+"""A classifier in an ONNX file."""
+
+import ast
+import hashlib
+import re
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hybrid.errors import HybridError, require
+from hybrid.files import read_bytes
+from hybrid.perception.classifiers.base import digest, distinct
+from hybrid.perception.classifiers.options import CLASS_KEYS, ModelOptions, listed_classes
+from hybrid.perception.classifiers.preprocessing import (
+    IMAGENET_MEAN,
+    IMAGENET_STD,
+    Array,
+    Preprocessing,
+)
+from hybrid.perception.classifiers.scores import ArrayClassifier
+from hybrid.perception.plugins import users_code
+
+_TYPES = {"float": np.float32, "float16": np.float16, "double": np.float64, "uint8": np.uint8}
+_EXTERNAL = re.compile(rb"\n\x08location\x12(.)", re.DOTALL)
+"""How protobuf spells the start of a reference to weights in another file."""
+
+
+class OnnxClassifier(ArrayClassifier):
+    """The graph gives the input's size, layout and type, but not its normalisation."""
+
+    def __init__(self, path: Path, options: ModelOptions) -> None:
+        options.refuse(("arch",), f"{path} holds its own architecture")
+        runtime = require("onnxruntime", "onnx", "An ONNX model")
+        self.name = str(path)
+        self._session = _session(runtime, path)
+        self._weights = digest([runtime.__version__, *_contents(path)])
+        inputs = self._session.get_inputs()
+        kind = inputs[0].type.removeprefix("tensor(").removesuffix(")") if inputs else None
+        if len(inputs) != 1 or len(inputs[0].shape) != 4 or kind not in _TYPES:
+            found = ", ".join(f"{entry.name} {entry.type} {entry.shape}" for entry in inputs)
+            raise HybridError(f"{path}: a classifier takes one batch of images, not: {found}.")
+        self._input, self._type = inputs[0].name, _TYPES[kind]
+        self._batch, *shape = (n if isinstance(n, int) and n > 0 else None for n in inputs[0].shape)
+        self._channels_last = shape[0] not in (1, 3) and shape[2] in (1, 3)
+        channels, height, width = (shape[2], *shape[:2]) if self._channels_last else shape
+        metadata = self._session.get_modelmeta().custom_metadata_map
+        self.classes, self.outputs = options.classes or _classes(metadata), options.outputs
+        own = Preprocessing((width, height) if width and height else None, grey=channels == 1)
+        if kind == "uint8":
+            own = replace(own, std=(1 / 255,) * 3)
+        elif metadata.get("author") == "Ultralytics":
+            own = replace(own, resize=min(own.size) if own.size else None)
+        elif channels != 1 and (own.size is None or min(own.size) >= 224):
+            own = replace(own, size=own.size or (224, 224), mean=IMAGENET_MEAN, std=IMAGENET_STD)
+        self.preprocessing = own.adjusted(options)
+        if options.mean is None and options.std is None and kind != "uint8":
+            self.preprocessing.announce(self.name)
+        self._settings = repr((self.preprocessing, self.classes, self.outputs))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest([self._weights, self._settings])
+
+    def run(self, batch: Array) -> Any:
+        batch = batch.transpose(0, 2, 3, 1) if self._channels_last else batch
+        values = (batch.round().clip(0, 255) if self._type is np.uint8 else batch).astype(
+            self._type
+        )
+        step = self._batch or len(values)
+        rows = []
+        for start in range(0, len(values), step):
+            # A graph with a fixed batch size gets the last images repeated to fill it.
+            piece = values[start : start + step]
+            with users_code(self.name):
+                outputs = self._session.run(
+                    None, {self._input: np.resize(piece, (step, *piece.shape[1:]))}
+                )
+                scores = next((o for o in outputs if np.asarray(o).dtype.kind == "f"), outputs[0])
+                rows.append(np.atleast_1d(scores)[: len(piece)] if len(piece) < step else scores)
+        return rows[0] if len(rows) == 1 else np.concatenate(list(map(np.atleast_1d, rows)))
+
+
+def _session(runtime: Any, path: Path) -> Any:
+    settings = runtime.SessionOptions()
+    settings.log_severity_level = 4
+    wanted = ("CUDAExecutionProvider", "CPUExecutionProvider")
+    providers = [name for name in wanted if name in runtime.get_available_providers()]
+    try:
+        return runtime.InferenceSession(str(path), settings, providers=providers)
+    except Exception as error:  # Its errors have no common class.
+        raise HybridError(f"{path}: this is not an ONNX model that can be run: {error}") from error
+
+
+def _contents(path: Path) -> list[bytes]:
+    graph = read_bytes(path, 2**31)
+    names = {graph[m.end() : m.end() + m[1][0]] for m in _EXTERNAL.finditer(graph)}
+    contents = [graph]
+    for name in sorted(names):
+        with (path.parent / name.decode(errors="replace")).open("rb") as file:
+            contents.append(hashlib.file_digest(file, "sha256").digest())
+    return contents
+
+
+def _classes(metadata: dict[str, str]) -> tuple[str, ...] | None:
+    for key in CLASS_KEYS:
+        with suppress(KeyError, ValueError, SyntaxError, RecursionError):
+            if names := listed_classes(ast.literal_eval(metadata[key])):
+                return distinct(names)
+    return None
