@@ -20,7 +20,8 @@ COLOURS = (
 SAMPLES = 1024
 """About this many of an object's pixels vote."""
 
-_HUE_ENDS = (17, 45, 69, 165, 190, 258, 320, 342)
+_LEVEL = np.rint(np.arange(256) * 31 / 255).astype(np.intp)
+_HUE_ENDS = (17, 45, 69, 165, 192, 258, 320, 342)
 _HUE_NAMES = ("red", "orange", "yellow", "green", "cyan", "blue", "purple", "pink", "red")
 
 
@@ -68,7 +69,7 @@ def prevailing(pixels: NDArray[np.uint8]) -> str | None:
     if not len(pixels):
         return None
     voters = pixels[:: 1 + len(pixels) // SAMPLES]
-    word = COLOURS[np.bincount(_words()[tuple((voters >> 3).T)]).argmax()]
+    word = COLOURS[np.bincount(_words()[tuple(_LEVEL[voters].T)]).argmax()]
     if word == "grey":
         # A white thing in a photograph is mostly in shade; a flat light grey has no shading.
         dark, middle, light = np.percentile(voters.mean(1), (25, 50, 80))

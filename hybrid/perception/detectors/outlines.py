@@ -35,9 +35,14 @@ class Guess:
         return _stretch(area[0], y1, y2, rows) @ self.mask @ _stretch(area[1], x1, x2, columns).T
 
     def claim(self, area: Window) -> Floats:
-        """Like `chances`, but falling on with the distance from the box."""
+        """Like `chances`, but falling in a straight line across the box's edges, and on beyond.
+
+        Two claims are thus equal along a straight seam, midway between the edges of their boxes.
+        """
         x1, y1, x2, y2 = self.box
-        return self.chances(area) - _beyond(area[0], y1, y2)[:, None] - _beyond(area[1], x1, x2)
+        depth = np.minimum(_depth(area[0], y1, y2)[:, None], _depth(area[1], x1, x2))
+        edge = 0.5 + depth / (1 + 0.15 * max(x2 - x1, y2 - y1))
+        return np.minimum(edge, np.minimum(2 * self.chances(area), 1) + np.minimum(edge, 0))
 
 
 def ground_colour(pixels: NDArray) -> Floats:
@@ -62,7 +67,7 @@ class _Patch:
     guess: Guess
     area: Window
     pixels: Floats
-    claim: Floats
+    rough: Mask
     colour: Floats
 
 
@@ -96,11 +101,12 @@ def _patch(guess: Guess, pixels: NDArray, size: Size) -> _Patch | None:
     x1, y1, x2, y2 = guess.box
     margin = 1.5 + 0.1 * max(x2 - x1, y2 - y1)
     area = window((x1 - margin, y1 - margin, x2 + margin, y2 + margin), size)
-    claim = guess.claim(area)
-    if not (claim > 0.5).any():
+    chances = guess.chances(area)
+    rough = chances > 0.5
+    if not rough.any():
         return None
     around = pixels[area].astype(np.float32)
-    return _Patch(guess, area, around, claim, _median(around[claim >= 0.9 * claim.max()]))
+    return _Patch(guess, area, around, rough, _median(around[chances >= 0.9 * chances.max()]))
 
 
 def _neighbours(patch: _Patch, others: list[_Patch]) -> list[_Patch]:
@@ -119,17 +125,17 @@ def _is_fragment(patch: _Patch, better: list[_Patch]) -> bool:
     rivals = [other for other in _neighbours(patch, better) if _alike(patch, other.colour)]
     if not rivals:
         return False
-    taken = np.max([other.guess.claim(patch.area) for other in rivals], 0) > 0.3
-    return bool(taken[patch.claim > 0.5].mean() > 0.6)
+    taken = np.max([other.guess.chances(patch.area) for other in rivals], 0) > 0.3
+    return bool(taken[patch.rough].mean() > 0.6)
 
 
 def _own_pixels(patch: _Patch, neighbours: list[_Patch], ground: Floats) -> Mask:
-    rough = patch.claim > 0.5
+    rough = patch.rough
     gap = _gap(patch.pixels, patch.colour)
     mask = gap < _gap(patch.pixels, ground)
     for other in neighbours:
         if _alike(patch, other.colour):
-            mask &= patch.claim > other.guess.claim(patch.area)
+            mask &= patch.guess.claim(patch.area) > other.guess.claim(patch.area)
         else:
             mask &= gap < _gap(patch.pixels, other.colour)
     regions, count = ndimage.label(mask)
@@ -160,8 +166,8 @@ def _stretch(span: slice, start: float, end: float, cells: int) -> Floats:
     return np.maximum(1 - np.abs(places[:, None] - np.arange(cells, dtype=np.float32)), 0)
 
 
-def _beyond(span: slice, start: float, end: float) -> Floats:
-    return np.maximum(np.abs(_centres(span) - (start + end) / 2) - (end - start) / 2, 0)
+def _depth(span: slice, start: float, end: float) -> Floats:
+    return (end - start) / 2 - np.abs(_centres(span) - (start + end) / 2)
 
 
 def _encoded(mask: Mask, area: Window, size: Size) -> str:
