@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count
+from pathlib import Path
 
 import numpy as np
 
@@ -40,6 +41,9 @@ class Video:
     """Videos of one group, such as one actor's, are never split between training and testing."""
     span: tuple[int, int] | None = None
     """The first and last frame, where more is known of them than the tracks show."""
+    footage: Path | None = None
+    """The video file that the tracks came from."""
+    fps: float | None = None
 
     @property
     def first(self) -> int:

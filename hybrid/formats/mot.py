@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from hybrid.errors import HybridError
-from hybrid.files import StrPath, read_text
+from hybrid.files import StrPath, read_bytes, read_text
 from hybrid.formats.table import read_table
 from hybrid.formats.tracks import Rows, file_id, group_rows, names
 from hybrid.notes import note, some
@@ -68,10 +68,12 @@ def read_mot(
     return video
 
 
-def is_mot(start: str) -> bool:
-    """Whether text begins with a row of numbers, where a tracks file has its header."""
-    rows = (line for line in start.splitlines() if line.strip(" \t,;") and line[0] != "#")
-    return bool(re.match(r'(?:\s*"?-?[\d.e+-]+"?\s*[,;\s]){5}', next(rows, "")))
+def is_mot(path: StrPath) -> bool:
+    """Whether a file begins with a row of numbers, where a tracks file has its header."""
+    # Only ASCII matters here, so it is enough to drop the bytes that Unicode's encodings add.
+    start = read_bytes(path)[:4096].translate(None, b"\0\xef\xbb\xbf\xfe\xff")
+    rows = (line for line in start.splitlines() if line.strip(b" \t,;") and line[:1] != b"#")
+    return bool(re.match(rb'[\s"]*(?:-?\d[\d.e+-]*[,;\s"]+){5}', next(rows, b"")))
 
 
 def _row(text: str, place: str) -> list[float]:

@@ -143,7 +143,7 @@ def _table_rows(path: StrPath) -> Rows:
 
 
 def _plain_rows(path: StrPath) -> Rows | None:
-    """A file exactly as programs write it, read several times faster: an hour is millions of rows."""
+    """A file exactly as programs write it, read much faster: an hour is millions of rows."""
     data = io.BytesIO(read_bytes(path))
     if data.readline().strip() != ",".join(COLUMNS).encode() or not data.readline().strip():
         return None

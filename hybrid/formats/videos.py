@@ -1,4 +1,4 @@
-"""A video folder, and the small tables that go with tracks: labels, zones, segments, explanations."""
+"""A video folder, and the small tables that go with tracks: labels, zones and segments."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -41,7 +41,7 @@ def tracks_file(folder: StrPath) -> Path:
 
 
 def read_video_folder(folder: StrPath) -> list[Video]:
-    """The videos of a folder, with the labels and groups of videos.csv and the zones of zones.csv."""
+    """The videos of a folder, with the labels of videos.csv and the zones of zones.csv."""
     videos = {video.id: video for video in read_tracks(tracks_file(folder))}
     if (listing := Path(folder, "videos.csv")).exists():
         table = _by_video(listing, ["group"])

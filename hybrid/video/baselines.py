@@ -8,18 +8,17 @@ import numpy as np
 from scipy.special import softmax
 
 from hybrid.video.notation import Pattern
-from hybrid.video.observation import Examples, Observation, Salient
+from hybrid.video.observation import INNER_FOLDS, Examples, Observation, Salient
 
 ETAS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 TAUS = np.linspace(0, 0.9, 10)
-INNER_FOLDS = 3
 SHARPNESS = 8.0
 """The paper gives the baselines no probabilities; these are a softmax of their scores."""
 
 
 @dataclass(frozen=True, eq=False)
 class Maximum:
-    """The action of the most salient chain, which is also the whole explanation."""
+    """The action of the most salient chain."""
 
     vocabulary: Mapping[Pattern, int]
     scores: np.ndarray
@@ -47,15 +46,11 @@ class Maximum:
         return softmax(SHARPNESS * self._totals(shown, self.scores)[0])
 
     def saliency(self, observation: Observation, label: int) -> list[Salient]:
-        return sorted(self._causes(observation, label), key=lambda chain: -chain.score)[:1]
-
-    def _causes(self, observation: Observation, label: int) -> list[Salient]:
-        scored = (
+        return [
             Salient(clip, pattern, float(self.scores[self.vocabulary[pattern], label]), numbers)
             for (clip, pattern), numbers in observation.changes.items()
             if pattern in self.vocabulary
-        )
-        return [chain for chain in scored if chain.score > 0]
+        ]
 
     @classmethod
     def _grid(cls, shown: np.ndarray, targets: np.ndarray) -> Iterator[np.ndarray]:
@@ -74,9 +69,6 @@ class Threshold(Maximum):
 
     The paper lets a video have many actions, or none. To give one, the causes' scores are summed.
     """
-
-    def saliency(self, observation: Observation, label: int) -> list[Salient]:
-        return self._causes(observation, label)
 
     @classmethod
     def _grid(cls, shown: np.ndarray, targets: np.ndarray) -> Iterator[np.ndarray]:

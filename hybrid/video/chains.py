@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hybrid.errors import HybridError
 from hybrid.video.calculi import CALCULI, Calculus
 from hybrid.video.poses import IN_SIGHT, LOST, Poses, Timeline
 
 LENGTH = 3
 """The most states in a chain, unless the user says otherwise."""
+MOST_CLIPS = 1000
 BATCH = 1 << 15
 """The pair-moments related at once: enough to hide NumPy's overhead, few enough for the cache."""
 
@@ -115,6 +117,12 @@ def all_runs(timeline: Timeline, calculi: Sequence[Calculus], converses: bool = 
         pairs = [(a, b) for a, b in pairs_of(timeline, arity) if both_ways or a < b]
         found |= {runs.calculus: runs for runs in find_runs(timeline, group, pairs)}
     return [found[calculus] for calculus in calculi]
+
+
+def check_clips(clips: int) -> None:
+    """Refuse a number of clips that makes no sense."""
+    if not 1 <= clips <= MOST_CLIPS:
+        raise HybridError(f"A video is divided into 1 to {MOST_CLIPS:,} clips, not {clips:,}.")
 
 
 def clips_of(chain: Occurrence, clips: int, steps: int) -> range:

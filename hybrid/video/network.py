@@ -19,7 +19,7 @@ from scipy.special import logsumexp, softmax
 from hybrid.video.calculi import EVERYDAY
 from hybrid.video.chains import Occurrence
 from hybrid.video.notation import ANY, Pattern
-from hybrid.video.observation import Examples, Observation, Salient
+from hybrid.video.observation import INNER_FOLDS, Examples, Observation, Salient
 
 IDLE = 0.25
 """The weight of a track that stays in one place, beside one that ranges widely."""
@@ -29,7 +29,6 @@ TOPOLOGY = 2.0
 """The weight of a change of topology: of equal evidence, the kind that people read best decides."""
 PENALTIES = (0.03, 0.1, 0.3, 1.0)
 SHARPNESS = np.geomspace(1, 16, 25)
-INNER_FOLDS = 3
 
 
 class Evidence(NamedTuple):
@@ -83,8 +82,7 @@ class SaliencyNetwork:
         """Each chain's score is the fall in the class's log-odds when that chain is taken out."""
         units = defaultdict(list)
         for number, chain in enumerate(observation.occurrences):
-            clip = chain.onset * observation.clips // len(observation.frames)
-            units[clip, observation.patterns[number]].append(number)
+            units[observation.clip_of(chain), observation.patterns[number]].append(number)
         if not units:
             return []
         unit_of = np.zeros(len(observation.occurrences), np.int64)

@@ -14,6 +14,9 @@ from hybrid.video.chains import Occurrence, all_runs, clips_of
 from hybrid.video.notation import Pattern
 from hybrid.video.poses import Timeline
 
+INNER_FOLDS = 3
+"""The folds of the training videos on which a method chooses its settings."""
+
 
 class Salient(NamedTuple):
     """A chain in one clip, how much it counted, and its positions in `Observation.occurrences`."""
@@ -65,6 +68,10 @@ class Observation:
                 for clip in clips_of(chain, self.clips, len(self.frames)):
                     found[clip, self.patterns[number]].append(number)
         return found
+
+    def clip_of(self, chain: Occurrence) -> int:
+        """The clip in which a chain begins."""
+        return chain.onset * self.clips // len(self.frames)
 
     def k_hot(self, vocabulary: Mapping[Pattern, int]) -> np.ndarray:
         """The paper's matrix: a row for each clip, with a 1 for each chain that it shows."""

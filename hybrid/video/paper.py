@@ -10,14 +10,15 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from hybrid.errors import HybridError
 from hybrid.video.notation import Pattern
-from hybrid.video.observation import Examples, Observation, Salient
+from hybrid.video.observation import INNER_FOLDS, Examples, Observation, Salient
 
 # The paper gives none of these.
 HIDDEN = 64
 RATE, SALIENCY_RATE = 0.01, 0.001
 EPOCHS_A_CHECK, CHECKS = 10, 15
-INNER_FOLDS = 3
+MOST_CHAINS = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,11 @@ class PaperNetwork:
     @classmethod
     def fit(cls, examples: Examples, seed: int) -> "PaperNetwork":
         vocabulary = examples.vocabulary()
+        if len(vocabulary) > MOST_CHAINS:
+            raise HybridError(
+                f"The paper's network has a weight for each two chains, and takes {MOST_CHAINS:,} "
+                f"chains; these videos show {len(vocabulary):,}. Use fewer calculi."
+            )
         x = torch.from_numpy(np.array([seen.k_hot(vocabulary) for seen in examples.observations]))
         y = torch.from_numpy(examples.labels)
         right = np.zeros(CHECKS)

@@ -1,8 +1,9 @@
 """Videos as scenes: tracks are the parts, and chains are facts that rules can test."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,31 +11,68 @@ from hybrid.errors import HybridError
 from hybrid.files import StrPath
 from hybrid.formats.videos import read_video_folder
 from hybrid.logic.bridge import call
+from hybrid.logic.rules import Rules
+from hybrid.logic.vocabulary import Vocabulary
+from hybrid.notes import note
 from hybrid.progress import track
 from hybrid.scene import Chain, Part, Scene
 from hybrid.tracks import Video
-from hybrid.video.calculi import EVERYDAY, Calculus, calculus_of, find_calculi, find_calculus
+from hybrid.video.calculi import (
+    CALCULI,
+    EVERYDAY,
+    Calculus,
+    calculus_of,
+    find_calculi,
+    find_calculus,
+)
 from hybrid.video.chains import Occurrence, all_runs, find_runs, pairs_of
 from hybrid.video.notation import ANY, Pattern
 from hybrid.video.poses import Timeline
 
-if TYPE_CHECKING:
-    from hybrid.logic.rules import Rules
+_SENTENCE = re.compile(r"\bif\s.*\sthen\s", re.IGNORECASE | re.DOTALL)
 
 
 def load_video_scenes(
-    folder: StrPath, rules: "Rules | None" = None, *, calculi: str | Iterable[str] = EVERYDAY
+    folder: StrPath, rules: Rules | None = None, *, calculi: str | Iterable[str] = EVERYDAY
 ) -> list[Scene]:
-    """A video folder as scenes, with the chains that `rules` mention, or else those of `calculi`."""
-    videos = track(read_video_folder(folder), "Finding chains")
+    """A folder as scenes, with the chains that `rules` mention, or else all of `calculi`."""
+    listed = read_video_folder(folder)
+    videos = track(listed, "Finding chains")
     if rules is not None:
-        patterns = rule_patterns(rules)
+        patterns = rule_patterns(rules.resolve(_vocabulary(listed)))
         return [scene_for(video, patterns) for video in videos]
     chosen = find_calculi(calculi)
     return [as_scene(t, _every_chain(t, chosen)) for t in map(Timeline.of, videos)]
 
 
-def rule_patterns(rules: "Rules") -> list[Pattern]:
+def rules_about(
+    rules: Rules | StrPath, videos: Iterable[Video], classes: Iterable[str] = ()
+) -> Rules:
+    """Rules, a file of them or their English, with names spelt as the videos and classes do."""
+    vocabulary = _vocabulary(videos, classes)
+    if isinstance(rules, Rules):
+        rules = rules.resolve(vocabulary)
+    elif isinstance(rules, str) and _SENTENCE.search(rules):
+        try:
+            rules = Rules.parse(rules, vocabulary=vocabulary)
+        except HybridError:  # A new action, or a type that these videos lack, is no mistake.
+            rules = Rules.parse(rules).resolve(vocabulary)
+    else:
+        rules = Rules.load(rules, vocabulary=vocabulary)
+    for unknown in rules.unknown_words(vocabulary):
+        if unknown.kind == "type":
+            note(f'no track has the type "{unknown.word}". {unknown.advice}')
+    return rules
+
+
+def _vocabulary(videos: Iterable[Video], classes: Iterable[str] = ()) -> Vocabulary:
+    types = {name for video in videos for name in video.types}
+    parts = tuple(Part(name, name, box=(0, 0, 1, 1)) for name in types)
+    states = frozenset(state for calculus in CALCULI.values() for state in calculus.states)
+    return replace(Vocabulary.of([Scene("", parts)], classes), states=states)
+
+
+def rule_patterns(rules: Rules) -> list[Pattern]:
     """The chains that rules mention, with ANY for a type that they leave open."""
     patterns = []
     for chain in call("api/video", "rule_chains", rules.term):

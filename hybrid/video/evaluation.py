@@ -1,0 +1,127 @@
+"""Cross-validation: how often a method is right, and how true its explanations are."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from random import Random
+
+import numpy as np
+
+from hybrid.errors import HybridError
+from hybrid.files import StrPath
+from hybrid.formats.explanations import read_explanations
+from hybrid.progress import track
+from hybrid.video.explanation import ranked
+from hybrid.video.model import VideoExplainer, find_method, labelled
+from hybrid.video.notation import Pattern
+from hybrid.video.observation import Observation
+from hybrid.video.sources import Source, load_videos
+
+FOLDS = 10
+"""Groups are left out one at a time; where there are more than this, several at a time."""
+SEEDS = 3
+RANKS = (1, 2, 5)
+
+Truth = Mapping[str, set[Pattern]]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Rates over all held-out videos and seeds."""
+
+    method: str
+    videos: int
+    accuracy: float
+    top: Mapping[int, float]
+    """How often a true chain is among the first k one-change RCC-4 chains, over the videos
+    that were recognised and whose action has a true explanation. Empty without such truth."""
+    drop_top: float
+    """The mean fall in the predicted probability when the top chain is taken out."""
+    drop_random: float
+    seconds: float
+
+    def to_json(self) -> dict[str, object]:
+        rest = {name: value for name, value in vars(self).items() if name != "top"}
+        return rest | {f"top{rank}": rate for rank, rate in self.top.items()}
+
+
+def evaluate(
+    source: Source,
+    method: str = "default",
+    *,
+    calculi: str | Iterable[str] | None = None,
+    clips: int = 1,
+    seeds: int = SEEDS,
+    model: StrPath | VideoExplainer | None = None,
+) -> Evaluation:
+    """Leave one group out, for each of `seeds` seeds; or score a trained `model` as it is."""
+    began = time.perf_counter()
+    truth, videos = _truth(source), labelled(load_videos(source))
+    scores: dict[str | int, list[float]] = defaultdict(list)
+    if model is not None:
+        trained = VideoExplainer.load(model)
+        for video in track(videos, "Evaluating"):
+            _score(trained, trained.observe(video), truth, range(seeds), scores)
+    else:
+        trained = VideoExplainer(method, calculi=calculi, clips=clips)
+        trained.classes, examples = trained.examples(videos)
+        if len(videos) < 4:
+            raise HybridError("Cross-validation needs at least four labelled videos.")
+        recogniser = find_method(method)
+        # A method that no seed changes is trained once a fold, for all seeds together.
+        rounds = [[seed] for seed in range(seeds)] if recogniser.seeded else [list(range(seeds))]
+        jobs = [(fold, own) for fold in examples.folds(FOLDS) for own in rounds]
+        for fold, own in track(jobs, f"Evaluating {method}"):
+            trained.recogniser = recogniser.fit(examples.take(~fold), own[0])
+            for seen in examples.take(fold).observations:
+                _score(trained, seen, truth, own, scores)
+    mean = {key: float(np.mean(values)) for key, values in scores.items()}
+    return Evaluation(
+        trained.method,
+        len(videos),
+        mean["right"],
+        {rank: mean.get(rank, 0.0) for rank in RANKS if truth},
+        mean.get("top", 0.0),
+        mean.get("random", 0.0),
+        round(time.perf_counter() - began, 2),
+    )
+
+
+def _truth(source: Source) -> Truth:
+    if not isinstance(source, str | PathLike) or not Path(source, "explanations.csv").is_file():
+        return {}
+    return {
+        label: {Pattern(*change, "rcc4").canonical() for change in changes}
+        for label, changes in read_explanations(Path(source, "explanations.csv")).items()
+    }
+
+
+def _score(
+    model: VideoExplainer,
+    seen: Observation,
+    truth: Truth,
+    seeds: Iterable[int],
+    scores: dict[str | int, list[float]],
+) -> None:
+    label = next(iter(model.probabilities(seen)))
+    scores["right"].append(label == seen.video.label)
+    if label not in model.classes:
+        return
+    number = model.classes.index(label)
+    chains = ranked(model.recogniser.saliency(seen, number))
+    if label == seen.video.label and label in truth:
+        patterns = dict.fromkeys(chain.pattern for chain in chains)
+        changes = [p for p in patterns if p.calculus == "rcc4" and len(p.states) == 2]
+        for rank in RANKS:
+            scores[rank].append(not truth[label].isdisjoint(changes[:rank]))
+    if chains:
+        drawn = [Random(f"{seed} {len(scores['right'])}").choice(chains) for seed in seeds]
+        whole, *less = (
+            model.recogniser.probabilities(observation)[number]
+            for observation in (seen, *(seen.without(c.occurrences) for c in (chains[0], *drawn)))
+        )
+        scores["top"].append(whole - less[0])
+        scores["random"] += [whole - chance for chance in less[1:]]

@@ -1,0 +1,162 @@
+"""A video's explanation: the chains that decided it, and the rule that they make."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from hybrid.logic.bridge import Term, call
+from hybrid.logic.rules import Rules
+from hybrid.tracks import Video
+from hybrid.video.calculi import calculus_of
+from hybrid.video.chains import Occurrence
+from hybrid.video.notation import write_chain
+from hybrid.video.observation import Observation, Salient, pattern_of
+from hybrid.video.poses import Timeline
+from hybrid.video.scenes import find_patterns
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+TOP = 3
+"""The chains shown for each clip, unless the user says otherwise."""
+SPOKEN = 3
+"""The most chains in a sentence."""
+MINOR = 0.25
+"""A chain that counted for less than this share of the first goes unsaid."""
+
+
+@dataclass(frozen=True)
+class Reason:
+    """A chain that counted, between `tracks`, from frame `start` to frame `end`."""
+
+    chain: str
+    saliency: float
+    clip: int
+    tracks: tuple[str, ...]
+    start: int
+    end: int
+    occurrence: Occurrence = field(repr=False, compare=False)
+
+    @classmethod
+    def of(cls, seen: Observation, chain: Occurrence, saliency: float, clip: int) -> "Reason":
+        video = seen.video
+        tracks = tuple(video.tracks[i].id for i in dict.fromkeys((chain.subject, chain.object)))
+        start, end = seen.frames[[chain.start, chain.end]].tolist()
+        text = write_chain(pattern_of(video, chain), video.types)
+        return cls(text, saliency, clip, tracks, start, end, chain)
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "occurrence"}
+
+
+@dataclass(frozen=True)
+class VideoExplanation:
+    """Why a video has its class. `rules` hold in the video; None where no chain speaks for it."""
+
+    video: Video = field(repr=False)
+    prediction: str
+    probability: float
+    reasons: tuple[Reason, ...]
+    """The top chains of each clip, in order of clip and then of saliency."""
+    rules: Rules | None
+    own_prediction: str
+    """This model's class, which differs where it disagrees with another recogniser."""
+
+    @property
+    def chains(self) -> list[str]:
+        return [reason.chain for reason in self.reasons]
+
+    @property
+    def agrees(self) -> bool:
+        return self.prediction == self.own_prediction
+
+    @property
+    def text(self) -> str:
+        if self.rules is None:
+            return f"No chain in this video speaks for {self.prediction}."
+        return self.rules.text
+
+    def picture(self) -> "Image":
+        """Key frames with the objects outlined, above a timeline of the top chains."""
+        from hybrid.video.picture import draw_explanation
+
+        return draw_explanation(self)
+
+    def _repr_png_(self) -> bytes | None:
+        return self.picture()._repr_png_()
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "video": self.video.id,
+            "prediction": self.prediction,
+            "probability": self.probability,
+            "chains": self.chains,
+            "text": self.text,
+            "lpad": self.rules.lpad if self.rules else None,
+            "reasons": [reason.to_json() for reason in self.reasons],
+            "own_prediction": self.own_prediction,
+            "agrees": self.agrees,
+        }
+
+
+def ranked(chains: Sequence[Salient]) -> list[Salient]:
+    """The most salient first; of equals, the longer."""
+    return sorted(chains, key=lambda c: (-round(c.score, 6), -len(c.pattern.states), c.pattern))
+
+
+def top_reasons(seen: Observation, chains: Sequence[Salient], top: int) -> tuple[Reason, ...]:
+    """The `top` chains of each clip that spoke for the class, each at one of its occurrences."""
+    clips: list[list[Reason]] = [[] for _ in range(seen.clips)]
+    involved: set[int] = set()
+
+    def appeal(chain: Occurrence) -> tuple[bool, int, float]:
+        pair = chain.subject, chain.object
+        return pair in seen.meeting, len(involved.intersection(pair)), seen.travel[[*pair]].sum()
+
+    for clip, _, score, numbers in ranked(chains):
+        if score > 0 and len(clips[clip]) < top:
+            chain = seen.mover_first(max((seen.occurrences[i] for i in numbers), key=appeal))
+            involved |= {chain.subject, chain.object}
+            clips[clip].append(Reason.of(seen, chain, score, clip))
+    return tuple(reason for clip in clips for reason in clip)
+
+
+def rule_for(video: Video, label: str, reasons: Sequence[Reason]) -> Rules | None:
+    """The strongest reasons as a rule, which is true of the video as `check` reads it."""
+    spoken = _spoken(video, sorted(reasons, key=lambda reason: -reason.saliency))
+    if not spoken:
+        return None
+    spoken.sort(key=lambda chain: (len(chain.states) == 1, chain.start))
+    parts = list(dict.fromkeys(i for chain in spoken for i in (chain.subject, chain.object)))
+    terms = []
+    for before, chain in zip([None, *spoken], spoken, strict=False):
+        later = before is not None and len(chain.states) > 1 and before.end < chain.start
+        places = parts.index(chain.subject), parts.index(chain.object)
+        terms.append(Term("chain", *places, chain.states, "later" if later else "sometime"))
+    types = [video.tracks[part].type for part in parts]
+    return Rules.from_term(call("api/video", "chain_rule", label, types, terms))
+
+
+def _spoken(video: Video, reasons: Sequence[Reason]) -> list[Occurrence]:
+    strong = [r.occurrence for r in reasons if r.saliency >= MINOR * reasons[0].saliency]
+    # A rule reads RCC-8's dc-po in RCC-4, so look for each chain again as the rule will.
+    wanted = [
+        c._replace(calculus=calculus_of(c.states) or c.calculus) for c in strong[: 3 * SPOKEN]
+    ]
+    found = find_patterns(Timeline.of(video), [pattern_of(video, chain) for chain in wanted])
+    true = [
+        min(same, key=lambda other: abs(other.start - chain.start))
+        for chain in wanted
+        if (same := [other for other in found if other[:4] == chain[:4]])
+    ]
+    spoken: list[Occurrence] = []
+    for chain in true:
+        if len(spoken) < SPOKEN and not any(_implies(other, chain) for other in spoken):
+            spoken = [*(other for other in spoken if not _implies(chain, other)), chain]
+    return spoken
+
+
+def _implies(whole: Occurrence, part: Occurrence) -> bool:
+    """Whether one chain is a stretch of another."""
+    stretches = (whole.states[i : i + len(part.states)] for i in range(len(whole.states)))
+    return whole[:3] == part[:3] and part.states in stretches

@@ -1,0 +1,32 @@
+"""The chains of a video, clip by clip, in the paper's notation."""
+
+from collections.abc import Iterable
+from functools import cache, partial
+
+from hybrid.tracks import Video
+from hybrid.video.calculi import find_calculi
+from hybrid.video.chains import LENGTH, all_runs, check_clips, clips_of
+from hybrid.video.notation import write_chain
+from hybrid.video.observation import pattern_of
+from hybrid.video.poses import Timeline
+
+
+def find_chains(
+    video: Video,
+    calculi: str | Iterable[str] = "rcc4",
+    *,
+    clips: int = 1,
+    shortest: int = 2,
+    longest: int = LENGTH,
+) -> list[list[str]]:
+    """For each clip, the distinct chains of `shortest` to `longest` states, as they begin."""
+    check_clips(clips)
+    timeline = Timeline.of(video)
+    found = (c for runs in all_runs(timeline, find_calculi(calculi)) for c in runs.chains(longest))
+    written = cache(partial(write_chain, known_types=video.types))
+    listed: list[dict[str, None]] = [{} for _ in range(clips)]
+    for chain in sorted(found, key=lambda chain: chain.start):
+        if len(chain.states) >= shortest:
+            for clip in clips_of(chain, clips, len(timeline.frames)):
+                listed[clip][written(pattern_of(video, chain))] = None
+    return [list(chains) for chains in listed]

@@ -1,0 +1,192 @@
+"""VideoExplainer: trains on labelled videos, names a video's action and says why."""
+
+import importlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Self
+
+import numpy as np
+
+from hybrid.errors import HybridError
+from hybrid.files import StrPath
+from hybrid.formats.videos import read_predictions
+from hybrid.logic.rules import Rules
+from hybrid.notes import note, some
+from hybrid.progress import track
+from hybrid.tracks import Video
+from hybrid.video.calculi import find_calculi
+from hybrid.video.chains import check_clips
+from hybrid.video.cues import Cue, choose_cues
+from hybrid.video.explanation import TOP, VideoExplanation, rule_for, top_reasons
+from hybrid.video.observation import Examples, Observation, Recogniser
+from hybrid.video.overruling import Overruling
+from hybrid.video.sources import Source, load_videos
+
+METHODS = {
+    "default": "network:SaliencyNetwork",
+    "paper": "paper:PaperNetwork",
+    "threshold": "baselines:Threshold",
+    "maximum": "baselines:Maximum",
+}
+"""By name, since the paper's network alone imports torch."""
+MOST_VIDEOS = 20_000
+"""To train on: the default method's memory grows with the square of their number."""
+
+
+def find_method(name: str) -> type[Recogniser]:
+    """The recogniser that a key of METHODS names."""
+    if name not in METHODS:
+        raise HybridError(f'There is no method "{name}". Choose from {", ".join(METHODS)}.')
+    module, _, attribute = METHODS[name].partition(":")
+    return getattr(importlib.import_module(f"hybrid.video.{module}"), attribute)
+
+
+class VideoExplainer:
+    """Recognises actions by the chains of relations between tracks, and explains them by the same.
+
+    `calculi` default to the method's own. Each video is divided into `clips` equal parts.
+    """
+
+    def __init__(
+        self,
+        method: str = "default",
+        *,
+        calculi: str | Iterable[str] | None = None,
+        clips: int = 1,
+        seed: int = 0,
+    ) -> None:
+        check_clips(clips)
+        self.method, self.clips, self.seed = method, clips, seed
+        usual = find_method(method).calculi
+        self.calculi = find_calculi(usual if calculi is None else calculi)
+        self.classes: list[str] = []
+        self.cues: tuple[Cue, ...] = ()
+        self.overruling: Overruling | None = None
+        self._recogniser: Recogniser | None = None
+
+    @property
+    def recogniser(self) -> Recogniser:
+        if self._recogniser is None:
+            raise HybridError("This model is not trained yet. Call fit, or load a saved one.")
+        return self._recogniser
+
+    @recogniser.setter
+    def recogniser(self, recogniser: Recogniser) -> None:
+        self._recogniser = recogniser
+
+    @property
+    def types(self) -> set[str]:
+        """The types of object that training showed."""
+        return {name for pattern in self.recogniser.vocabulary for name in pattern.types if name}
+
+    def fit(self, source: Source) -> Self:
+        """Learn from a video folder, or from videos that have labels."""
+        self.classes, examples = self.examples(load_videos(source))
+        self.recogniser = find_method(self.method).fit(examples, self.seed)
+        self.cues, self.overruling = choose_cues(examples, self.classes), None
+        return self
+
+    def examples(self, videos: Sequence[Video]) -> tuple[list[str], Examples]:
+        """The classes of the labelled videos, and those videos as this model sees them."""
+        videos = labelled(videos)
+        classes, labels = np.unique([str(video.label) for video in videos], return_inverse=True)
+        if len(classes) < 2:
+            raise HybridError(
+                f"Every video has the label {classes[0]}. Add videos of another action, or of none."
+            )
+        if len(videos) > MOST_VIDEOS:
+            raise HybridError(f"Training takes {MOST_VIDEOS:,} videos, not {len(videos):,}.")
+        names = [f"group {v.group}" if v.group else f"video {v.id}" for v in videos]
+        groups = np.unique(names, return_inverse=True)[1]
+        seen = [self.observe(video) for video in track(videos, "Finding chains")]
+        return classes.tolist(), Examples(seen, labels, groups, len(classes))
+
+    def observe(self, video: Video) -> Observation:
+        """A video's chains in this model's calculi and clips."""
+        return Observation.of(video, self.calculi, self.clips)
+
+    def probabilities(self, seen: Observation) -> dict[str, float]:
+        """The probability of each class, after any correction, with the prediction first."""
+        chances = dict(zip(self.classes, self.recogniser.probabilities(seen).tolist(), strict=True))
+        ordered = dict(sorted(chances.items(), key=lambda item: -item[1]))
+        return self.overruling.apply(seen.video, ordered) if self.overruling else ordered
+
+    def predict(self, source: Source) -> list[dict[str, float]]:
+        """For each video, the probability of each class, with the prediction first."""
+        videos = track(load_videos(source), "Recognising")
+        return [self.probabilities(self.observe(video)) for video in videos]
+
+    def explain(
+        self,
+        source: Source,
+        *,
+        top: int = TOP,
+        predictions: StrPath | Mapping[str, tuple[str, float]] | None = None,
+    ) -> list[VideoExplanation]:
+        """Explain each video by the `top` chains of each clip.
+
+        `predictions`, a CSV of video,label[,probability], are another recogniser's. They are
+        explained in place of this model's, and `agrees` says where the two differ.
+        """
+        videos = load_videos(source)
+        self.note_strangers(videos)
+        theirs = {} if predictions is None else _predictions_for(videos, predictions)
+        return [self._explain(v, top, theirs.get(v.id)) for v in track(videos, "Explaining")]
+
+    def note_strangers(self, videos: Sequence[Video]) -> None:
+        """Tell the user of types that training never showed, which are often misspelt ones."""
+        if strangers := sorted({name for video in videos for name in video.types} - self.types):
+            note(f"the model knows no {some(strangers)}; it knows {some(sorted(self.types), 8)}.")
+
+    def save(self, out: StrPath) -> None:
+        """Write a model folder."""
+        from hybrid.video.storage import save_model
+
+        save_model(self, out)
+
+    @classmethod
+    def load(cls, folder: "StrPath | VideoExplainer") -> "VideoExplainer":
+        """Read a folder from `save` or `correct`."""
+        from hybrid.video.storage import load_model
+
+        return folder if isinstance(folder, VideoExplainer) else load_model(folder)
+
+    def _explain(
+        self, video: Video, top: int, theirs: tuple[str, float] | None
+    ) -> VideoExplanation:
+        seen = self.observe(video)
+        own = next(iter(self.probabilities(seen).items()))
+        label, probability = theirs or own
+        rules: Rules | None = None
+        if self.overruling and label in self.overruling.closed:
+            rules, reasons = self.overruling.reasons(seen, label)
+        elif label in self.classes:
+            chains = self.recogniser.saliency(seen, self.classes.index(label))
+            reasons = top_reasons(seen, chains, top)
+            rules = rule_for(video, label, reasons)
+        else:
+            reasons = ()
+        return VideoExplanation(video, label, probability, reasons, rules, own[0])
+
+
+def labelled(videos: Sequence[Video]) -> list[Video]:
+    """The videos that have labels; there must be some."""
+    bare = [video.id for video in videos if video.label is None]
+    if len(bare) == len(videos):
+        raise HybridError(
+            "No video has a label. Give a folder whose videos.csv has video,label,group."
+        )
+    if bare:
+        note(f"{len(bare):,} of {len(videos):,} videos have no label: {some(bare)}.")
+    return [video for video in videos if video.label is not None]
+
+
+def _predictions_for(
+    videos: Sequence[Video], source: StrPath | Mapping[str, tuple[str, float]]
+) -> Mapping[str, tuple[str, float]]:
+    given = source if isinstance(source, Mapping) else read_predictions(source)
+    missing = [video.id for video in videos if video.id not in given]
+    if len(missing) == len(videos):
+        raise HybridError(f"The predictions are for {some(list(given))}, not for {some(missing)}.")
+    if missing:
+        note(f"no prediction was given for {some(missing)}, so this model's is explained.")
+    return given

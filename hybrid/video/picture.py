@@ -1,0 +1,132 @@
+"""An explanation as a picture: key frames, over a timeline of the chains that counted."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from itertools import cycle, islice
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from hybrid.formats.footage import Footage
+from hybrid.tracks import Video
+from hybrid.video.chains import find_runs
+from hybrid.video.explanation import Reason, VideoExplanation
+from hybrid.video.poses import Timeline
+
+WIDTH, MARGIN, LABELS = 1100, 20, 330
+KEY_FRAMES, MOST_ROWS, ROW = 3, 12, 44
+INKS = ("#ff9500", "#00b8d9", "#e83eaf", "#36d399", "#a463f2", "#ffd400")
+TEXT, FAINT, BAR, CHAIN = "#1c1c1e", "#6b6b73", ("#ececf0", "#dedee4"), ("#2f5fd0", "#5b83e0")
+
+
+def draw_explanation(explanation: VideoExplanation) -> Image.Image:
+    """The picture of an explanation. Without a video file, key frames show the boxes alone."""
+    video, timeline = explanation.video, Timeline.of(explanation.video)
+    strongest = sorted(explanation.reasons, key=lambda reason: -reason.saliency)[:MOST_ROWS]
+    reasons = [reason for reason in explanation.reasons if reason in strongest]
+    inks = dict(zip(dict.fromkeys(t for r in strongest for t in r.tracks), cycle(INKS)))
+    moments = _moments(video, strongest)
+    frames = _key_frames(video, moments, inks)
+    lines = textwrap.wrap(explanation.text, 118)
+    top = MARGIN + 40 + 24 * len(lines) + 12
+    rows = top + frames[0].height + 56
+    sheet = Image.new("RGB", (WIDTH, rows + ROW * len(reasons) + 2 * MARGIN), "white")
+    draw = ImageDraw.Draw(sheet)
+    title = f"{video.id}: {explanation.prediction} ({explanation.probability:.0%})"
+    _write(draw, MARGIN, MARGIN, title, 24)
+    for number, line in enumerate(lines):
+        _write(draw, MARGIN, MARGIN + 40 + 24 * number, line, 18)
+    for number, (frame, moment) in enumerate(zip(frames, moments, strict=True)):
+        left = MARGIN + number * (WIDTH - MARGIN) // KEY_FRAMES
+        sheet.paste(frame, (left, top))
+        _write(draw, left, top + frame.height + 6, f"frame {moment}", 14, FAINT)
+
+    def x(step: float) -> float:
+        return LABELS + step / len(timeline.frames) * (WIDTH - MARGIN - LABELS)
+
+    for number, reason in enumerate(reasons):
+        y, chain = rows + ROW * number, reason.occurrence
+        _write(draw, MARGIN, y, reason.chain[:40], 16)
+        about = f"{', '.join(reason.tracks)[:30]}; saliency {reason.saliency:.2g}"
+        _write(draw, MARGIN, y + 19, about, 12, FAINT)
+        (runs,) = find_runs(timeline, [chain.calculus], [(chain.subject, chain.object)])
+        for turn, (_, state, first, last) in enumerate(runs.table.tolist()):
+            counted = first <= chain.end and chain.start <= last
+            draw.rectangle(
+                (x(first), y, x(last + 1), y + 32), (CHAIN if counted else BAR)[turn % 2]
+            )
+            name = chain.calculus.states[state]
+            if draw.textlength(name, ImageFont.load_default(14)) + 4 < x(last + 1) - x(first):
+                middle = (x(first) + x(last + 1)) / 2
+                _write(draw, middle, y + 16, name, 14, "white" if counted else FAINT, "mm")
+    bottom = rows + ROW * len(reasons)
+    for moment in moments if reasons else ():
+        at = x(np.searchsorted(timeline.frames, moment) + 0.5)
+        draw.line((at, bottom - 8, at, bottom), FAINT)
+        _write(draw, at, bottom + 2, str(moment), 13, FAINT, "ma")
+    return sheet
+
+
+def _write(
+    draw: ImageDraw.ImageDraw,
+    x: float,
+    y: float,
+    text: str,
+    size: int,
+    ink: str = TEXT,
+    anchor: str = "la",
+) -> None:
+    draw.text((x, y), " ".join(text.split()), ink, ImageFont.load_default(size), anchor)
+
+
+def _moments(video: Video, reasons: Sequence[Reason]) -> list[int]:
+    """A frame before the changes, one among them and one after."""
+    changes = [reason for reason in reasons if len(reason.occurrence.states) > 1]
+    first = min((reason.start for reason in changes), default=video.first)
+    last = max((reason.end for reason in changes), default=video.last)
+    wanted = (video.first + first) / 2, (first + last) / 2, (last + video.last) / 2
+    frames = video.frames
+    return [int(frames[np.abs(frames - moment).argmin()]) for moment in wanted]
+
+
+def _key_frames(video: Video, moments: Sequence[int], inks: Mapping[str, str]) -> list[Image.Image]:
+    width = (WIDTH - MARGIN) // KEY_FRAMES - MARGIN
+    if video.footage:
+        shots = dict(islice(Footage(video.footage).frames(moments.__contains__), len({*moments})))
+        origin, size = np.zeros(2), np.array(shots[moments[0]].size)
+    else:
+        corners = np.concatenate([np.zeros((1, 4)), *(t.boxes for t in video.tracks)])
+        corners = corners[1 if video.tracks else 0 :].reshape(-1, 2)
+        pad = 0.08 * np.ptp(corners, axis=0).max() + 1e-6
+        shots, origin, size = {}, corners.min(0) - pad, np.ptp(corners, axis=0) + 2 * pad
+    scale = width / size.max()
+    shape = max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
+    frames = []
+    for moment in moments:
+        frame = shots[moment].resize(shape) if shots else Image.new("RGB", shape, "#f4f4f7")
+        draw = ImageDraw.Draw(frame)
+        for track in sorted(video.cut(moment, moment).tracks, key=lambda t: t.id in inks):
+            box = ((track.boxes[0] - np.tile(origin, 2)) * scale).tolist()
+            if track.id in inks:
+                draw.rectangle(box, outline=inks[track.id], width=3)
+                _tag(draw, track.id, inks[track.id], box, list(inks).index(track.id) % 2, shape)
+            elif not shots:
+                draw.rectangle(box, outline="#b8b8c0")
+        frames.append(frame)
+    return frames
+
+
+def _tag(
+    draw: ImageDraw.ImageDraw,
+    name: str,
+    ink: str,
+    box: Sequence[float],
+    below: int,
+    shape: tuple[int, int],
+) -> None:
+    """Tags go above and below by turns, since the objects of a chain are often together."""
+    width = draw.textlength(" ".join(name.split()), ImageFont.load_default(12)) + 6
+    x = max(min(box[0], shape[0] - width), 0)
+    y = max(min(box[3] if below else box[1] - 16, shape[1] - 16), 0)
+    draw.rectangle((x, y, x + width, y + 16), ink)
+    _write(draw, x + 3, y + 8, name, 12, anchor="lm")

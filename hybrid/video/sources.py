@@ -1,0 +1,63 @@
+"""Every form that a video INPUT takes."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+
+from hybrid.errors import HybridError
+from hybrid.files import StrPath
+from hybrid.formats.mot import is_mot, read_mot, read_types
+from hybrid.formats.tracks import read_tracks
+from hybrid.formats.videos import read_video_folder, read_zones
+from hybrid.scene import MIN_SCORE
+from hybrid.tracks import Video, Zone
+
+Source = StrPath | Video | Iterable[Video]
+
+VIDEO_SUFFIXES = {".avi", ".flv", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts",
+                  ".ogv", ".ts", ".webm", ".wmv"}  # fmt: skip
+RATE = 5.0
+"""The frames of a video file that are looked at in each second."""
+
+
+def load_videos(
+    source: Source,
+    *,
+    types: StrPath | Mapping[str, str] | None = None,
+    zones: Iterable[StrPath | Zone] | StrPath = (),
+    detector: StrPath | Callable | None = None,
+    look_for: str | Sequence[str] | None = None,
+    rate: float = RATE,
+    min_score: float = MIN_SCORE,
+) -> list[Video]:
+    """The videos in a video folder, a tracks file, a MOT file or a video file.
+
+    `types` names a MOT file's tracks: a mapping, a CSV of track,type, or one type for all.
+    Each of `zones` is a Zone, a CSV of them, or `TYPE=X1,Y1,X2,Y2`. A video file needs a
+    `detector`, or things to `look_for`.
+    """
+    specs = [zones] if isinstance(zones, str | PathLike) else zones
+    fixed = [z for spec in specs for z in ([spec] if isinstance(spec, Zone) else read_zones(spec))]
+    if isinstance(source, Video):
+        videos = [source]
+    elif isinstance(source, Iterable) and not isinstance(source, str):
+        videos = list(source)
+    elif Path(source).is_dir():
+        videos = read_video_folder(source)
+    elif Path(source).suffix.lower() in VIDEO_SUFFIXES:
+        from hybrid.video.tracking import track_video
+
+        videos = [track_video(Path(source), detector, look_for, rate, min_score)]
+    elif is_mot(source):
+        videos = [read_mot(source, _mot_types(types), min_score)]
+    elif types is not None:
+        raise HybridError(f"{source}: --types is for MOT files; this one names its own types.")
+    else:
+        videos = read_tracks(source)
+    return [video.with_zones(fixed) for video in videos]
+
+
+def _mot_types(types: StrPath | Mapping[str, str] | None) -> Mapping[str, str] | str | None:
+    if types is None or isinstance(types, Mapping):
+        return types and {str(track): name for track, name in types.items()}
+    return read_types(types) if Path(types).suffix or Path(types).is_file() else str(types)

@@ -1,0 +1,94 @@
+"""A video model folder: a JSON description, safetensors weights and any correcting rules."""
+
+from dataclasses import fields
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+from hybrid.errors import HybridError
+from hybrid.files import StrPath, atomic, read_bytes
+from hybrid.logic.rules import Rules
+from hybrid.perception.folders import FORMAT, check_replaceable, write_description
+from hybrid.tracks import Video
+from hybrid.video.calculi import find_calculus
+from hybrid.video.cues import Cue
+from hybrid.video.model import VideoExplainer, find_method
+from hybrid.video.notation import Pattern
+from hybrid.video.overruling import Overruling
+
+DESCRIPTION, WEIGHTS, CHAINS, RULES = "video.json", "weights.safetensors", "chains.json", "rules.pl"
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+class _Description(msgspec.Struct):
+    method: str
+    calculi: list[str]
+    clips: int
+    seed: int
+    classes: list[str]
+    cues: tuple[Cue, ...]
+    closed: tuple[str, ...] | None = None
+    """The classes that the correcting rules decide; None where there are no such rules."""
+
+
+def check_destination(out: StrPath) -> None:
+    """Refuse to replace anything but a video model."""
+    check_replaceable(out, DESCRIPTION, "a video model")
+
+
+def save_model(model: VideoExplainer, out: StrPath) -> None:
+    """Write a model folder, atomically."""
+    check_destination(out)
+    recogniser, overruling = model.recogniser, model.overruling
+    names = [field.name for field in fields(recogniser) if field.name != "vocabulary"]  # type: ignore[arg-type]
+    arrays = {name: np.ascontiguousarray(getattr(recogniser, name)) for name in names}
+    calculi, closed = [c.name for c in model.calculi], overruling.closed if overruling else None
+    about = _Description(
+        model.method, calculi, model.clips, model.seed, model.classes, model.cues, closed
+    )
+    with atomic(out) as draft:
+        draft.mkdir()
+        (draft / WEIGHTS).write_bytes(save(arrays))
+        (draft / CHAINS).write_bytes(msgspec.json.encode(list(recogniser.vocabulary)))
+        if overruling:
+            overruling.rules.save(draft / RULES)
+        write_description(draft / DESCRIPTION, msgspec.to_builtins(about))
+
+
+def load_model(folder: StrPath) -> VideoExplainer:
+    """Read a model folder."""
+    path = Path(folder)
+    if not (path / DESCRIPTION).is_file():
+        raise HybridError(f"{folder}: not a video model. Make one with `hybrid video train`.")
+    try:
+        text = read_bytes(path / DESCRIPTION)
+        if (version := msgspec.json.decode(text, type=_Version).format) != FORMAT:
+            raise HybridError(f"{folder}: this has format {version}, and we read format {FORMAT}.")
+        about = msgspec.json.decode(text, type=_Description)
+        patterns = msgspec.json.decode(read_bytes(path / CHAINS), type=list[Pattern])
+        model = VideoExplainer(
+            about.method, calculi=about.calculi, clips=about.clips, seed=about.seed
+        )
+        model.classes, model.cues = about.classes, about.cues
+        vocabulary = {pattern: number for number, pattern in enumerate(patterns)}
+        model.recogniser = find_method(about.method)(vocabulary, **load(read_bytes(path / WEIGHTS)))
+        _try_out(model)
+    except (msgspec.MsgspecError, SafetensorError, TypeError, ValueError, RuntimeError) as error:
+        raise HybridError(f"{folder}: this model is damaged ({error}). Train it again.") from error
+    if about.closed is not None:
+        model.overruling = Overruling(Rules.load(path / RULES), about.closed)
+    return model
+
+
+def _try_out(model: VideoExplainer) -> None:
+    """Find out now whether the description and the weights belong together."""
+    model.predict(Video("empty"))
+    for cue in model.cues:
+        if not set(cue.pattern.states) <= set(find_calculus(cue.pattern.calculus).states):
+            raise ValueError(f"no chain has the states {cue.pattern.states}")
