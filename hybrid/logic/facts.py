@@ -5,14 +5,11 @@ import json
 import weakref
 from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
 
 from hybrid.logic.bridge import Raw, atom, call
+from hybrid.logic.rules import Rules
 from hybrid.scene import Part, Scene
-
-if TYPE_CHECKING:
-    from hybrid.logic.rules import Rules
 
 _HANDLES = itertools.count()
 _RELEASED: deque[str] = deque()
@@ -60,7 +57,7 @@ class Facts:
     def __len__(self) -> int:
         return len(self.scenes)
 
-    def decide(self, rules: "Rules") -> list[Decision]:
+    def decide(self, rules: Rules) -> list[Decision]:
         """What `rules` decide about each scene."""
         reply = call("api/inference", "decisions", self.handle, rules.term)
         outcomes = {
@@ -70,7 +67,7 @@ class Facts:
         return [outcomes[tuple(fired)] for fired in json.loads(reply["fired"])]
 
 
-def ground(rules: "Rules", position: int, scene: Scene) -> Grounding:
+def ground(rules: Rules, position: int, scene: Scene) -> Grounding:
     """How the rule at `position` meets `scene`."""
     reply = call("api/inference", "grounding", rules.term, position, scene_term(scene))
     return Grounding(
@@ -78,6 +75,13 @@ def ground(rules: "Rules", position: int, scene: Scene) -> Grounding:
         tuple(tuple(scene.objects[i] for i in indexes) for indexes in reply["parts"]),
         tuple(scene.objects[i] for i in reply["involved"]),
     )
+
+
+def weighted(rules: Rules, probability: float | None = None, otherwise: str | None = None) -> Rules:
+    """`rules`, with another probability on every head or another Otherwise class."""
+    default = [] if otherwise is None else [otherwise]
+    term = call("api/inference", "weighted", rules.term, probability, default)
+    return replace(rules, term=Raw(term))
 
 
 def scene_term(scene: Scene) -> Raw:

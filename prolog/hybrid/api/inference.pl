@@ -1,4 +1,4 @@
-:- module(hybrid_api_inference, [decisions/3, uncertain_concepts/2, grounding/4]).
+:- module(hybrid_api_inference, [decisions/3, weighted/4, grounding/4]).
 :- encoding(utf8).
 
 /** <module> Inference, for Python */
@@ -30,16 +30,24 @@ outcome(Program, Fired, [Fired, Named]) :-
 named_score(Class-Score, [Name, Score]) :-
     atom_string(Class, Name).
 
-%!  uncertain_concepts(+Program, -Reply:boolean) is det.
+%!  weighted(+Program, +Probability, +Otherwise:list, -Reply:string) is det.
+%
+%   Reply is Program's rules, with Probability on every head unless it is `none`,
+%   and the class in Otherwise, if any.
 
-uncertain_concepts(Program, Reply) :-
-    (   member(Rule, Program),
-        concept_rule(Rule),
-        Rule = rule(Heads, _),
-        member(_:Probability, Heads),
-        Probability < 1
-    ->  Reply = true
-    ;   Reply = false
+weighted(Program, Probability, Otherwise, Reply) :-
+    convlist(weighted_rule(Probability), Program, Rules),
+    findall(otherwise(Class), member(Class, Otherwise), Last),
+    append(Rules, Last, Weighted),
+    program_term(Weighted, Reply).
+
+weighted_rule(Probability, rule(Heads0, Body), rule(Heads, Body)) :-
+    maplist(weighted_head(Probability), Heads0, Heads).
+
+weighted_head(New, Head:Old, Head:Probability) :-
+    (   New == none
+    ->  Probability = Old
+    ;   Probability = New
     ).
 
 %!  grounding(+Program, +Position:integer, +Scene, -Reply:dict) is det.

@@ -1,0 +1,59 @@
+"""`hybrid explain`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hybrid.cli.app import Json, app, show
+from hybrid.cli.explainer_options import Fit, with_explainer
+
+if TYPE_CHECKING:
+    from hybrid.explain.explanation import Explanation
+
+
+@app.command()
+@with_explainer
+def explain(
+    images: Annotated[list[Path], typer.Argument(metavar="IMAGE...", help="Files or folders.")],
+    picture: Annotated[
+        Path | None,
+        typer.Option(help="Save the outlined picture: to a file, or for many images a folder."),
+    ] = None,
+    samples: Annotated[int, typer.Option(help="Reference images to learn each rule from.")] = 300,
+    positives: Annotated[
+        str,
+        typer.Option(
+            help="What makes a sample positive: the same class, or at least the same probability."
+        ),
+    ] = "class",
+    as_json: Json = False,
+    *,
+    fit: Fit,
+) -> None:
+    """Say why a model gives each image its class."""
+    from hybrid.formats.images import find_images
+
+    find_images(images)  # A missing image should not wait for the reference set.
+    explanations = fit(samples=samples, positives=positives).explain_all(images)
+    if picture:
+        _save_pictures(explanations, picture)
+    show([e.to_json() for e in explanations], "\n\n".join(map(str, explanations)), as_json)
+
+
+def _save_pictures(explanations: "list[Explanation]", out: Path) -> None:
+    from hybrid.errors import HybridError
+    from hybrid.formats.images import scene_ids
+    from hybrid.progress import track
+
+    sources = [Path(str(explanation.image)) for explanation in explanations]
+    if len(explanations) == 1 and out.suffix and not out.is_dir():
+        targets = [out]
+    else:
+        targets = [out / f"{name.replace('/', '-')}.explained.png" for name in scene_ids(sources)]
+    kept = {path.resolve() for path in (*sources, *explanations[0].explainer.reference.paths)}
+    for target in targets:
+        if target.resolve() in kept:
+            raise HybridError(f"{target}: this is one of your images. Choose another name.")
+    for explanation, target in zip(track(explanations, "Drawing"), targets, strict=True):
+        explanation.save(target)

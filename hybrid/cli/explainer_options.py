@@ -1,0 +1,90 @@
+"""The options that describe an Explainer, for every command that needs one."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hybrid.cli.app import (
+    Annotations,
+    Background,
+    DetectorSpec,
+    LookFor,
+    MinScore,
+    ModelSpec,
+    Seed,
+    Style,
+)
+from hybrid.cli.model_options import Jobs, ModelKeywords, Scheduler, with_model_options
+from hybrid.scene import MIN_SCORE
+
+if TYPE_CHECKING:
+    from hybrid.explain.explainer import Explainer
+
+Fit = Callable[..., "Explainer"]
+"""Makes the Explainer and fits it; it takes `labels`, and further keywords for Explainer."""
+
+
+def _fitter(
+    *,
+    model: ModelSpec,
+    reference: Annotated[Path, typer.Option(help="A folder of images like the model's input.")],
+    detector: DetectorSpec = None,
+    look_for: LookFor = None,
+    annotations: Annotations = None,
+    min_score: MinScore = MIN_SCORE,
+    relations: Annotated[
+        str | None, typer.Option(help='Use only these relations: "on,left_of".')
+    ] = None,
+    background: Background = None,
+    style: Style = "paper",
+    seed: Seed = 0,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    model_options: ModelKeywords,
+) -> Fit:
+    def fit(labels: Path | None = None, **more: Any) -> "Explainer":
+        from hybrid.explain.explainer import Explainer
+        from hybrid.formats.images import find_images
+
+        images = find_images(reference)
+        return Explainer(
+            model,
+            detector,
+            annotations=annotations,
+            look_for=look_for,
+            min_score=min_score,
+            relations=None if relations is None else relations.replace(",", " ").split(),
+            background=background,
+            style=style,
+            seed=seed,
+            jobs=jobs,
+            scheduler=scheduler,
+            **model_options,
+            **more,
+        ).fit(images, labels)
+
+    return fit
+
+
+def with_explainer(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command --model, --reference and the rest, which it receives as `fit`.
+
+    It goes under `@app.command()`, on a function that ends `*, fit: Fit`.
+    """
+    shared = inspect.signature(_fitter).parameters
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        fit = _fitter(**{name: arguments.pop(name) for name in shared})
+        command(**arguments, fit=fit)
+
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "fit"]
+    own = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in own]
+    *_, options = shared.values()
+    parameters = [*(p for p in shared.values() if p is not options), *own, options]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return with_model_options(run)

@@ -1,0 +1,190 @@
+"""Explainer: a model, a way to see objects, and the reference images that rules come from."""
+
+import math
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+from PIL import Image
+
+from hybrid.errors import HybridError
+from hybrid.explain.duplicates import duplicate_groups
+from hybrid.explain.explanation import Explanation
+from hybrid.explain.reasons import Reason, Reasoner
+from hybrid.explain.reference import Reference
+from hybrid.explain.refusals import no_rule
+from hybrid.explain.sight import Sight
+from hybrid.files import StrPath
+from hybrid.formats.images import as_shown, find_images
+from hybrid.formats.labels import labels_for
+from hybrid.logic.facts import ground
+from hybrid.logic.rules import STYLES, Rules
+from hybrid.parallel import chunks, spread
+from hybrid.perception.classifiers import load_model, top
+from hybrid.perception.observe import predict_images
+from hybrid.progress import track
+from hybrid.scene import MIN_SCORE, Scene
+
+SAMPLES = 300
+POSITIVES = ("class", "probability")
+CHUNK = 16
+
+Observation = tuple[Path | Image.Image, Mapping[str, float], Scene]
+"""An image, the model's probabilities, and its scene."""
+
+
+class Explainer:
+    """Explains a classifier's predictions with rules learned from reference images.
+
+    `model` is anything that --model takes, a callable or a `torch.nn.Module`; keywords such as
+    `arch` and `classes` describe it. Objects come from a `detector`, from `look_for` or from
+    `annotations`. Each rule is learned from `samples` images, chosen by their similarity to the
+    explained one. A sample is positive when the model gives it the same class or, with
+    `positives="probability"`, at least the same probability.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        detector: Any = None,
+        *,
+        annotations: StrPath | None = None,
+        look_for: str | Sequence[str] | None = None,
+        min_score: float = MIN_SCORE,
+        samples: int = SAMPLES,
+        positives: str = "class",
+        relations: Sequence[str] | None = None,
+        background: Rules | StrPath | None = None,
+        style: str = "paper",
+        seed: int = 0,
+        jobs: int = 1,
+        scheduler: str | None = None,
+        **model_options: Any,
+    ) -> None:
+        for name, value, choices in (("style", style, STYLES), ("positives", positives, POSITIVES)):
+            if value not in choices:
+                raise HybridError(f'{name} is one of {", ".join(choices)}, not "{value}".')
+        if samples < 10:
+            raise HybridError(f"A rule needs at least 10 samples, not {samples}.")
+        self.model = load_model(model, **model_options)
+        self.sight = Sight.of(detector, annotations, look_for, min_score, self.model)
+        if background is not None and not isinstance(background, Rules):
+            background = Rules.load(background)
+        self.background = background
+        self.samples, self.positives, self.relations = samples, positives, relations
+        self.style, self.seed, self.jobs, self.scheduler = style, seed, jobs, scheduler
+        self._reasoner: Reasoner | None = None
+        self._groups: dict[Path, int] = {}
+
+    def fit(self, reference: StrPath | Iterable[StrPath], labels: StrPath | None = None) -> Self:
+        """Run the model and the detector over the reference images.
+
+        Explanations are about the model, so true `labels` serve only audits and corrections.
+        """
+        paths, scores, scenes = zip(*self._observe(find_images(reference), set()), strict=True)
+        scenes = tuple(
+            replace(scene, label=top(score)[0]) for scene, score in zip(scenes, scores, strict=True)
+        )
+        truths = labels_for(paths, labels) if labels is not None else [None] * len(paths)
+        groups = duplicate_groups(paths, scenes)
+        self._groups = {path.absolute(): group for path, group in zip(paths, groups, strict=True)}
+        self._reasoner = Reasoner(
+            Reference(paths, scenes, scores, tuple(truths), groups, self.seed),
+            self.samples,
+            self.positives == "probability",
+            self.relations,
+            self.background,
+        )
+        self._reasoner.prepare()
+        return self
+
+    @property
+    def reasoner(self) -> Reasoner:
+        """What learns and measures rules, once fitted."""
+        if self._reasoner is None:
+            raise HybridError("Call fit() with a folder of reference images first.")
+        return self._reasoner
+
+    @property
+    def reference(self) -> Reference:
+        """The fitted images, with the model's answers and their scenes."""
+        return self.reasoner.reference
+
+    def explain(self, image: StrPath | Image.Image) -> Explanation:
+        """Why the model gives `image`, a file or a Pillow image, its class."""
+        started = time.perf_counter()
+        self.reasoner  # noqa: B018  Complain before any slow work.
+        if isinstance(image, Image.Image):
+            shown = as_shown(image)
+            observation: Observation = (
+                shown,
+                self.model.predict([shown])[0],
+                self.sight.scene(shown),
+            )
+        elif Path(image).is_dir():
+            raise HybridError(f"{image}: this is a folder. Use explain_all() for many images.")
+        else:
+            (observation,) = self._observe(find_images(image), {Path(image)})
+        explanation = self._explain(observation)
+        return replace(explanation, seconds=time.perf_counter() - started)
+
+    def explain_all(self, images: StrPath | Iterable[StrPath]) -> list[Explanation]:
+        """Explain files and folders. An unreadable image in a folder is reported and left out."""
+        self.reasoner  # noqa: B018
+        started = time.perf_counter()
+        named = [Path(images)] if isinstance(images, str | Path) else list(map(Path, images))
+        observations = self._observe(find_images(named), {p for p in named if not p.is_dir()})
+        seeing = (time.perf_counter() - started) / len(observations)
+        tasks = chunks(observations, CHUNK)
+        answers = spread(self._explain_chunk, tasks, jobs=self.jobs, scheduler=self.scheduler)
+        return [
+            replace(explanation, explainer=self, seconds=explanation.seconds + seeing)
+            for answer in track(answers, "Explaining", len(tasks))
+            for explanation in answer
+        ]
+
+    def _observe(
+        self, paths: list[Path], required: set[Path]
+    ) -> list[tuple[Path, Mapping[str, float], Scene]]:
+        work: dict[str, Any] = {"jobs": self.jobs, "scheduler": self.scheduler}
+        scores = predict_images(self.model, paths, required=required, **work)
+        scenes = self.sight.scenes(list(scores), required=required, **work)
+        return [(path, scores[path], scene) for path, scene in scenes.items()]
+
+    def _explain_chunk(self, observations: Sequence[Observation]) -> list[Explanation]:
+        # A worker must not send the whole explainer back with each answer.
+        nobody: Any = None
+        return [replace(self._explain(item), explainer=nobody) for item in observations]
+
+    def _explain(self, observation: Observation) -> Explanation:
+        started = time.perf_counter()
+        image, scores, scene = observation
+        label, probability = top(scores)
+        reason = self.reasoner.reason(scene, label, probability)
+        own = self._groups.get(image.absolute()) if isinstance(image, Path) else None
+        evidence = reason and self.reasoner.measure(reason.rules, label, own)
+        bare = Explanation(image, label, probability, "", scene, self)
+        if reason and evidence and evidence.convincing:
+            explanation = replace(self._grounded(bare, reason), evidence=evidence)
+        else:
+            explanation = replace(bare, text=no_rule(self.reference, scene, label, evidence))
+        return replace(explanation, seconds=time.perf_counter() - started)
+
+    def _grounded(self, bare: Explanation, reason: Reason) -> Explanation:
+        """`bare` with the rules' English, and with what they point to in the image."""
+        rules = reason.rules
+        program = self.reasoner.runnable(rules)
+        groundings = [ground(program, position, bare.scene) for position in range(len(rules))]
+        focus = min(range(len(rules)), key=lambda at: len(groundings[at].unmet) or math.inf)
+        unmet = set(groundings[focus].unmet)
+        conditions = rules.conditions("brief")[focus] if unmet else ()
+        return replace(
+            bare,
+            text=rules.say(self.style),
+            rules=rules,
+            focus=focus,
+            missing=tuple(c.text for c in conditions if unmet.intersection(c.positions)),
+            objects=groundings[focus].parts,
+        )

@@ -1,0 +1,92 @@
+"""An image with the objects of its rule outlined and named."""
+
+import textwrap
+from collections.abc import Sequence
+from itertools import cycle
+
+from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont
+
+from hybrid.perception.masks import decode_mask
+from hybrid.scene import Part
+
+SIDE = 640
+"""The longer side of a picture."""
+INKS = ("#ff9500", "#e83eaf", "#00b8d9", "#a463f2", "#ffd400", "#36d399")
+MARGIN = 14
+
+
+def part_name(part: Part) -> str:
+    """How a picture names an object."""
+    return f"{part.colour} {part.type}" if part.colour else part.type
+
+
+def outline(image: Image.Image, groups: Sequence[Sequence[Part]]) -> Image.Image:
+    """A copy of `image`, scaled to be easy to see, with each group of parts in one colour."""
+    scale = SIDE / max(image.size)
+    size = max(round(image.width * scale), 1), max(round(image.height * scale), 1)
+    method = Image.Resampling.NEAREST if scale >= 3 else Image.Resampling.LANCZOS
+    picture = image.convert("RGB").resize(size, method)
+    draw = ImageDraw.Draw(picture)
+    inks: dict[str, tuple[Part, str, list[float]]] = {}
+    for group, ink in zip(filter(None, groups), cycle(INKS)):
+        for part in group:
+            if part.box:
+                inks.setdefault(part.id, (part, ink, [edge * scale for edge in part.box]))
+    for part, ink, box in inks.values():
+        if part.mask:
+            mask = Image.fromarray(decode_mask(part.mask, image.size)).convert("L")
+            mask = mask.resize(size, Image.Resampling.NEAREST)
+            edge = ImageChops.subtract(
+                mask.filter(ImageFilter.MaxFilter(3)), mask.filter(ImageFilter.MinFilter(5))
+            )
+            picture.paste(ink, mask=edge)
+        else:
+            draw.rectangle(box, outline=ink, width=3)
+    taken: list[tuple[float, ...]] = []
+    for part, ink, box in inks.values():
+        taken.append(_tag(draw, part_name(part), ink, box, size, taken))
+    return picture
+
+
+def captioned(picture: Image.Image, paragraphs: Sequence[str]) -> Image.Image:
+    """`picture` with text beneath it."""
+    font = ImageFont.load_default(18)
+    lines = [line for text in paragraphs for line in (*textwrap.wrap(text, 68), "")][:-1]
+    heights = [24 if line else 8 for line in lines]
+    sheet = Image.new("RGB", (SIDE, picture.height + sum(heights) + 2 * MARGIN), "white")
+    sheet.paste(picture, ((SIDE - picture.width) // 2, 0))
+    draw, top = ImageDraw.Draw(sheet), picture.height + MARGIN
+    for line, height in zip(lines, heights, strict=True):
+        draw.text((MARGIN, top), line, fill="#1c1c1e", font=font)
+        top += height
+    return sheet
+
+
+def _tag(
+    draw: ImageDraw.ImageDraw,
+    name: str,
+    ink: str,
+    box: Sequence[float],
+    size: tuple[int, int],
+    taken: Sequence[Sequence[float]],
+) -> tuple[float, ...]:
+    """Write `name` beside `box`, in the first place that is in the picture and hides no tag."""
+    font = ImageFont.load_default(16)
+    width, height = draw.textlength(name, font) + 10, 22
+    x1, y1, x2, y2 = box
+    middle = (y1 + y2 - height) / 2
+    corners = [(x2 + 4, middle), (x1 - width - 4, middle), (x1, y1 - height), (x1, y2)]
+    places = [(x, y, x + width, y + height) for x, y in corners]
+    left, top = max(min(x1, size[0] - width), 0), max(min(y1, size[1] - height), 0)
+    place = next(
+        (
+            (a, b, c, d)
+            for a, b, c, d in places
+            if min(a, b, size[0] - c, size[1] - d) >= 0
+            and not any(a < t[2] and t[0] < c and b < t[3] and t[1] < d for t in taken)
+        ),
+        (left, top, left + width, top + height),
+    )
+    draw.rounded_rectangle(place, 4, fill=ink)
+    draw.text((place[0] + 5, place[1] + height / 2), name, fill="black", font=font, anchor="lm")
+    return place

@@ -1,0 +1,187 @@
+"""Finding the rule behind one prediction."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from hybrid.explain.evidence import Evidence
+from hybrid.explain.neighbours import Neighbours, near_and_far
+from hybrid.explain.reference import Reference
+from hybrid.logic.facts import Facts, weighted
+from hybrid.logic.learning import learn_rules_for
+from hybrid.logic.rules import Rules
+from hybrid.scene import Scene
+
+MOST_IMAGES = 2000
+"""Of each split. More would slow every explanation, and move its figures by under a point."""
+GOOD = 0.9
+"""A rule of this merit that asks only for what is present needs no rival."""
+NEGATIVE = "other"
+"""The class that means none of the others."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    """Rules that give an image its predicted class."""
+
+    rules: Rules
+    negative: bool
+    """The rules are other classes', and none holds: the image gets its class by Otherwise."""
+    seen: Evidence
+    """On the images that the learner could draw on."""
+
+
+@dataclass(frozen=True)
+class Reasoner:
+    """Learns from one part of the reference images, and measures on the other."""
+
+    reference: Reference
+    samples: int
+    by_probability: bool
+    relations: Sequence[str] | None
+    background: Rules | None
+
+    @cached_property
+    def _learning(self) -> tuple[tuple[int, ...], Facts]:
+        return self._loaded(self.reference.learning)
+
+    @cached_property
+    def _held_out(self) -> tuple[tuple[int, ...], Facts]:
+        return self._loaded(self.reference.held_out)
+
+    @cached_property
+    def _neighbours(self) -> Neighbours:
+        return Neighbours(self._learning[1].scenes)
+
+    @cached_property
+    def _contrasts(self) -> dict[str, Reason | None]:
+        return {}
+
+    def __reduce__(self) -> tuple[type["Reasoner"], tuple[object, ...]]:
+        settings = self.samples, self.by_probability, self.relations, self.background
+        return Reasoner, (self.reference, *settings)
+
+    def _loaded(self, split: Sequence[int]) -> tuple[tuple[int, ...], Facts]:
+        indexes = self.reference.thinned(split, MOST_IMAGES)
+        return indexes, Facts(self.reference.scenes[index] for index in indexes)
+
+    def prepare(self) -> None:
+        """Do now what the first explanation would otherwise wait for."""
+        for _, facts in (self._learning, self._held_out):
+            facts.decide(Rules())
+        self._neighbours.nearest(Scene(""))
+
+    def reason(self, scene: Scene, label: str, probability: float) -> Reason | None:
+        """The best rules that give `scene` the class `label`, if the learner finds any."""
+        if label.casefold() == NEGATIVE:
+            contrast = self._contrast(scene, label)
+            if contrast and contrast.seen.convincing:
+                return contrast
+            return _best(contrast, self._direct(scene, label, probability))
+        direct = self._direct(scene, label, probability)
+        if len(set(self.reference.predictions)) != 2:
+            return direct
+        # Of two classes, either may be the one that means "not the other".
+        if direct and not _asks_for_presence(direct.rules):
+            return _best(self._contrast(scene, label), direct)
+        if direct and direct.seen.merit >= GOOD:
+            return direct
+        return _best(direct, self._contrast(scene, label))
+
+    def measure(self, rules: Rules, label: str, leave_out: int | None = None) -> Evidence:
+        """How well `rules` foretell `label` on the held-out images, less the one at `leave_out`."""
+        return self._evidence(self._held_out, rules, label, leave_out)
+
+    def _evidence(
+        self,
+        split: tuple[tuple[int, ...], Facts],
+        rules: Rules,
+        label: str,
+        leave_out: int | None = None,
+    ) -> Evidence:
+        indexes, facts = split
+        decisions = facts.decide(self.runnable(rules))
+        return Evidence.of(
+            (
+                decision.label == label if rules.otherwise == label else bool(decision.fired),
+                scene.label == label,
+            )
+            for index, scene, decision in zip(indexes, facts.scenes, decisions, strict=True)
+            if index != leave_out
+        )
+
+    def runnable(self, rules: Rules) -> Rules:
+        """`rules`, followed by the concepts that they may use."""
+        return rules + self.background if self.background else rules
+
+    def _direct(self, scene: Scene, label: str, probability: float) -> Reason | None:
+        """One rule for `label` that holds in `scene`, learned from the scenes most like it."""
+        indexes, _ = self._learning
+        positives, negatives = [], []
+        for at in self._neighbours.nearest(scene):
+            if self._positive(indexes[at], label, probability):
+                positives.append(at)
+            else:
+                negatives.append(at)
+        if not positives or not negatives:
+            return None
+        positives = near_and_far(positives, self.samples // 2)
+        negatives = near_and_far(negatives, self.samples - len(positives))
+        rules = self._learn(positives, negatives, label, scene)
+        if not len(rules):
+            return None
+        seen = self._evidence(self._learning, rules, label)
+        # Samples hold more near misses than the images at large, so their rate would mislead.
+        chance = round(seen.precision, 2)
+        return Reason(weighted(rules, chance), False, seen) if chance > 0.5 else None
+
+    def _positive(self, index: int, label: str, probability: float) -> bool:
+        if self.by_probability:
+            scores: Mapping[str, float] = self.reference.scores[index]
+            return scores.get(label, 0.0) >= probability
+        return self.reference.predictions[index] == label
+
+    def _contrast(self, scene: Scene, label: str) -> Reason | None:
+        """The other classes' rules, if they leave `scene` to Otherwise."""
+        if label not in self._contrasts:
+            self._contrasts[label] = self._other_classes(label)
+        reason = self._contrasts[label]
+        if reason and Facts([scene]).decide(self.runnable(reason.rules))[0].label == label:
+            return reason
+        return None
+
+    def _other_classes(self, label: str) -> Reason | None:
+        labels = [scene.label for scene in self._learning[1].scenes]
+        rules = Rules()
+        for rival in sorted({name for name in labels if name and name != label}):
+            positives = [at for at, name in enumerate(labels) if name == rival]
+            negatives = [at for at, name in enumerate(labels) if name != rival]
+            if negatives:
+                rules += self._learn(positives, negatives, rival, None)
+        if not len(rules):
+            return None
+        rules = weighted(rules, otherwise=label)
+        return Reason(rules, True, self._evidence(self._learning, rules, label))
+
+    def _learn(
+        self, positives: list[int], negatives: list[int], label: str, scene: Scene | None
+    ) -> Rules:
+        return learn_rules_for(
+            self._learning[1],
+            sorted(positives),
+            sorted(negatives),
+            label,
+            holds_in=scene,
+            relations=self.relations,
+            background=self.background,
+        ).rules.given(self.background)
+
+
+def _asks_for_presence(rules: Rules) -> bool:
+    return all(condition.kind != "negation" for condition in rules.conditions()[0])
+
+
+def _best(preferred: Reason | None, rival: Reason | None) -> Reason | None:
+    if preferred and rival:
+        return rival if rival.seen.merit > preferred.seen.merit + 0.02 else preferred
+    return preferred or rival

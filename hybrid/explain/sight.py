@@ -1,0 +1,57 @@
+"""How objects are found in images: by a detector, or from annotations."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from hybrid.errors import HybridError
+from hybrid.files import StrPath
+from hybrid.perception.classifiers import Classifier
+from hybrid.perception.detectors import Detector, load_detector
+from hybrid.perception.observe import Annotated, detect_scenes
+from hybrid.scene import Scene
+
+
+@dataclass(frozen=True)
+class Sight:
+    """A source of objects, and the score below which they are left out."""
+
+    source: Detector | Annotated
+    min_score: float
+
+    @classmethod
+    def of(
+        cls,
+        detector: Any,
+        annotations: StrPath | None,
+        look_for: str | Sequence[str] | None,
+        min_score: float,
+        model: Classifier | None = None,
+    ) -> "Sight":
+        """The one source that the user gave, or else the one that a corrected `model` keeps."""
+        if annotations is not None:
+            if detector is not None or look_for:
+                raise HybridError("Give --annotations or a detector, not both.")
+            return cls(Annotated(annotations), min_score)
+        if detector is not None or look_for:
+            return cls(load_detector(detector, look_for=look_for), min_score)
+        if isinstance(remembered := getattr(model, "sight", None), Sight):
+            return remembered
+        raise HybridError(
+            "Say where the objects come from: --detector (such as shapes), "
+            '--look-for "wheel, door", or --annotations.'
+        )
+
+    def scenes(self, paths: Sequence[Path], **options: Any) -> dict[Path, Scene]:
+        """The scene in each image file; the options are those of `detect_scenes`."""
+        return detect_scenes(self.source, paths, min_score=self.min_score, **options)
+
+    def scene(self, image: Image.Image) -> Scene:
+        """The scene in an image that is not a file."""
+        if isinstance(self.source, Annotated):
+            raise HybridError("Annotations are matched by file name: give the image's path.")
+        (parts,) = self.source.detect([image])
+        return Scene("image", parts, size=image.size).confident(self.min_score)
