@@ -28,7 +28,9 @@ def decode(data: bytes, source: StrPath) -> str:
     """The text in `data`, as editors and spreadsheets save it."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10)
+    # Its own ranking would read valid UTF-8 with unusual symbols as something else.
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None:
         raise HybridError(f"{source}: this is not text. Save it as UTF-8.")
     return str(match)

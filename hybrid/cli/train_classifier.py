@@ -56,7 +56,7 @@ def classifier(
         f"on {trained.trained_on:,} images."
     )
     if trained.accuracy is not None:
-        text += f"\nAccuracy on {trained.tested_on:,} images that it did not see: {trained.accuracy:.1%}."
+        text += f"\nAccuracy on {trained.tested_on:,} unseen images: {trained.accuracy:.1%}."
     document = {
         "accuracy": trained.accuracy,
         "classes": model.classes,

@@ -1,8 +1,10 @@
 """Scene files: JSON Lines, one scene a line."""
 
+import gc
 import io
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 import msgspec
@@ -44,6 +46,19 @@ class _Line(msgspec.Struct, gc=False):
 _DECODER = msgspec.json.Decoder(_Line, strict=False)
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Scenes hold no cycles, and looking for them among millions of pairs doubles the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_without_collection()
 def read_scenes(path: StrPath) -> list[Scene]:
     """The scenes in a file. A relation name that one scene gives counts as given in all."""
     scenes: dict[str, Scene] = {}

@@ -29,7 +29,7 @@ class Classifier(ABC):
 
     @property
     def fingerprint(self) -> str | None:
-        """Changes whenever the answers could. None where that cannot be known: nothing is cached."""
+        """Changes whenever the answers could. None where unknown: then nothing is cached."""
         return None
 
     @abstractmethod

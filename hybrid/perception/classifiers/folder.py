@@ -84,7 +84,7 @@ def _network(folder: Path, description: dict[str, Any], options: ModelOptions) -
         architecture = architectures.named_architecture(options.arch)
     else:
         raise HybridError(
-            f"{folder}: its network is of your own design. Pass --arch file.py:name, which makes it."
+            f"{folder}: its network is your own design. Pass --arch file.py:name, which makes it."
         )
     weights, _ = checkpoints.read_checkpoint(folder / WEIGHTS)
     module, _ = checkpoints.restore(architecture, weights, folder / WEIGHTS)

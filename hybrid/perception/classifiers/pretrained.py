@@ -87,7 +87,6 @@ def _file(name: str, file: str) -> Path:
     if Path(name).is_dir():
         return Path(name, file)
     hub = require("huggingface_hub", "hf", "A Hugging Face model")
-    hub.utils.disable_progress_bars()
     return Path(hub.hf_hub_download(name, file))
 
 

@@ -1,0 +1,181 @@
+"""Annotation formats, and fitting annotations to images."""
+
+import json
+
+import numpy as np
+import pytest
+from PIL import ExifTags, Image, ImageOps
+
+from hybrid.errors import HybridError
+from hybrid.formats.scenes import read_scenes
+from hybrid.formats.sources import load_scenes
+from hybrid.perception.masks import decode_mask, mask_box
+from hybrid.perception.observe import Annotated, detect_scenes
+
+BOX = (10, 5, 30, 15)
+OUTLINE = [[10, 5], [30, 5], [30, 15], [10, 15]]
+
+
+def coco(size=(100, 50), **annotation):
+    return json.dumps(
+        {
+            "images": [{"id": 2**33, "file_name": "a.png", "width": size[0], "height": size[1]}],
+            "categories": [{"id": 0, "name": "no"}],
+            "annotations": [{"image_id": 2**33, "category_id": 0, **annotation}],
+        }
+    )
+
+
+def labelme(kind, points):
+    shape = {"label": "no", "shape_type": kind, "points": points}
+    size = {"imageWidth": 100, "imageHeight": 50}
+    return json.dumps({"imagePath": "..\\images\\a.png", "shapes": [shape], **size})
+
+
+def cvat(shape):
+    return f'<annotations><image name="a.png" width="100" height="50">{shape}</image></annotations>'
+
+
+def label_studio(**value):
+    result = {"original_width": 100, "original_height": 50, "value": value | {"labels": ["no"]}}
+    done = [{"was_cancelled": True, "result": []}, {"result": [result]}]
+    return json.dumps([{"data": {"image": "/data/upload/3/0a1b2c3d-a.png"}, "annotations": done}])
+
+
+VOC = """<annotation><filename>stale.png</filename><size><width>100</width><height>50</height></size>
+<object><name>no</name><bndbox><xmin>11</xmin><ymin>6.0</ymin><xmax>30</xmax><ymax>15</ymax>
+</bndbox></object></annotation>"""
+YAML = {"data.yaml": "path: ../elsewhere\nnames:\n  0: car\n  1: no\n"}
+RUNS = [505, *[10, 40] * 19, 10, 3535]
+
+FILES = {
+    "coco box": {"x.json": coco(bbox=[10, 5, 20, 10])},
+    "coco polygon": {"x.json": coco(segmentation=[np.ravel(OUTLINE).tolist()])},
+    "coco runs": {"x.json": coco(segmentation={"size": [50, 100], "counts": RUNS})},
+    "coco at another size": {"x.json": coco((200, 100), bbox=[20, 10, 40, 20])},
+    "voc": {"Annotations/a.xml": VOC},
+    "ultralytics": YAML | {"labels/a.txt": "1 0.2 0.2 0.2 0.2 0.9\n1 .5 .5 .1 .1 0.1\n"},
+    "ultralytics polygon": YAML | {"labels/a.txt": "1 .1 .1 .3 .1 .3 .3 .1 .3"},
+    "ultralytics pose": YAML | {"labels/a.txt": "1 .2 .2 .2 .2 .1 .1 2 .3 .3 2"},
+    "darknet": {"images/classes.txt": "car\nno\n", "images/a.txt": "1 0.2 0.2 0.2 0.2\r\n"},
+    "labelme": {"labelme/a.json": labelme("rectangle", [[30, 15], [10, 5]])},
+    "labelme polygon": {"labelme/a.json": labelme("polygon", OUTLINE)},
+    "cvat": {"x.xml": cvat('<tag label="t"/><box label="no" xtl="10" ytl="5" xbr="30" ybr="15"/>')},
+    "cvat turned": {
+        "x.xml": cvat('<box label="no" xtl="15" ytl="0" xbr="25" ybr="20" rotation="90"/>')
+    },
+    "cvat ellipse": {"x.xml": cvat('<ellipse label="no" cx="20" cy="10" rx="10" ry="5"/>')},
+    "cvat polygon": {"x.xml": cvat('<polygon label="no" points="10,5;30,5;30,15;10,15"/>')},
+    "cvat mask": {
+        "x.xml": cvat('<mask label="no" rle="0, 200" left="10" top="5" width="20" height="10"/>')
+    },
+    "label studio": {"x.json": label_studio(x=10, y=10, width=20, height=20)},
+    "label studio turned": {"x.json": label_studio(x=30, y=10, width=10, height=40, rotation=90)},
+    "label studio polygon": {"x.json": label_studio(points=[[x, 2 * y] for x, y in OUTLINE])},
+}
+
+
+def picture():
+    image = Image.new("RGB", (100, 50), "white")
+    image.paste("red", BOX)
+    return image
+
+
+def lay_out(folder, files):
+    (folder / "images").mkdir()
+    picture().save(folder / "images/a.png")
+    for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+
+
+@pytest.mark.parametrize("files", FILES.values(), ids=FILES)
+def test_every_format_gives_the_same_coloured_scene(cli, tmp_path, files):
+    lay_out(tmp_path, files)
+    result = cli("scenes", tmp_path, "--out", tmp_path / "out/s.jsonl", "--masks")
+    assert (result.status, result.err) == (0, "")
+    [scene] = read_scenes(tmp_path / "out/s.jsonl")
+    [part] = scene.objects
+    assert (scene.id, scene.size) == ("a", (100, 50))
+    assert (part.type, part.colour, part.box) == ("no", "red", BOX)
+    assert part.mask is None or mask_box(decode_mask(part.mask, scene.size)) == BOX
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"x.json": coco(bbox=[1, 2, 3])}, r"x.json: annotations\[0\]: a bbox is"),
+        ({"x.json": coco(bbox=[1, 2, 3, 4], category_id=9)}, "category_id 9 is not listed"),
+        ({"x.json": coco(bbox=[1, 2, -3, 4])}, "negative width"),
+        ({"x.json": coco()[:-5]}, r"x.json:1:\d+: bad JSON"),
+        ({"x.json": "[" * 200_000}, "nested too deeply"),
+        ({"a.xml": VOC.replace("xmax", "x")}, "a.xml: object 1: 'xmax' is missing"),
+        ({"a.xml": VOC[:-3]}, "a.xml: bad XML: .* line 3"),
+        (YAML | {"labels/a.txt": "\n1 20 10 20 10"}, "a.txt:2: YOLO's coordinates are fractions"),
+        (YAML | {"labels/a.txt": "2 .5 .5 .1 .1"}, "a.txt:1: there is no class 2"),
+        (FILES["voc"] | FILES["coco box"], "several formats"),
+        ({}, "use a detector"),
+    ],
+    ids=range(11),
+)
+def test_bad_annotations_name_the_place_and_cause(tmp_path, files, message):
+    lay_out(tmp_path, files)
+    with pytest.raises(HybridError, match=message):
+        load_scenes(tmp_path)
+
+
+@pytest.mark.parametrize("orientation", [5, 6, 7, 8])
+def test_annotations_made_on_the_stored_pixels_turn_with_the_image(tmp_path, orientation):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    path = tmp_path / "a.png"
+    picture().save(path, exif=exif)
+    (tmp_path / "x.json").write_text(FILES["coco polygon"]["x.json"])
+    scene = detect_scenes(Annotated(tmp_path / "x.json"), [path])[path]
+    red = np.asarray(ImageOps.exif_transpose(Image.open(path)))[..., 1] == 0
+    assert (scene.size, scene.objects[0].box) == ((50, 100), mask_box(red))
+    assert (decode_mask(scene.objects[0].mask, scene.size) == red).all()
+
+
+def test_an_image_without_annotations_is_not_an_empty_scene(tmp_path, capsys):
+    line = {"id": "a", "objects": [{"id": "x", "type": "t", "box": BOX}]}
+    lay_out(tmp_path, {"s.jsonl": json.dumps(line)})
+    paths = [tmp_path / "images/a.png", tmp_path / "images/b.png"]
+    picture().save(paths[1])
+    source = Annotated(tmp_path / "s.jsonl")
+    scenes = detect_scenes(source, paths)
+    assert [scene.objects[0].colour for scene in scenes.values()] == ["red"]
+    assert "b.png" in capsys.readouterr().err
+    with pytest.raises(HybridError, match=r"b\.png: .* has no annotations"):
+        detect_scenes(source, paths, required=paths[1:])
+
+
+def test_seven_exports_of_the_same_photos_agree_within_a_pixel(shared):
+    def boxes(form):
+        scenes = load_scenes(shared / "data/annotation-formats/voc-many-formats" / form)
+        return {s.id: (s.size, sorted((p.type, p.box) for p in s.objects)) for s in scenes}
+
+    truth = boxes("voc")
+    for form in ("imagenet_xml", "yolo", "coco_cvat", "coco_other", "cvat_xml", "labelme"):
+        found = boxes(form)
+        assert len(found) == (3 if form == "labelme" else 30)
+        for name, (size, parts) in found.items():
+            assert size == truth[name][0]
+            for (kind, box), (true_kind, true_box) in zip(parts, truth[name][1], strict=True):
+                assert kind == true_kind
+                assert box == pytest.approx(true_box, abs=1), (form, name)
+
+
+@pytest.mark.parametrize(
+    ("source", "count", "kind"),
+    [
+        ("roboflow-coco", 58, "white-queen"),
+        ("label-studio-json/data.json", 2, "parasites"),
+        ("label-studio-json/data_polygons.json", 1, "Airplane"),
+        ("yolov5-pylabel", 100, "Nut"),
+    ],
+)
+def test_other_tools_exports_load(shared, source, count, kind):
+    scenes = load_scenes(shared / "data/annotation-formats" / source)
+    assert len(scenes) == count
+    assert kind in {part.type for scene in scenes for part in scene.objects}

@@ -1,0 +1,310 @@
+"""Every form of --model."""
+
+import copy
+import json
+import os
+import warnings
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from safetensors.torch import save_file
+from torch import nn
+from torchvision import models
+
+from hybrid.errors import HybridError
+from hybrid.perception.classifiers import load_model, save_model, top
+from hybrid.perception.classifiers.fitting import Schedule, fine_tune
+
+RED, BLUE = Image.new("RGB", (8, 8), "red"), Image.new("RGB", (8, 8), "blue")
+NOISE = Image.fromarray(np.random.default_rng(0).integers(0, 255, (30, 41, 3), np.uint8))
+CLASSES = ["red", "blue"]
+SURE = 1 / (1 + np.exp(-0.6))
+"""The probability of red for RED, from logits that could pass for probabilities: 0.8 and 0.2."""
+
+
+def colour_network(*ending, single=False):
+    head = nn.Linear(3, 1 if single else 2, bias=False)
+    head.weight.data = torch.tensor([[-0.6, 0, 0.6]] if single else [[0.8, 0, 0.2], [0.2, 0, 0.8]])
+    return nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Dropout(), head, *ending)
+
+
+NETWORKS = {
+    "logits": colour_network(),
+    "log-probabilities": colour_network(nn.LogSoftmax(1)),
+    "probabilities": colour_network(nn.Softmax(1)),
+    "one logit": colour_network(single=True),
+    "one sigmoid": colour_network(nn.Sigmoid(), nn.Flatten(0), single=True),
+}
+
+
+@pytest.mark.parametrize("network", NETWORKS.values(), ids=NETWORKS)
+def test_every_kind_of_output_gives_the_same_probabilities(network):
+    red, blue, other = load_model(network, classes=CLASSES).predict([RED, BLUE, NOISE])
+    assert red == pytest.approx({"red": SURE, "blue": 1 - SURE})
+    assert blue["blue"] == pytest.approx(SURE)
+    assert sum(other.values()) == pytest.approx(1)
+
+
+def test_the_users_module_is_left_as_it_was():
+    network = nn.Sequential(nn.BatchNorm2d(3), colour_network()).double()
+    network[1][2].eval()
+    before = copy.deepcopy(network)
+    model = load_model(network, classes=CLASSES)
+    _, embeddings = model.embed([RED, BLUE])
+    fine_tune(model, [RED, BLUE], ["blue", "red"], Schedule(epochs=1))
+    assert embeddings == pytest.approx(np.array([[1, 0, 0], [0, 0, 1]]), abs=1e-4)
+    assert [m.training for m in network.modules()] == [m.training for m in before.modules()]
+    assert all(map(torch.equal, network.state_dict().values(), before.state_dict().values()))
+    assert model.fingerprint is None
+
+
+def test_batches_shrink_to_fit_memory():
+    class Cramped(nn.Module):
+        def forward(self, batch):
+            if len(batch) > 2:
+                raise torch.OutOfMemoryError
+            return {"logits": batch.mean((2, 3))}
+
+    answers = load_model(Cramped(), classes="r,g,b").predict([RED, BLUE] * 4)
+    assert [top(answer)[0] for answer in answers] == ["r", "b"] * 4
+
+
+@pytest.fixture(scope="module")
+def squeezenet():
+    torch.manual_seed(0)
+    return models.squeezenet1_1().eval()
+
+
+def expected(network, weights=models.SqueezeNet1_1_Weights.DEFAULT):
+    with torch.no_grad():
+        return network(weights.transforms()(NOISE)[None]).softmax(1)[0].tolist()
+
+
+@pytest.mark.parametrize("form", ["bare", "lightning", "safetensors", "module"])
+def test_a_checkpoint_gets_torchvisions_preprocessing(tmp_path, squeezenet, form):
+    state, path = squeezenet.state_dict(), tmp_path / f"weights.{form}"
+    if form == "safetensors":
+        save_file(state, path)
+    else:
+        wrapped = {"epoch": 3, "state_dict": {f"model.module.{k}": v for k, v in state.items()}}
+        torch.save(state if form == "bare" else wrapped, path)
+    model = load_model(squeezenet) if form == "module" else load_model(path, arch="squeezenet1_1")
+    [answer] = model.predict([NOISE])
+    assert list(answer)[:2] == ["tench", "goldfish"]
+    assert list(answer.values()) == pytest.approx(expected(squeezenet), rel=1e-4)
+
+
+def test_torchvision_weights_are_fetched_or_it_is_an_error(monkeypatch, tmp_path, squeezenet):
+    def offline(*arguments, **options):
+        raise OSError("offline")
+
+    monkeypatch.setenv("TORCH_HOME", str(tmp_path))
+    monkeypatch.setattr(torch.hub, "download_url_to_file", offline)
+    with pytest.raises(HybridError, match=r"offline\. Others are at hf:timm/resnet18"):
+        load_model("torchvision:resnet18")
+    name = models.SqueezeNet1_1_Weights.DEFAULT.url.rpartition("/")[2]
+    torch.save(squeezenet.state_dict(), tmp_path / "hub/checkpoints" / name)
+    [answer] = load_model("torchvision:squeezenet1_1").predict([NOISE])
+    assert list(answer.values()) == pytest.approx(expected(squeezenet), rel=1e-4)
+
+
+def test_bad_checkpoints_are_refused_and_run_nothing(tmp_path, squeezenet):
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    torch.save({"state_dict": Trap()}, tmp_path / "trap.pt")
+    torch.save(squeezenet.state_dict(), tmp_path / "good.pt")
+    (tmp_path / "cut.pt").write_bytes((tmp_path / "good.pt").read_bytes()[:5000])
+    for name, arch, message in [
+        ("trap.pt", "squeezenet1_1", "could run code"),
+        ("cut.pt", "squeezenet1_1", "damaged"),
+        ("good.pt", None, "--arch resnet18"),
+        ("good.pt", "squeezenet1_0", "do not fit squeezenet1_0"),
+        ("good.pt", "torchvision:squeeznet", "Did you mean squeezenet"),
+    ]:
+        with pytest.raises(HybridError, match=message):
+            load_model(tmp_path / name, arch=arch)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_network_of_the_users_design_needs_the_user_to_name_its_code(tmp_path):
+    code = "from torch.nn import *\ndef make():\n    return Sequential(Flatten(), Linear(192, 2))"
+    (tmp_path / "net.py").write_text(code)
+    arch = f"{tmp_path}/net.py:make"
+    network = nn.Sequential(nn.Flatten(), nn.Linear(192, 2))
+    torch.save({"model": network.state_dict(), "class_to_idx": {"b": 1, "a": 0}}, tmp_path / "w.pt")
+    model = load_model(tmp_path / "w.pt", arch=arch, size=8)
+    assert model.predict([RED]) == load_model(network, classes="a,b").predict([RED])
+    save_model(model, tmp_path / "folder")
+    with pytest.raises(HybridError, match=r"--arch file\.py:name"):
+        load_model(tmp_path / "folder")
+    assert load_model(tmp_path / "folder", arch=arch).predict([NOISE]) == model.predict([NOISE])
+
+
+def test_a_transformers_model_keeps_its_processor_through_fine_tuning(tmp_path):
+    import transformers
+
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "image_size": 8, "patch_size": 4}
+    depths = {"num_hidden_layers": 1, "num_attention_heads": 1}
+    config = transformers.ViTConfig(id2label=dict(enumerate(CLASSES)), **sizes, **depths)
+    network = transformers.ViTForImageClassification(config).eval()
+    processor = transformers.ViTImageProcessor(size={"height": 8, "width": 8})
+    for saved in (network, processor):
+        saved.save_pretrained(tmp_path / "vit")
+    truth = network(**processor(NOISE, return_tensors="pt")).logits.softmax(1)[0].tolist()
+    model = load_model(f"hf:{tmp_path}/vit")
+    assert model.predict([NOISE])[0] == pytest.approx(dict(zip(CLASSES, truth, strict=True)))
+    tuned = fine_tune(model, [RED, BLUE], ["warm", "blue"], Schedule(15, 0.02))
+    save_model(tuned, tmp_path / "tuned")
+    answers = load_model(tmp_path / "tuned").predict([RED, BLUE])
+    assert [top(answer)[0] for answer in answers] == ["warm", "blue"]
+    network.vit.save_pretrained(tmp_path / "vit")
+    with pytest.raises(HybridError, match="no trained classifier"):
+        load_model(tmp_path / "vit")
+
+
+@pytest.mark.parametrize("form", ["any batch", "fixed batch", "channels last"])
+def test_onnx(tmp_path, form):
+    class ChannelsLast(nn.Module):
+        def forward(self, batch):
+            return batch.permute(0, 3, 1, 2)
+
+    network, shape = colour_network().eval(), (2, 3, 8, 8)
+    if form == "channels last":
+        network, shape = nn.Sequential(ChannelsLast(), network).eval(), (1, 8, 8, 3)
+    axes = {"x": {0: "n"}} if form == "any batch" else None
+    with warnings.catch_warnings(action="ignore"):
+        options = {"input_names": ["x"], "dynamic_axes": axes, "dynamo": False}
+        torch.onnx.export(network, torch.zeros(shape), tmp_path / "m.onnx", **options)
+    answers = load_model(tmp_path / "m.onnx", classes=CLASSES).predict(
+        [RED, BLUE, RED.resize((9, 5))]
+    )
+    assert [answer["red"] for answer in answers] == pytest.approx([SURE, 1 - SURE, SURE])
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"a": 0.25, "b": 0.75},
+        {"a": 25, "b": 75},
+        {"a": -1, "b": np.log(3) - 1},
+        [0, np.log(3)],
+        0.75,
+    ],
+)
+def test_what_a_callable_may_return(answer):
+    model = load_model(lambda images: [answer] * len(images), classes="a,b")
+    assert model.predict([RED, BLUE]) == [pytest.approx({"a": 0.25, "b": 0.75})] * 2
+
+
+@pytest.fixture
+def photos(tmp_path):
+    (tmp_path / "photos").mkdir()
+    RED.save(tmp_path / "photos/red.png")
+    BLUE.save(tmp_path / "photos/blue.png")
+    return tmp_path / "photos"
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("return [{'a': 1.0}]", "returned 1 results for 2 images"),
+        ("return None", "returned None for 2 images"),
+        ("return ['a', 'b']", "no table of numbers"),
+        ("return [[[1, 2], [3, 4]]] * 2", "the shape (2, 2, 2)"),
+        ("return [[0.5, 0.5]] * 2", "--classes"),
+        ("return [{'a': float('nan')}] * 2", "not a finite number"),
+        ("return [{}] * 2", "not {class: probability}"),
+        ("return 1 / 0", "m.py:2: ZeroDivisionError"),
+        ("return (", "SyntaxError"),
+    ],
+)
+def test_a_model_that_misbehaves_gets_one_message(cli, photos, body, message):
+    (photos / "m.py").write_text(f"def f(images):\n    {body}\n")
+    result = cli("predict", photos, "--model", f"{photos}/m.py:f", "--out", photos / "p.csv")
+    assert (result.status, result.out, result.err.count("\n")) == (2, "", 1)
+    assert message in result.err
+    assert not (photos / "p.csv").exists()
+
+
+def test_a_callables_predictions_serve_as_a_model(cli, photos, tmp_path):
+    (tmp_path / "m.py").write_text(
+        "print('loading')\n"
+        "def f(images):\n"
+        "    return [{'=red': (p := i.getpixel((0, 0))[0] / 300), 'blue': 1 - p} for i in images]"
+    )
+    table = tmp_path / "out/p.csv"
+    live = cli("predict", photos, "--model", f"{tmp_path}/m.py:f", "--out", table, "--json").json
+    assert live[1] == {"image": f"{photos}/red.png", "prediction": "=red", "probability": 0.85}
+    assert cli("predict", photos, "--model", table, "--json").json == live
+    assert "no model was run" in cli("predict", photos, "--model", table).out
+    RED.save(tmp_path / "new.png")
+    assert "no row for it" in cli("predict", tmp_path / "new.png", "--model", table).err
+
+
+def test_options_reach_a_module_and_are_never_ignored(cli, photos, tmp_path):
+    (tmp_path / "m.py").write_text(
+        "from torch.nn import *\nnet = Sequential(AdaptiveAvgPool2d(1), Flatten())\nf = lambda x: x"
+    )
+    command = ("predict", photos / "red.png", "--json", "--model")
+    options = ("--classes", "r,g,b", "--mean", "2,0,1", "--std", "0.5")
+    [answer] = cli(*command, f"{tmp_path}/m.py:net", *options).json
+    assert answer["prediction"] == "g"
+    assert answer["probability"] == pytest.approx(1 / (1 + 2 * np.exp(-2)))
+    assert "scores 3 classes" in cli(*command, f"{tmp_path}/m.py:net", "--classes", "a,b").err
+    assert "--size does not apply" in cli(*command, f"{tmp_path}/m.py:f", "--size", "8").err
+
+
+@pytest.fixture(scope="module")
+def class_folders(tmp_path_factory):
+    """A red and a blue square, and the class says which is on the left."""
+    folder, random = tmp_path_factory.mktemp("classes"), np.random.default_rng(0)
+    for number in range(120):
+        image, colours = Image.new("RGB", (24, 24), "white"), CLASSES[:: 1 if number % 2 else -1]
+        for colour, start in zip(colours, (1, 13), strict=True):
+            x, y = start + random.integers(5), random.integers(1, 18)
+            image.paste(colour, (x, y, x + 5, y + 5))
+        (folder / colours[0]).mkdir(exist_ok=True)
+        image.save(folder / colours[0] / f"{number}.png")
+    return folder
+
+
+def test_training_learns_a_relation_and_is_repeatable(cli, class_folders, tmp_path):
+    command = ("train", "classifier", class_folders, "--epochs", 15, "--json", "--out", tmp_path)
+    result = cli(*command).json
+    assert (result["tested_on"], result["arch"]) == (24, "small")
+    assert result["accuracy"] >= 0.95
+    fingerprint = load_model(tmp_path).fingerprint
+    assert cli(*command).json == result
+    assert load_model(tmp_path).fingerprint == fingerprint
+    answers = cli("predict", class_folders / "red", "--model", tmp_path, "--json").json
+    assert np.mean([answer["prediction"] == "red" for answer in answers]) >= 0.95
+    description = json.loads((tmp_path / "model.json").read_text())
+    (tmp_path / "model.json").write_text(json.dumps(description | {"format": 99}))
+    assert "its format is 99" in cli("predict", class_folders, "--model", tmp_path).err
+
+
+def test_training_starts_from_given_weights(cli, class_folders, tmp_path, squeezenet):
+    torch.save(squeezenet.state_dict(), tmp_path / "w.pt")
+    start = ("--arch", "squeezenet1_1", "--weights", tmp_path / "w.pt", "--size", 24)
+    short = ("--epochs", 1, "--batch-size", 96, "--learning-rate", 1e-9)
+    assert (
+        cli("train", "classifier", class_folders, *start, *short, "--out", tmp_path / "m").status
+        == 0
+    )
+    model = load_model(tmp_path / "m")
+    assert model.classes == ("blue", "red")
+    assert torch.allclose(
+        model.network.features[0].weight, squeezenet.features[0].weight, atol=1e-6
+    )
+
+
+def test_training_refuses_before_it_works(cli, class_folders, tmp_path):
+    (tmp_path / "mine.txt").touch()
+    assert "not a model folder" in cli("train", "classifier", class_folders, "--out", tmp_path).err
+    (tmp_path / "l.csv").write_text(f"image,label\n{class_folders}/red/1.png,red\n")
+    result = cli("train", "classifier", tmp_path / "l.csv", "--out", tmp_path / "m")
+    assert (result.status, "needs two classes" in result.err) == (2, True)
