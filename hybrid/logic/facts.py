@@ -57,8 +57,15 @@ class Facts:
     def __len__(self) -> int:
         return len(self.scenes)
 
-    def decide(self, rules: Rules) -> list[Decision]:
-        """What `rules` decide about each scene."""
+    def decide(self, rules: Rules, *, uncertain: bool = False) -> list[Decision]:
+        """What `rules` decide about each scene.
+
+        With `uncertain`, a detection's score is the probability that the object is there.
+        """
+        if uncertain or rules.has_uncertain_concepts:
+            from hybrid.logic.problog import decide_uncertain
+
+            return decide_uncertain(rules, self.scenes, scores=uncertain)
         reply = call("api/inference", "decisions", self.handle, rules.term)
         outcomes = {
             tuple(fired): Decision(scores[0][0], scores[0][1], dict(scores), tuple(fired))

@@ -1,0 +1,171 @@
+:- module(hybrid,
+          [ learn/1, learn/2,
+            say/1, say/2, say/3,
+            parse/2,
+            lpad/1,
+            equivalent/2,
+            classify/4,
+            why/2,
+            scene/1
+          ]).
+:- encoding(utf8).
+
+/** <module> Learn rules from facts, say them in English, and run them
+
+Give facts or clauses for object/1, type/2, property/3 and relation/3, and a
+label/2 for each scene to learn from. Rules are lists of LPAD clauses; wherever
+they go in, one clause or English text serves too.
+
+==
+?- learn(Rules), say(Rules).
+?- parse("If an object contains a short car then the object is of type east.", Rules),
+   classify(Rules, Scene, Class, Probability).
+==
+*/
+
+:- use_module(library(apply)).
+:- use_module(library(error)).
+:- use_module(library(lists)).
+:- use_module(hybrid/conditions, [rule_conditions/4]).
+:- use_module(hybrid/database).
+:- use_module(hybrid/inference).
+:- use_module(hybrid/language, except([equivalent/2])).
+:- use_module(hybrid/learning, [learn_program/3]).
+:- use_module(hybrid/ontology).
+:- use_module(hybrid/scopes, [defined_names/2]).
+
+%!  learn(-Rules:list) is det.
+%!  learn(-Rules:list, +Options:list) is det.
+%
+%   Rules give the scenes the classes that label/2 does. Options are those of
+%   learn_program/3, with background(Rules) in any form.
+
+learn(Rules) :-
+    learn(Rules, []).
+
+learn(Rules, Options0) :-
+    findall(Scene-Label, (user:label(Id, Label), database_scene(Id, Scene, _)), Examples),
+    (   Examples == []
+    ->  throw(hybrid_error("There is nothing to learn from: label/2 gives no scene a class."))
+    ;   select(background(Given), Options0, background(Background), Options)
+    ->  program(Given, Background)
+    ;   Options = Options0
+    ),
+    learn_program(Examples, Program, Options),
+    program_clauses(Program, Rules).
+
+%!  say(+Rules) is det.
+%!  say(+Rules, -Text:string) is det.
+%!  say(+Rules, +Style, -Text:string) is det.
+%
+%   Text says Rules in English; say/1 prints it. Style is `paper`, `explicit` or `brief`.
+
+say(Rules) :-
+    say(Rules, Text),
+    writeln(Text).
+
+say(Rules, Text) :-
+    say(Rules, paper, Text).
+
+say(Rules, Style, Text) :-
+    program(Rules, Program),
+    program_text(Program, Style, Text).
+
+%!  parse(+Text, -Rules:list) is det.
+%
+%   Rules are the clauses that the English Text says.
+
+parse(Text, Rules) :-
+    text_to_string(Text, String),
+    text_program(String, Program),
+    program_clauses(Program, Rules).
+
+%!  lpad(+Rules) is det.
+%
+%   Print Rules as LPAD clauses.
+
+lpad(Rules) :-
+    program(Rules, Program),
+    program_lpad(Program, Text),
+    writeln(Text).
+
+%!  equivalent(+Rules1, +Rules2) is semidet.
+%
+%   The two differ at most in variable names, the order of literals and redundant literals.
+
+equivalent(Rules1, Rules2) :-
+    program(Rules1, Program1),
+    program(Rules2, Program2),
+    hybrid_language:equivalent(Program1, Program2).
+
+%!  classify(+Rules, ?Scene, ?Class, -Probability:float) is nondet.
+%
+%   Rules give Scene the class Class. Semidet where Scene is given.
+
+classify(Rules, Id, Class, Probability) :-
+    runnable(Rules, Program),
+    (   ground(Id)
+    ->  true
+    ;   scene(Id)
+    ),
+    database_scene(Id, Scene, _),
+    decide(Program, Scene, Decided, Probability),
+    Class = Decided.
+
+%!  why(+Rules, +Scene) is det.
+%
+%   Print Scene's class and, for each rule, the objects that make it hold or the
+%   conditions that Scene lacks.
+
+why(Rules, Id) :-
+    runnable(Rules, Program),
+    database_scene(Id, Plain, Objects),
+    decide(Program, Plain, Class, Probability),
+    format("~q is of type ~q, with a probability of ~4g.~n", [Id, Class, Probability]),
+    with_concepts(Program, Plain, Scene),
+    defined_names(Program, Defined),
+    forall(( member(Rule, Program), class_rule(Rule) ), why_rule(Rule, Defined, Scene, Objects)).
+
+why_rule(Rule, Defined, Scene, Objects) :-
+    program_text([Rule], brief, Text),
+    (   rule_match(Rule, Scene, Binding)
+    ->  findall(Object, (member(I, Binding), integer(I), nth0(I, Objects, Object)), Involved),
+        format("Holds: ~w~n", [Text]),
+        forall(Involved = [_|_], format("  Objects: ~q~n", [Involved]))
+    ;   unmet_literals(Rule, Scene, Unmet, _),
+        rule_conditions(Rule, brief, Defined, Conditions),
+        format("Fails: ~w~n", [Text]),
+        forall(( member(condition(_, Lacked, Positions, _, _), Conditions),
+                 intersection(Positions, Unmet, [_|_])
+               ),
+               format("  Lacks: ~w~n", [Lacked]))
+    ).
+
+runnable(Rules, Program) :-
+    program(Rules, Program),
+    (   member(rule(Heads, Body), Program),
+        concept_rule(rule(Heads, Body)),
+        member(_:Probability, Heads),
+        Probability < 1
+    ->  throw(hybrid_error("A concept with a probability under 1 needs ProbLog: \c
+                            use `hybrid check`, or `hybrid export`."))
+    ;   true
+    ).
+
+program(Rules, Program) :-
+    (   var(Rules)
+    ->  instantiation_error(Rules)
+    ;   is_list(Rules)
+    ->  clauses_program(Rules, Program)
+    ;   atomic(Rules)
+    ->  atom_string(Rules, Text),
+        text_program(Text, Program)
+    ;   clauses_program([Rules], Program)
+    ).
+
+program_clauses(Program, Clauses) :-
+    maplist(statement_clause, Program, Clauses).
+
+statement_clause(Statement, Clause) :-
+    program_lpad([Statement], Text),
+    term_string(Clause, Text).
