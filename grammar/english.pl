@@ -82,6 +82,12 @@ clause(says(NP, [vp(yes, chain(later, Steps))|VPs])) -->
     more_verbs(NP, VP, End, VPs).
 clause(says(NP, [VP|VPs])) -->
     np(outer, Number, _, NP), vp(outer, Number, End, VP), more_verbs(NP, VP, End, VPs).
+clause(says(One, [vp(Polarity, related(Name, Other))])) -->
+    definite(One), ws(variant, [and]), definite(Other), verb(plural, Polarity, has, have),
+    (   { Name = same(Attribute) }, ws([the, same]), name(compared, Attribute)
+    ;   { Name = different(Attribute) }, w(different), type_noun(many, Noun),
+        { spelling(compared, Attribute, w(Noun)) }
+    ).
 clause(there(NP)) -->
     w(there), be(Number, yes), new(outer, Number, _, NP).
 clause(denied(Clauses)) -->

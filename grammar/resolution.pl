@@ -147,6 +147,9 @@ with(NP, Env, X, Goal, Known0, Known) -->
         ;   { enclosed(introduced(NP, Env, Goal), Body, Known0, Known) },
             ( { Determiner = count(Op, N) } -> [count(X, Body, Op, N)] ; [\+ Body] )
         )
+    ;   { Known0 == [], NP = np(Ref, the(d([], object, Labels, []))) }
+    ->  % "If the object contains": nothing else could be meant.
+        with(np(Ref, new(a, any, d([], object, Labels, []), [], none)), Env, X, Goal, [], Known)
     ;   { definite(NP, Env, Known0, X) },
         call(Goal, Known0, Known)
     ).
@@ -218,27 +221,32 @@ predicate(related(Name, NP), Subject, Env, Known0, Known) -->
 predicate(chain(Timing, [step(State, Object)|Steps]), Subject, Env, Known0, Known) -->
     { Subject = np(ref(X, _, _), _),
       placed(Env, Subject),
-      Chain = chain(Timing, State, Steps, Subject, Y, Env)
+      ordered(Timing, Time, Subject, Env, Known0, Order),
+      Chain = chain(State, Steps, Time, Order, Subject, Y, Env)
     },
     (   { Object == alone }
     ->  { Y = X },
-        call(Chain, Known0, Known)
+        call(Chain, [chain(Time)|Known0], Known)
     ;   { placed(Env, Object) },
-        with(Object, Env, Y, Chain, Known0, Known)
+        with(Object, Env, Y, Chain, [chain(Time)|Known0], Known1),
+        {   Object = np(_, new(Determiner, _, _, _, _)),
+            Determiner \== a
+        ->  exclude(==(chain(Time)), Known1, Known)
+        ;   Known = Known1
+        }
     ).
 
-chain(Timing, First, Steps, Subject, Y, Env, Known, [chain(Time)|Known]) -->
+ordered(sometime, _, _, _, _, []).
+ordered(later, Time, Subject, _, Known, [Earlier < Time]) :-
+    ( memberchk(chain(Earlier), Known) -> true ; refuse(Subject, nothing_earlier) ).
+ordered(at(time(_, Label)), Time, _, env(_, Times, _), _, []) :-
+    memberchk(Label-Time, Times).
+
+chain(First, Steps, Time, Order, Subject, Y, Env, Known, Known) -->
     { Subject = np(ref(X, _, _), _),
       maplist(step_state(Subject, Y, Env, Known), Steps, States)
     },
-    [relation(X, Y, chain([First|States], Time))],
-    (   { Timing == later }
-    ->  { memberchk(chain(Earlier), Known) -> true ; refuse(Subject, nothing_earlier) },
-        [Earlier < Time]
-    ;   { Timing = at(time(_, Label)) }
-    ->  { Env = env(_, Times, _), memberchk(Label-Time, Times) }
-    ;   []
-    ).
+    literals([relation(X, Y, chain([First|States], Time))|Order], _, _).
 
 step_state(Subject, Y, Env, Known, step(State, Object), State) :-
     (   Object == it

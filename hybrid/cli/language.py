@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hybrid.cli.app import Background, Json, Style, app, show
+from hybrid.cli.app import Background, Json, MinScore, Style, app, show
 from hybrid.errors import HybridError
-from hybrid.files import decode
+from hybrid.files import decode, write_text
+from hybrid.scene import MIN_SCORE
 
 if TYPE_CHECKING:
     from hybrid.logic.rules import Rules
@@ -42,6 +43,36 @@ def parse(
     program = _read(rules, background, english=True)
     document = _render(program, style, out)
     show(document, document["lpad"], as_json)
+
+
+@app.command()
+def export(
+    rules: Annotated[str, typer.Argument(help="A .txt or .pl file, or - to read LPAD.")],
+    scenes: Annotated[
+        Path | None, typer.Argument(help="Scenes whose facts go into the program.")
+    ] = None,
+    to: Annotated[str, typer.Option(help="problog or cplint.")] = "problog",
+    background: Background = None,
+    uncertain: Annotated[
+        bool, typer.Option("--uncertain", help="Make detection scores the facts' probabilities.")
+    ] = False,
+    min_score: MinScore = MIN_SCORE,
+    out: Annotated[Path | None, typer.Option(help="Save the program here.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Write rules as a ProbLog or cplint program that gives the same numbers."""
+    from hybrid.formats.sources import load_scenes
+    from hybrid.logic import problog
+    from hybrid.logic.rules import Rules
+
+    program = _read(rules, None, english=False)
+    if background:
+        program = Rules.load(background) + program
+    loaded = load_scenes(scenes, min_score=min_score) if scenes else []
+    text = problog.export(program, to, loaded, uncertain=uncertain)
+    if out:
+        write_text(out, text)
+    show({"program": text}, f"Wrote {out}." if out else text.rstrip(), as_json)
 
 
 def _read(rules: str, background: Path | None, *, english: bool) -> "Rules":

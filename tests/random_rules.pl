@@ -1,0 +1,271 @@
+:- module(random_rules, [round_trips/3, random_programs/3]).
+:- encoding(utf8).
+
+/** <module> Seeded random rules and scenes, and the round trip that each must survive */
+
+:- use_module(library(apply)).
+:- use_module(library(lists)).
+:- use_module(library(random)).
+:- use_module('../grammar/english').
+:- use_module('../grammar/tokens').
+:- use_module('../prolog/hybrid/inference').
+:- use_module('../prolog/hybrid/language').
+:- use_module('../prolog/hybrid/lpad').
+:- use_module('../prolog/hybrid/ontology').
+:- use_module('../prolog/hybrid/validation').
+
+%!  round_trips(+First, +Last, +Styles) is semidet.
+%
+%   The rules with the seeds First to Last all pass, in `every` style or each in `one`.
+%   Prints the failures, and then the numbers of rules, failures and rules that fired.
+
+round_trips(First, Last, Styles) :-
+    findall(Outcome, (between(First, Last, Seed), round_trip(Seed, Styles, Outcome)), Outcomes),
+    maplist([Kind, Count]>>aggregate_all(count, member(Kind, Outcomes), Count),
+            [_, failed, fired], Counts),
+    format("~d ~d ~d~n", Counts).
+
+round_trip(Seed, Styles, Outcome) :-
+    set_random(seed(Seed)),
+    random_member(Medium, [image, image, image, video]),
+    random_member(Names, [plain, plain, awkward]),
+    World = world(Medium, Names),
+    random_member(Kind, [class, class, class, concept]),
+    valid_rule(World, Kind, 3, Rule),
+    length(Scenes, 3),
+    maplist(scene(World), Scenes),
+    maplist(behaviour(Rule), Scenes, Expected),
+    All = [paper, explicit, brief],
+    ( Styles == every -> Chosen = All ; Index is Seed mod 3, nth0(Index, All, One), Chosen = [One] ),
+    catch(( forall(member(Style, Chosen), survives(Rule, Style, Scenes, Expected)),
+            told_apart(World, Rule, Scenes, Expected),
+            ( Expected == [[], [], []] -> Outcome = passed ; Outcome = fired )
+          ),
+          Error,
+          ( program_lpad([Rule], Lpad),
+            format("seed ~d: ~p~n~w~n", [Seed, Error, Lpad]),
+            Outcome = failed
+          )).
+
+survives(Rule, Style, Scenes, Expected) :-
+    must(program_text([Rule], Style, Text), unsaid(Style)),
+    text_tokens(Text, Tokens),
+    must(findall(x, sentence(_, Tokens, []), [x]), not_one_reading(Text)),
+    must(text_program(Text, [Read]), unread(Text)),
+    must(equivalent([Rule], [Read]), not_equivalent(Text)),
+    must(maplist(behaviour(Read), Scenes, Expected), decides_otherwise(Text)),
+    program_text([Read], Style, Again),
+    must(Again == Text, unstable(Text, Again)).
+
+%   A new probability is always a change, and a new literal is one if some scene shows it.
+told_apart(World, Rule, Scenes, Expected) :-
+    copy_term(Rule, rule([Head:P|Heads], Body)),
+    Less is P / 2,
+    must(\+ equivalent([Rule], [rule([Head:Less|Heads], Body)]), probability_ignored),
+    (   random_select(_, Body, Fewer),
+        random_member(Extra, [[], [\+ [type(_, Type)]]]),
+        word(World, type, Type),
+        append(Fewer, Extra, Other),
+        valid(rule([Head:P|Heads], Other), Changed),
+        \+ maplist(behaviour(Changed), Scenes, Expected)
+    ->  must(\+ equivalent([Rule], [Changed]), change_ignored(Changed))
+    ;   true
+    ).
+
+must(Goal, Complaint) :-
+    ( call(Goal) -> true ; throw(Complaint) ).
+
+%   What the rule concludes in Scene.
+behaviour(Rule, Scene, Conclusions) :-
+    (   class_rule(Rule)
+    ->  ( rule_holds(Rule, Scene) -> Conclusions = [fired] ; Conclusions = [] )
+    ;   copy_term(Rule, rule([Head:_|_], Body)),
+        with_concepts([rule([Head:1.0], Body)], Scene, After),
+        ( After == Scene -> Conclusions = [] ; Conclusions = [After] )
+    ).
+
+%!  random_programs(+First, +Last, -Texts) is det.
+%
+%   Texts has, for each seed, the LPAD of class rules, vetoes and perhaps certain concepts.
+
+random_programs(First, Last, Texts) :-
+    findall(Text, (between(First, Last, Seed), random_program(Seed, Text)), Texts).
+
+random_program(Seed, Text) :-
+    set_random(seed(Seed)),
+    random_member(Medium, [image, image, image, video]),
+    World = world(Medium, plain),
+    some(2, 4, valid_rule(World, class, 2), Rules),
+    (   maybe(0.3)
+    ->  valid_rule(World, concept, 1, rule([Head:_|_], Body)),
+        once(( member(Use, [type(_, Name), relation(_, _, Name)]), \+ Use \= Head )),
+        functor(Head, _, Arity),
+        arg(Arity, Head, Name),
+        Concepts = [rule([Head:1.0], Body), rule([type(_, house):0.5], [Use])]
+    ;   Concepts = []
+    ),
+    random_member(Default, [[], [otherwise(other)], [otherwise(tower)]]),
+    append([Concepts, Rules, Default], Program),
+    program_lpad(Program, Text).
+
+% Rules
+
+valid_rule(World, Kind, Size, Rule) :-
+    repeat,
+    rule(World, Kind, Size, Raw),
+    valid(Raw, Normal),
+    ( Kind == class -> class_rule(Normal) ; concept_rule(Normal) ),
+    !,
+    % The learner's rules are in no particular order.
+    Normal = rule(Heads, Ordered),
+    random_permutation(Ordered, Body),
+    Rule = rule(Heads, Body).
+
+valid(Rule, Normal) :-
+    catch(normal_statement(Rule, Normal), problem(_, _), fail).
+
+rule(World, Kind, Size, rule(Heads, Body)) :-
+    ( Kind == class -> Least = 0 ; Least = 1 ),
+    random_between(Least, Size, Count),
+    length(Parts, Count),
+    body(World, Parts, [], [], 2, Size, Body),
+    random_member(Probabilities, [[1.0], [1.0], [0.9], [0.125], [1.0e-5], [0.6, 0.3]]),
+    maplist(head(World, Kind, _, Parts), Probabilities, Heads).
+
+head(World, class, Scene, _, P, Head:P) :-
+    word(World, class, Class),
+    ( maybe(0.2) -> Head = veto(Scene, Class) ; Head = type(Scene, Class) ).
+head(World, concept, _, Parts, P, Head:P) :-
+    random_member(X, Parts),
+    random_member(Y, Parts),
+    (   maybe(0.5)
+    ->  word(World, new_type, Name), Head = type(X, Name)
+    ;   word(World, new_relation, Name), Head = relation(X, Y, Name)
+    ).
+
+body(World, Own, Outer, Times0, Depth, Size, Body) :-
+    maplist(description(World), Own, Descriptions),
+    append(Own, Outer, Parts),
+    ( Parts == [] -> Links = [] ; some(0, Size, link(World, Own, Parts), Links) ),
+    convlist([relation(_, _, chain(_, T)), T]>>true, Links, New),
+    append(New, Times0, Times),
+    (   random_select(Later, Times, Others), random_member(Earlier, Others), maybe(0.7)
+    ->  Order = [Earlier < Later]
+    ;   Order = []
+    ),
+    (   Depth > 0, Chance is 0.3 * Depth - 0.1, maybe(Chance)
+    ->  some(1, Depth, nested(World, Parts, Times, Depth), Nested)
+    ;   Nested = []
+    ),
+    append([Links, Order, Nested|Descriptions], Body).
+
+description(World, X, [object(X)|Literals]) :-
+    word(World, type, Type),
+    word(World, colour, Colour),
+    unary(World, X, Other),
+    convlist([Chance-Literal, Literal]>>maybe(Chance),
+             [0.6-type(X, Type), 0.3-property(X, Colour, colour), 0.15-Other], Literals).
+
+unary(World, X, Literal) :-
+    random_member(Kind, [type, colour, position, value]),
+    word(World, Kind, Name),
+    (   Kind == type
+    ->  Literal = type(X, Name)
+    ;   ( Kind == value -> word(World, attribute, Attribute) ; Attribute = Kind ),
+        Literal = property(X, Name, Attribute)
+    ).
+
+link(World, Own, Parts, Literal) :-
+    ( Own \== [], maybe(0.7) -> random_member(One, Own) ; random_member(One, Parts) ),
+    exclude(==(One), Parts, Others),
+    ( Others \== [], maybe(0.95) -> random_member(Two, Others) ; Two = One ),
+    random_permutation([One, Two], [X, Y]),
+    random(Draw),
+    (   World = world(video, _), Draw < 0.6
+    ->  ( X == Y -> word(World, motion, States) ; word(World, chain, States) ),
+        Literal = relation(X, Y, chain(States, _))
+    ;   X == Y, maybe(0.8)
+    ->  unary(World, X, Literal)
+    ;   Draw < 0.25
+    ->  Literal = (X \= Y)
+    ;   Draw < 0.45
+    ->  word(World, attribute, Other),
+        random_member(Attribute, [type, colour, Other]),
+        random_member(Name, [same(Attribute), different(Attribute)]),
+        Literal = relation(X, Y, Name)
+    ;   word(World, relation, Name),
+        Literal = relation(X, Y, Name)
+    ).
+
+nested(World, Parts, Times, Depth, Literal) :-
+    Below is Depth - 1,
+    random_member(Size, [1, 1, 2]),
+    (   maybe(0.6)
+    ->  random_member(Own, [[], [_], [_], [_, _]]),
+        body(World, Own, Parts, Times, Below, Size, Body),
+        Literal = (\+ Body)
+    ;   random_member(Own, [[V], [V], [V, _]]),
+        body(World, Own, Parts, Times, Below, Size, Body),
+        random_member(Op, [>=, =<, =:=]),
+        random_member(N, [0, 1, 1, 2, 2, 3, 21]),
+        Literal = count(V, Body, Op, N)
+    ).
+
+some(Least, Most, Goal, Items) :-
+    random_between(Least, Most, Count),
+    length(Items, Count),
+    maplist(Goal, Items).
+
+word(world(_, Names), Kind, Word) :-
+    ( words(Kind, Names, Words) -> true ; words(Kind, plain, Words) ),
+    random_member(Word, Words).
+
+words(type, plain, [square, circle, box]).
+words(type, awkward, ['traffic light', object, 'Leg', skis, table, 'лошадь', a, 'it''s "x"\\', '3', top]).
+words(colour, plain, [red, blue]).
+words(colour, awkward, [orange, 'dark red', other, still, and]).
+words(position, plain, [left, right, top, bottom, centre]).
+words(attribute, plain, [size]).
+words(attribute, awkward, [color, of, 'max/min']).
+words(value, plain, [large, small]).
+words(value, awkward, [then, b, '0.5']).
+words(class, plain, [house, tower, other]).
+words(class, awkward, [not, 'Hispanic-Muslim', '1', '家', a, mod, '', 'two\nlines', '[]']).
+words(new_type, plain, [roof]).
+words(new_type, awkward, [part, 'a roof']).
+words(new_relation, plain, [supports, atop]).
+words(new_relation, awkward, [inside, 'rests on']).
+words(relation, plain,
+      [ left_of, right_of, top_of, bottom_of, on, under, contain, directly_left_of, close_to,
+        directly_right_of, directly_top_of, directly_bottom_of, larger_than, smaller_than,
+        holds, behind ]).
+words(relation, awkward, [left_of, contain, near, 'next to', to, above, touches]).
+words(chain, plain, [[dc], [dc, po], [po, dc], [near], [star2_1, star2_2, star2_1], [gripped, dc]]).
+words(motion, plain, [[still], [still, moving], [up, down], [spinning]]).
+
+% Scenes
+
+scene(World, scene(s, size(40, 40), Parts, Given)) :-
+    random_between(0, 5, Count),
+    findall(Part, (between(1, Count, N), Index is N - 1, part(World, Index, Part)), Parts),
+    findall(Name-Bits,
+            ( member(Name, [holds, behind, near, 'next to', to, above, touches]),
+              Bits is random(1 << (Count * Count))
+            ),
+            Relations),
+    findall(chain(States)-Occurrences,
+            ( World = world(video, _),
+              member(Kind, [chain, motion]), words(Kind, plain, All), member(States, All),
+              findall(at(I, J, Time),
+                      ( member(part(I, _, _), Parts), member(part(J, _, _), Parts),
+                        ( I == J -> Kind == motion ; Kind == chain ),
+                        maybe(0.5), random_between(0, 9, Time) ),
+                      Occurrences)
+            ),
+            Chains),
+    append(Relations, Chains, Given).
+
+part(World, Index, part(Index, box(X, Y, Right, Bottom), [type-Type, colour-Colour, Name-Value])) :-
+    maplist(word(World), [type, colour, attribute, value], [Type, Colour, Name, Value]),
+    X is 8 * random(4), Y is 8 * random(4), Side is 4 << random(3),
+    Right is X + Side, Bottom is Y + Side.
