@@ -37,6 +37,7 @@ def predict(
     from hybrid.formats.images import find_images
     from hybrid.formats.predictions import write_predictions
     from hybrid.perception.classifiers import top
+    from hybrid.perception.classifiers.stored import StoredClassifier
     from hybrid.perception.observe import predict_images
 
     paths = find_images(images)
@@ -52,7 +53,7 @@ def predict(
         lines = [f"Wrote {out}: {len(rows):,} predictions."]
     else:
         lines = [f"{image}: {label} ({probability:.1%})" for image, label, probability in rows]
-    if not classifier.sees_pixels:
+    if isinstance(classifier, StoredClassifier):
         lines.append(f"These were read from {model}; no model was run.")
     keys = ("image", "prediction", "probability")
     show([dict(zip(keys, row, strict=True)) for row in rows], "\n".join(lines), as_json)

@@ -12,6 +12,7 @@ from PIL import Image
 from hybrid.errors import HybridError
 from hybrid.explain.duplicates import duplicate_groups
 from hybrid.explain.explanation import Explanation
+from hybrid.explain.layer import with_sight
 from hybrid.explain.reasons import Reason, Reasoner
 from hybrid.explain.reference import Reference
 from hybrid.explain.refusals import no_rule
@@ -70,6 +71,7 @@ class Explainer:
             raise HybridError(f"A rule needs at least 10 samples, not {samples}.")
         self.model = load_model(model, **model_options)
         self.sight = Sight.of(detector, annotations, look_for, min_score, self.model)
+        self.model = with_sight(self.model, self.sight)
         if background is not None and not isinstance(background, Rules):
             background = Rules.load(background)
         self.background = background

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import os
 import re
 from contextlib import suppress
 from dataclasses import replace
@@ -87,6 +88,9 @@ class OnnxClassifier(ArrayClassifier):
 def _session(runtime: Any, path: Path) -> Any:
     settings = runtime.SessionOptions()
     settings.log_severity_level = 4
+    # It ignores this variable, by which joblib and Dask share the cores among their workers.
+    threads = os.environ.get("OMP_NUM_THREADS", "")
+    settings.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
     wanted = ("CUDAExecutionProvider", "CPUExecutionProvider")
     providers = [name for name in wanted if name in runtime.get_available_providers()]
     try:
@@ -95,12 +99,17 @@ def _session(runtime: Any, path: Path) -> Any:
         raise HybridError(f"{path}: this is not an ONNX model that can be run: {error}") from error
 
 
+def weight_files(graph: bytes) -> list[str]:
+    """The files beside an ONNX file that hold its weights."""
+    names = {graph[m.end() : m.end() + m[1][0]] for m in _EXTERNAL.finditer(graph)}
+    return [name.decode(errors="replace") for name in sorted(names)]
+
+
 def _contents(path: Path) -> list[bytes]:
     graph = read_bytes(path, 2**31)
-    names = {graph[m.end() : m.end() + m[1][0]] for m in _EXTERNAL.finditer(graph)}
     contents = [graph]
-    for name in sorted(names):
-        with (path.parent / name.decode(errors="replace")).open("rb") as file:
+    for name in weight_files(graph):
+        with (path.parent / name).open("rb") as file:
             contents.append(hashlib.file_digest(file, "sha256").digest())
     return contents
 

@@ -1,0 +1,96 @@
+"""`hybrid edit`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hybrid.cli.app import Json, Labels, app, show
+from hybrid.cli.explainer_options import Fit, with_explainer
+from hybrid.errors import HybridError
+from hybrid.files import decode, read_text
+
+if TYPE_CHECKING:
+    from hybrid.explain.wording import Written
+
+RulesFile = Annotated[
+    str, typer.Argument(help="English (.txt), LPAD (.pl), a sentence, or - to read either.")
+]
+Since = Annotated[
+    str | None,
+    typer.Option(
+        "--from", metavar="RULES", help="The rules before the edit: only changed classes count."
+    ),
+]
+NewWords = Annotated[
+    list[str] | None,
+    typer.Option(help="Allow a class, type or colour that no reference image has."),
+]
+
+
+@app.command()
+@with_explainer
+def edit(
+    rules: RulesFile,
+    since: Since = None,
+    image: Annotated[
+        Path | None, typer.Option(help="In place of --from: edit this image's explanation.")
+    ] = None,
+    labels: Labels = None,
+    new_word: NewWords = None,
+    as_json: Json = False,
+    *,
+    fit: Fit,
+) -> None:
+    """Show what an edit changes: its conditions, and the reference images' classes."""
+    from hybrid.explain import editing
+    from hybrid.explain.wording import read_original, read_rules
+    from hybrid.logic.rules import Rules
+
+    if since and image:
+        raise HybridError("Give --from or --image, not both.")
+    edited, original = written(rules, since)
+    explainer = fit(labels)
+    words, new = editing.vocabulary(explainer), new_word or ()
+    after = read_rules(edited, words, new).given(explainer.background)
+    if image:
+        before = explainer.explain(image).rules
+    else:
+        before = None if original is None else read_original(original, words)
+    difference = (before or Rules()).diff(after)
+    result = editing.preview(explainer, after, since=before, new_words=new)
+    text, earlier = after.say(explainer.style), before.say(explainer.style) if before else None
+    document = {
+        "text": text,
+        "lpad": after.lpad,
+        "from": earlier,
+        "added": difference.added,
+        "removed": difference.removed,
+    }
+    lines = [f"Before: {earlier}", f"After: {text}"] if earlier else [text]
+    lines += [*editing.describe(difference), str(result)]
+    show(document | result.to_json(), "\n".join(lines), as_json)
+
+
+def written(rules: str, since: str | None) -> "tuple[Written, Written | None]":
+    """The RULES and --from arguments. A file that is missing should not wait for the images."""
+    if rules == since == "-":
+        raise HybridError("Only one of RULES and --from can be read from standard input.")
+    return _written(rules), None if since is None else _written(since)
+
+
+def _written(source: str) -> "Written":
+    from hybrid.logic.rules import Rules
+
+    text = source
+    if source == "-":
+        source, text = "<stdin>", decode(sys.stdin.buffer.read(), "<stdin>")
+        if ":-" in text:
+            return Rules.from_lpad(text, source=source)
+    elif not source.lstrip().lower().startswith("if ") or os.path.isfile(source):  # noqa: PTH113
+        text = read_text(source)
+    if not text.strip():
+        raise HybridError(f"{source}: there are no rules here.")
+    return text if source in ("<stdin>", text) else Path(source)

@@ -1,0 +1,334 @@
+"""What other rules would do to the reference images, quickly enough for every keystroke."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
+
+from hybrid.errors import HybridError
+from hybrid.explain.evidence import Evidence
+from hybrid.explain.explanation import Explanation
+from hybrid.explain.layer import unlayered
+from hybrid.explain.reasons import MOST_IMAGES, Reason
+from hybrid.explain.reference import Reference
+from hybrid.explain.wording import Written, read_original, read_rules
+from hybrid.logic.changes import Difference
+from hybrid.logic.layer import UNCLAIMED, Layer, taken_over
+from hybrid.logic.rules import Rules
+from hybrid.logic.vocabulary import Vocabulary
+from hybrid.notes import some
+from hybrid.perception.classifiers import top
+from hybrid.perception.observe import predict_images
+
+if TYPE_CHECKING:
+    from hybrid.explain.explainer import Explainer
+
+LISTED = 8
+"""The most changed images that a person is shown; JSON has them all."""
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A reference image whose class changes."""
+
+    index: int
+    """Its place in `Explainer.reference`."""
+    image: Path
+    before: str
+    after: str
+    label: str | None
+    """The true one, where the user gave it."""
+
+    def to_json(self) -> dict[str, Any]:
+        """The image, and its classes."""
+        classes = {"before": self.before, "after": self.after, "label": self.label}
+        return {"image": str(self.image), **classes}
+
+    def __str__(self) -> str:
+        verdict = {self.before: " (broken)", self.after: " (fixed)"}.get(self.label or "", "")
+        return f"{self.image}: {self.before} -> {self.after}{verdict}"
+
+
+@dataclass(frozen=True)
+class Preview:
+    """The class of each reference image under a correction. Without labels, counts are None."""
+
+    reference: Reference = field(repr=False)
+    after: tuple[str, ...] = field(repr=False)
+    layer: Layer = field(repr=False)
+    """All the rules of the corrected model, those of earlier corrections among them."""
+    classes: tuple[str, ...]
+    """Those whose rules this correction changes."""
+    notes: tuple[str, ...] = ()
+    """What the counts do not show, such as a word that no reference image has."""
+
+    @cached_property
+    def indexes(self) -> tuple[int, ...]:
+        """The places in the reference set of the images whose class changes."""
+        pairs = zip(self.reference.predictions, self.after, strict=True)
+        return tuple([index for index, (old, new) in enumerate(pairs) if old != new])
+
+    @cached_property
+    def changes(self) -> tuple[Change, ...]:
+        """Those images, before and after."""
+        images = self.reference
+        return tuple(
+            Change(i, images.paths[i], images.predictions[i], self.after[i], images.truths[i])
+            for i in self.indexes
+        )
+
+    @property
+    def changed(self) -> int:
+        """How many there are."""
+        return len(self.indexes)
+
+    @property
+    def fixed(self) -> int | None:
+        """How many were wrong and become right."""
+        return self._right(self.after, self.indexes)
+
+    @property
+    def broken(self) -> int | None:
+        """How many were right and become wrong."""
+        return self._right(self.reference.predictions, self.indexes)
+
+    @property
+    def accuracy_before(self) -> float | None:
+        """On the labelled reference images."""
+        return self._accuracy(self.reference.predictions)
+
+    @property
+    def accuracy_after(self) -> float | None:
+        """On the same images."""
+        return self._accuracy(self.after)
+
+    @cached_property
+    def _labelled(self) -> int:
+        return len(self.reference) - self.reference.truths.count(None)
+
+    def _right(self, classes: Sequence[str], indexes: Iterable[int]) -> int | None:
+        truths = self.reference.truths
+        return sum([classes[i] == truths[i] for i in indexes]) if self._labelled else None
+
+    def _accuracy(self, classes: Sequence[str]) -> float | None:
+        right = self._right(classes, range(len(classes)))
+        return None if right is None else right / self._labelled
+
+    def to_json(self) -> dict[str, Any]:
+        """The counts, and each changed image."""
+        return {
+            "changed": self.changed,
+            "fixed": self.fixed,
+            "broken": self.broken,
+            "images": len(self.reference),
+            "accuracy_before": self.accuracy_before,
+            "accuracy_after": self.accuracy_after,
+            "classes": list(self.classes),
+            "changes": [change.to_json() for change in self.changes],
+            "notes": list(self.notes),
+        }
+
+    def __str__(self) -> str:
+        moves = Counter(f"from {c.before} to {c.after}" for c in self.changes).most_common()
+        counts = some([f"{count:,} {move}" for move, count in moves], 4)
+        lines = [
+            f"{self.changed:,} of {len(self.reference):,} reference images "
+            f"change{'s' * (self.changed == 1)} class{': ' * bool(moves)}{counts}."
+        ]
+        if self._labelled:
+            lines.append(
+                f"{self.fixed:,} fixed and {self.broken:,} broken: accuracy goes from "
+                f"{self.accuracy_before:.1%} to {self.accuracy_after:.1%}."
+            )
+        broken_first = sorted(self.changes, key=lambda change: change.label != change.before)
+        lines += [f"  {change}" for change in broken_first[:LISTED]]
+        if self.changed > LISTED:
+            lines.append(f"  and {self.changed - LISTED:,} more.")
+        return "\n".join([*lines, *self.notes])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Edit(Explanation):
+    """An explanation with other rules. `prediction` is still the uncorrected model's."""
+
+    since: Rules | None = field(repr=False)
+    """The rules that were edited."""
+    difference: Difference = field(repr=False)
+    preview: Preview = field(repr=False)
+    new_words: tuple[str, ...] = field(default=(), repr=False)
+
+    @property
+    def added(self) -> tuple[str, ...]:
+        """The English of the conditions that are new."""
+        return self.difference.added
+
+    @property
+    def removed(self) -> tuple[str, ...]:
+        """The English of the conditions that are gone."""
+        return self.difference.removed
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        """The reference images whose class `correct` would change."""
+        return self.preview.changes
+
+    @property
+    def changed(self) -> int:
+        """How many there are."""
+        return self.preview.changed
+
+    def correct(self, out: Any = None, **options: Any) -> Any:
+        """Make the corrected model; the options are those of `correction.correct`."""
+        from hybrid.explain.correction import correct
+
+        options = {"since": self.since, "new_words": self.new_words, **options}
+        return correct(self.explainer, self.rules or Rules(), out, **options)
+
+    def to_json(self) -> dict[str, Any]:
+        """That of an explanation, with the conditions and the images that change."""
+        conditions = {"added": list(self.added), "removed": list(self.removed)}
+        return super().to_json() | conditions | self.preview.to_json()
+
+    def __str__(self) -> str:
+        return "\n".join([super().__str__(), *describe(self.difference), str(self.preview)])
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """All that previews need and that no edit changes."""
+
+    reference: Reference
+    chances: tuple[Mapping[str, float], ...]
+    """The probabilities of the model beneath any earlier rules."""
+    said: tuple[str, ...]
+    """Its class for each image."""
+    classes: tuple[str, ...]
+    """All that the model is known to give."""
+    earlier: Layer
+    concepts: Rules | None
+    vocabulary: Vocabulary
+
+
+_BASELINES: "WeakKeyDictionary[Explainer, Baseline]" = WeakKeyDictionary()
+
+
+def baseline(explainer: "Explainer") -> Baseline:
+    """Worked out once for each fit. Call it early to spare the first preview the wait."""
+    reference = explainer.reference
+    if (known := _BASELINES.get(explainer)) and known.reference is reference:
+        return known
+    base, earlier = unlayered(explainer.model)
+    chances = reference.scores
+    if base is not explainer.model:
+        paths = reference.paths
+        chances = tuple(predict_images(base, paths, required=set(paths)).values())
+    named = (name for answer in chances for name in answer)
+    classes = tuple(dict.fromkeys([*(explainer.model.classes or ()), *named]))
+    defined = [rule for rule in earlier.rules if not rule.classes]
+    concepts = explainer.background
+    seen = Vocabulary.of(
+        reference.scenes,
+        {*classes, *filter(None, reference.truths)},
+        sum(defined, concepts or Rules()),
+    )
+    said = tuple(top(answer)[0] for answer in chances)
+    reference.facts.decide(Rules())
+    found = Baseline(reference, chances, said, classes, earlier, concepts, seen)
+    _BASELINES[explainer] = found
+    return found
+
+
+def vocabulary(explainer: "Explainer") -> Vocabulary:
+    """The words that rules for this model may use."""
+    return baseline(explainer).vocabulary
+
+
+def preview(
+    explainer: "Explainer",
+    rules: Written,
+    *,
+    since: Written | None = None,
+    new_words: Iterable[str] = (),
+) -> Preview:
+    """What a layer of `rules` would change. With `since`, only the changed classes count.
+
+    A word that no reference image has is refused, unless it is among `new_words`.
+    """
+    known = baseline(explainer)
+    edited = read_rules(rules, known.vocabulary, new_words)
+    original = None if since is None else read_original(since, known.vocabulary)
+    notes = [
+        f'No reference image has the {word.kind} "{word.word}", so these counts cannot test it.'
+        for word in (edited.unknown_words(known.vocabulary) if new_words else ())
+        if word.kind != "class"
+    ]
+    if known.concepts:
+        edited += known.concepts
+        original = None if original is None else original + known.concepts
+    taken = taken_over(edited, original)
+    layer = Layer.of(edited, since=original, over=known.earlier)
+    verdicts = layer.verdicts(known.reference.facts, known.classes)
+    rows = zip(verdicts, known.chances, known.said, strict=True)
+    after = tuple([verdict.label(chances, said) for verdict, chances, said in rows])
+    if released := [name for name in taken if name not in layer.classes]:
+        notes.append(f"With no rules left, {some(released)} is for the network to decide.")
+    if set(known.classes) <= set(layer.closed):
+        unclaimed = sum(not verdict.given for verdict in verdicts)
+        notes.append(
+            "Every class has rules, so the network has no say. Where no rule gives a class, "
+            f'as in {unclaimed:,} of the reference images, the answer is "{UNCLAIMED}".'
+        )
+    return Preview(known.reference, after, layer, taken, tuple(notes))
+
+
+def edit(explanation: Explanation, text: Written, *, new_words: Iterable[str] = ()) -> Edit:
+    """`explanation` with the rules in `text`. An edit of an edit is compared with the first."""
+    started = time.perf_counter()
+    explainer, label = explanation.explainer, explanation.prediction
+    rules = read_rules(text, vocabulary(explainer), new_words).given(explainer.background)
+    if not len(rules):
+        raise HybridError('The edit has no rule. One starts "If an object contains".')
+    since = explanation.since if isinstance(explanation, Edit) else explanation.rules
+    evidence = _evidence(explanation, rules)
+    bare = Explanation(
+        explanation.image, label, explanation.probability, "", explanation.scene, explainer
+    )
+    grounded = explainer._grounded(bare, Reason(rules, False, evidence))
+    return Edit(
+        **{item.name: getattr(grounded, item.name) for item in fields(Explanation)}
+        | {"evidence": evidence, "seconds": time.perf_counter() - started},
+        since=since,
+        difference=(since or Rules()).diff(rules),
+        preview=preview(explainer, rules, since=since, new_words=new_words),
+        new_words=tuple(new_words),
+    )
+
+
+def describe(difference: Difference) -> list[str]:
+    """A line for each condition that is removed or added."""
+    return [
+        *(f"Removed: {text}" for text in difference.removed),
+        *(f"Added: {text}" for text in difference.added),
+    ]
+
+
+def _evidence(explanation: Explanation, rules: Rules) -> Evidence:
+    """As the explainer measures its own, for rules that may also veto, or give other classes."""
+    explainer, label, image = explanation.explainer, explanation.prediction, explanation.image
+    reference = explainer.reference
+    program = explainer.reasoner.runnable(rules)
+    verdicts = Layer.of(program).verdicts(reference.facts)
+    by_default = rules.otherwise == label or (label == UNCLAIMED and label not in rules.classes)
+    own = explainer._groups.get(image.absolute()) if isinstance(image, Path) else None
+    return Evidence.of(
+        (
+            verdicts[i].given in (None, label) if by_default else label in verdicts[i].scores,
+            reference.predictions[i] == label,
+        )
+        for i in reference.thinned(reference.held_out, MOST_IMAGES)
+        if i != own
+    )

@@ -1,0 +1,121 @@
+"""A classifier that is a layer of rules over another."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from hybrid.errors import HybridError
+from hybrid.explain.sight import Sight
+from hybrid.logic.facts import Facts
+from hybrid.logic.layer import Layer
+from hybrid.perception.classifiers import Classifier, Prediction
+from hybrid.perception.observe import Annotated, Probabilities, predict_images
+from hybrid.scene import Scene
+
+
+class LayeredClassifier(Classifier):
+    """Rules decide the classes that `layer` has taken over, and `base` decides the rest.
+
+    The base and the sight come as functions, so that neither is loaded before it is needed.
+    """
+
+    def __init__(
+        self,
+        layer: Layer,
+        base: Callable[[], Classifier],
+        sight: Callable[[], Sight],
+        classes: Sequence[str],
+        name: str,
+        folder: Path | None = None,
+    ) -> None:
+        self.layer, self._base, self._sight, self.name = layer, base, sight, name
+        self.classes, self.folder = tuple(classes), folder
+
+    @classmethod
+    def over(
+        cls, base: Classifier, layer: Layer, sight: Sight, classes: Sequence[str], name: str
+    ) -> "LayeredClassifier":
+        """A layer over a model that is already loaded."""
+        return cls(layer, _Loaded(base), _Loaded(sight), classes, name)
+
+    @cached_property
+    def base(self) -> Classifier:
+        """The model as it was before any layer."""
+        return self._base()
+
+    @cached_property
+    def sight(self) -> Sight:
+        """Where the rules get their objects from."""
+        return self._sight()
+
+    @property
+    def sees_pixels(self) -> bool:  # type: ignore[override]
+        """Annotations, like stored predictions, say nothing of an edited image."""
+        return self.base.sees_pixels and not isinstance(self.sight.source, Annotated)
+
+    def seeing(self, sight: Sight) -> "LayeredClassifier":
+        """This model, with its objects from elsewhere."""
+        return LayeredClassifier(
+            self.layer, self._base, _Loaded(sight), self.classes or (), self.name, self.folder
+        )
+
+    def predict(
+        self, images: Sequence[Image.Image], paths: Sequence[Path] | None = None
+    ) -> list[Prediction]:
+        source = self.sight.source
+        if not isinstance(source, Annotated):
+            found = zip(images, source.detect(images), strict=True)
+            scenes = [Scene("", parts, size=image.size) for image, parts in found]
+            scenes = [scene.confident(self.sight.min_score) for scene in scenes]
+        elif paths is None:
+            raise HybridError(f"{self.name} gets its objects from annotations: give it a file.")
+        else:
+            files = list(map(Path, paths))
+            annotated = self.sight.scenes(list(dict.fromkeys(files)), required=files)
+            scenes = [annotated[path] for path in files]
+        return self._overruled(scenes, self.base.predict(images, paths))
+
+    def predict_files(
+        self, paths: Sequence[Path], *, required: Collection[Path] = (), **work: Any
+    ) -> dict[Path, Prediction]:
+        """As `predict_images`. The base and the detector each keep their own cached results."""
+        scenes = self.sight.scenes(paths, required=required, **work)
+        chances = predict_images(self.base, list(scenes), required=set(required), **work)
+        answers = self._overruled([scenes[path] for path in chances], list(chances.values()))
+        return dict(zip(chances, answers, strict=True))
+
+    def _overruled(
+        self, scenes: Sequence[Scene], chances: Sequence[Prediction]
+    ) -> list[Prediction]:
+        verdicts = self.layer.verdicts(Facts(scenes), self.classes or ())
+        return [Probabilities(v.apply(c)) for v, c in zip(verdicts, chances, strict=True)]
+
+
+def unlayered(model: Classifier) -> tuple[Classifier, Layer]:
+    """The model beneath any rules, and those rules."""
+    return (model.base, model.layer) if isinstance(model, LayeredClassifier) else (model, Layer())
+
+
+def with_sight(model: Classifier, sight: Sight) -> Classifier:
+    """`model`, as an explainer with this sight runs it.
+
+    Rules keep the detector that they were written for, unless the user has given annotations.
+    Rules that have only annotations take whatever the user has given.
+    """
+    if not isinstance(model, LayeredClassifier):
+        return model
+    annotated = isinstance(sight.source, Annotated) or isinstance(model.sight.source, Annotated)
+    return model.seeing(sight) if annotated else model
+
+
+class _Loaded:
+    """A function that gives one value, and can be sent to a worker."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __call__(self) -> Any:
+        return self.value

@@ -1,0 +1,76 @@
+"""Reading the rules that a person wrote for a model, and refusing words that no image has."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+from hybrid.errors import HybridError
+from hybrid.files import StrPath, read_text
+from hybrid.logic.rules import LPAD_SUFFIXES, Rules
+from hybrid.logic.syntax import RuleError
+from hybrid.logic.vocabulary import Vocabulary
+
+Written = Rules | StrPath
+"""Rules, their English as a `str`, or the file that holds them as a `Path`."""
+
+_IF_MEANT = "If you do mean it, allow it with --new-word."
+
+
+def read_rules(written: Written, vocabulary: Vocabulary, new_words: Iterable[str] = ()) -> Rules:
+    """The rules, spelt as in `vocabulary`. A word that it lacks is refused, unless it is new.
+
+    The colour or class that a biased set lacks can be the very one that an edit is about.
+    """
+    vocabulary = widened(vocabulary, new_words)
+    source, found = _opened(written)
+    if isinstance(found, str):
+        return _parse(found, source, vocabulary)
+    for word in found.unknown_words(vocabulary):
+        raise HybridError(f"{source}: {word.reason} {_advice(word.advice)}")
+    return found.resolve(vocabulary)
+
+
+def read_original(written: Written, vocabulary: Vocabulary) -> Rules:
+    """The rules before an edit. They are never run, so they may have any word."""
+    source, found = _opened(written)
+    if isinstance(found, str):
+        with suppress(RuleError):
+            return Rules.parse(found, source=source, vocabulary=vocabulary)
+        found = Rules.parse(found, source=source)
+    return found.resolve(vocabulary)
+
+
+def widened(vocabulary: Vocabulary, words: Iterable[str]) -> Vocabulary:
+    """`vocabulary`, in which each of `words` may be a class, a type or a value."""
+    new = frozenset([words] if isinstance(words, str) else words)
+    values = {attribute: names | new for attribute, names in vocabulary.values.items()}
+    return replace(
+        vocabulary, types=vocabulary.types | new, values=values, classes=vocabulary.classes | new
+    )
+
+
+def _opened(written: Written) -> tuple[str, Rules | str]:
+    """What messages call them, and the rules or their English."""
+    if isinstance(written, Rules):
+        return "rules", written
+    # Text is never taken for a file's name, as it may come from a web page.
+    if isinstance(written, str):
+        return "rules", written
+    source, text = os.fspath(written), read_text(written)
+    lpad = source.lower().endswith(LPAD_SUFFIXES)
+    return source, Rules.from_lpad(text, source=source) if lpad else text
+
+
+def _parse(english: str, source: str, vocabulary: Vocabulary) -> Rules:
+    try:
+        return Rules.parse(english, source=source, vocabulary=vocabulary)
+    except RuleError as error:
+        if not error.reason.startswith(("There is no class", "No scene has")):
+            raise
+        span = error.start, error.end
+        raise RuleError.at(source, english, span, error.reason, _advice(error.advice)) from None
+
+
+def _advice(advice: str) -> str:
+    return advice if advice.startswith(("Did you", "It is a")) else f"{advice} {_IF_MEANT}".strip()
