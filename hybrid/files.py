@@ -94,6 +94,9 @@ def atomic(path: StrPath) -> Iterator[Path]:
             draft.replace(target)
     except OSError as error:
         raise HybridError(f"{path}: cannot write here: {error.strerror or error}.") from error
+    except UnicodeEncodeError as error:
+        near = error.object[max(0, error.start - 20) : error.end + 20]
+        raise HybridError(f"{path}: cannot write {near!r}, a name that is not Unicode.") from error
 
 
 def write_text(path: StrPath, text: str) -> None:

@@ -1,30 +1,28 @@
 """One way to spread work: in this process, over cores, or over a Dask cluster."""
 
 import io
-import logging
 import pickle
 import threading
 import uuid
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import contextmanager, redirect_stderr
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import nullcontext, redirect_stderr
+from functools import partial
 from typing import Any, TypeVar
 
-from hybrid.errors import HybridError, require
-from hybrid.notes import note
+from hybrid.errors import HybridError
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 ATTEMPTS = 3
 """Workers may be lost this many times in a row, with no task finishing, before we give up."""
-CONNECT_SECONDS = 10
 
 
 def spread(
     function: Callable[[T], R], tasks: Sequence[T], *, jobs: int = 1, scheduler: str | None = None
-) -> Iterator[R]:
+) -> Generator[R, None, None]:
     """Yield `function(task)` for each task, in order.
 
     `jobs` is a number of processes, or -1 for one a core; `scheduler` is a Dask scheduler's
@@ -41,31 +39,32 @@ def spread(
         return
     import joblib
 
-    parcel = _pack(function)
+    from hybrid.cluster import connect
+
     token = uuid.uuid4().bytes  # Workers outlive a call, and the files behind a model may change.
+    parcel = _pack(function)
     done = failures = 0
-    with _backend(jobs, scheduler) as (settings, losses):
+    with connect(scheduler) if scheduler else nullcontext() as cluster:
+        parcel = cluster.share(parcel) if cluster else parcel
         while done < len(tasks):
-            calls = (joblib.delayed(_run)(token, parcel, task) for task in tasks[done:])
-            with joblib.parallel_config(**settings):
-                pool = joblib.Parallel(return_as="generator", batch_size=1)
+            pool = joblib.Parallel(jobs, cluster or "loky", return_as="generator", batch_size=1)
+            calls = (joblib.delayed(partial(_run, token, task))(parcel) for task in tasks[done:])
             results = None
             try:
-                results = pool(calls)
-                for result in results:
+                for result in (results := pool(calls)):
                     if isinstance(result, HybridError):
                         raise result
                     done, failures = done + 1, 0
                     yield result
-            except losses as error:
+            except BrokenExecutor as error:
                 if (failures := failures + 1) == ATTEMPTS:
                     raise HybridError(
-                        f"Workers were lost {ATTEMPTS} times in a row, perhaps for want of memory. "
-                        "Run it again, with fewer of them; what is in the cache is kept."
+                        f"The workers were lost {ATTEMPTS} times in a row. If memory ran out, use "
+                        "fewer. What is in the cache is kept, so another run goes on from there."
                     ) from error
             finally:
-                with warnings.catch_warnings(action="ignore"):  # Of tasks that are left undone.
-                    if results is not None:
+                if results is not None:
+                    with warnings.catch_warnings(action="ignore"):  # Of tasks left undone.
                         results.close()
 
 
@@ -74,38 +73,8 @@ def chunks(items: Sequence[T], size: int) -> list[Sequence[T]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-@contextmanager
-def _backend(
-    jobs: int, scheduler: str | None
-) -> Iterator[tuple[dict[str, Any], tuple[type[BaseException], ...]]]:
-    """joblib's settings, and the errors that mean a lost worker."""
-    if not scheduler:
-        yield {"backend": "loky", "n_jobs": jobs}, (BrokenExecutor,)
-        return
-    distributed = require("distributed", "cluster", "--scheduler")
-    logger = logging.getLogger("distributed")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL)
-    try:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                client = distributed.Client(scheduler, timeout=CONNECT_SECONDS)
-        except (OSError, ValueError) as error:
-            raise HybridError(f"{scheduler}: no Dask scheduler answers here: {error}") from error
-        with client:
-            if not client.nthreads():
-                note(f"{scheduler} has no workers yet. Waiting for one.")
-                client.wait_for_workers(1)
-            # With a count of 1, joblib would run the tasks here.
-            count = max(2, sum(client.nthreads().values()))
-            settings = {"backend": "dask", "client": client, "n_jobs": count}
-            yield settings, (distributed.KilledWorker, CancelledError)
-    finally:
-        logger.setLevel(level)
-
-
 def _pack(function: Callable[..., Any]) -> Any:
-    """As an array, which joblib hands to each worker once however many tasks share it."""
+    """As an array, which joblib maps into each process once, however many tasks share it."""
     import cloudpickle
     import numpy as np
 
@@ -122,7 +91,7 @@ _UNPACKED: dict[bytes, Callable[..., Any]] = {}
 _LOCK = threading.Lock()
 
 
-def _run(token: bytes, parcel: Any, task: Any) -> Any:
+def _run(token: bytes, task: Any, parcel: Any) -> Any:
     # Neither Prolog nor a module's train/eval switch may be shared by a Dask worker's threads.
     with _LOCK:
         try:

@@ -42,7 +42,7 @@ def label_studio(**value):
     return json.dumps([{"data": {"image": "/data/upload/3/0a1b2c3d-a.png"}, "annotations": done}])
 
 
-VOC = """<annotation><filename>stale.png</filename><size><width>100</width><height>50</height></size>
+VOC = """<annotation><filename>old.png</filename><size><width>100</width><height>50</height></size>
 <object><name>no</name><bndbox><xmin>11</xmin><ymin>6.0</ymin><xmax>30</xmax><ymax>15</ymax>
 </bndbox></object></annotation>"""
 YAML = {"data.yaml": "path: ../elsewhere\nnames:\n  0: car\n  1: no\n"}

@@ -308,3 +308,6 @@ def test_training_refuses_before_it_works(cli, class_folders, tmp_path):
     (tmp_path / "l.csv").write_text(f"image,label\n{class_folders}/red/1.png,red\n")
     result = cli("train", "classifier", tmp_path / "l.csv", "--out", tmp_path / "m")
     assert (result.status, "needs two classes" in result.err) == (2, True)
+    (tmp_path / "l.csv").write_text(f"image,label\n{class_folders}/red/1.png,red\ngone.png,blue\n")
+    result = cli("train", "classifier", tmp_path / "l.csv", "--out", tmp_path / "m")
+    assert (result.status, "gone.png" in result.err) == (2, True)

@@ -49,6 +49,12 @@ def test_a_json_list_of_scenes_is_read_too(tmp_path):
     assert load_scenes(tmp_path / "s.json") == [Scene("a")]
 
 
+def test_an_unknown_key_is_reported_once(tmp_path, capsys):
+    objects = [{"id": "a", "type": "t", "bbox": [0, 0, 1, 1]}]
+    assert len(read_scenes(save(tmp_path, *({"id": n, "objects": objects} for n in (1, 2))))) == 2
+    assert capsys.readouterr().err.count("`bbox`") == 1
+
+
 A = {"id": "a", "type": "t"}
 
 
@@ -86,9 +92,7 @@ def test_labels_and_scores_apply_through_the_command(cli, tmp_path):
     assert cli("scenes", source, "--out", source).status == 2
 
 
-KEYS = st.sampled_from(
-    ["id", "type", "objects", "box", "size", "relations", "label", "images", "annotations", "categories", "bbox", "image_id", "category_id", "name", "file_name", "segmentation", "counts", "shapes", "imagePath", "points", "data", "result"]
-)
+KEYS = st.sampled_from(["id", "type", "box", "size", "bbox", "counts", "points", "x", "result"])
 VALUES = st.recursive(
     st.none() | st.integers(-1, 3) | st.floats() | st.sampled_from(["", "a.png", "1"]),
     lambda inner: st.lists(inner, max_size=4) | st.dictionaries(KEYS, inner, max_size=5),

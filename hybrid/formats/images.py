@@ -18,7 +18,7 @@ __all__ = ["find_images", "match_images", "open_image", "orientation", "scene_id
 
 BACKGROUND = "white"
 """What shows through where an image is transparent."""
-FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "PPM", "JPEG2000", "TGA")
+FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "JPEG2000", "TGA", "AVIF")
 """Not all of Pillow's: it would hand PostScript, whatever the file is called, to Ghostscript."""
 
 
@@ -115,7 +115,7 @@ def _opened(path: StrPath, content: bytes | None = None) -> Iterator[Image.Image
 
 
 def _orientation(image: Image.Image) -> int:
-    value = image.getexif().get(ExifTags.Base.Orientation)
+    value = image.getexif().get(ExifTags.Base.Orientation, 1)
     return value if value in range(1, 9) else 1
 
 

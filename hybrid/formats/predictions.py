@@ -11,7 +11,7 @@ _PREDICTED = ("prediction", "predicted", "predicted_label", "predicted_class", "
 ALIASES = {
     "image": labels.ALIASES["image"],
     # Where a file has both, "label" is the true one.
-    "prediction": (*_PREDICTED, "label", *labels.ALIASES["label"]),
+    "label": (*_PREDICTED, "label", *labels.ALIASES["label"]),
     "probability": ("prob", "confidence", "score"),
 }
 
@@ -21,14 +21,13 @@ def read_predictions(path: StrPath) -> dict[Path, tuple[str, float]]:
 
     An image may have a row for each class, of which the likeliest counts.
     """
-    table = read_table(path, ("image", "prediction"), ("probability",), aliases=ALIASES)
+    table = read_table(path, ("image", "label"), ("probability",), aliases=ALIASES)
     best: dict[Path, tuple[str, float]] = {}
     given: dict[Path, dict[str, float]] = {}
-    rows = zip(labels.image_paths(table), table.texts("prediction"), strict=True)
+    rows = zip(labels.image_paths(table), table.texts("label"), strict=True)
+    stated = any(table.columns.get("probability", ()))
     for row, (image, label) in enumerate(rows):
-        probability = 1.0
-        if "probability" in table and table.columns["probability"][row]:
-            probability = table.number(row, "probability")
+        probability = table.number(row, "probability") if stated else 1.0
         if not 0 <= probability <= 1:
             cause = (
                 f"the probability {probability:g} is not from 0 to 1. Write a percentage with %."

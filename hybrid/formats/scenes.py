@@ -3,7 +3,7 @@
 import gc
 import io
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
 
@@ -11,6 +11,7 @@ import msgspec
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath, atomic, read_text
+from hybrid.notes import note
 from hybrid.scene import Chain, Part, Scene
 
 MAX_OBJECTS = 10_000
@@ -43,7 +44,15 @@ class _Line(msgspec.Struct, gc=False):
     chains: tuple[Chain, ...] = ()
 
 
-_DECODER = msgspec.json.Decoder(_Line, strict=False)
+class _ExactObject(_Object, forbid_unknown_fields=True):
+    pass
+
+
+class _ExactLine(_Line, forbid_unknown_fields=True):
+    objects: Annotated[list[_ExactObject], msgspec.Meta(max_length=MAX_OBJECTS)]  # type: ignore[assignment]
+
+
+_EXACT, _LENIENT = (msgspec.json.Decoder(kind, strict=False) for kind in (_ExactLine, _Line))
 
 
 @contextmanager
@@ -63,9 +72,10 @@ def read_scenes(path: StrPath) -> list[Scene]:
     """The scenes in a file. A relation name that one scene gives counts as given in all."""
     scenes: dict[str, Scene] = {}
     relations = []
+    decode = _decoder(path)
     for place, text in _entries(read_text(path), path):
         try:
-            line = _DECODER.decode(text)
+            line = decode(text)
             parts = tuple([_part(entry, index) for index, entry in enumerate(line.objects, 1)])
             given = _relations(line, parts)
             name = as_name(line.id)
@@ -125,6 +135,22 @@ def as_name(value: _Value) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return str(value).lower()
+
+
+def _decoder(path: StrPath) -> Callable[[str | msgspec.Raw], _Line]:
+    """Other keys are allowed, but the first is reported: it may be "bbox" for "box"."""
+    decoder = _EXACT
+
+    def decode(text: str | msgspec.Raw) -> _Line:
+        nonlocal decoder
+        try:
+            return decoder.decode(text)
+        except msgspec.ValidationError as error:
+            line, decoder = _LENIENT.decode(text), _LENIENT
+            note(f"{path}: ignoring keys that a scene file does not have: {_cause(error)}.")
+            return line
+
+    return decode
 
 
 def _entries(text: str, path: StrPath) -> Iterator[tuple[int | str, str | msgspec.Raw]]:

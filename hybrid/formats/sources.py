@@ -44,7 +44,7 @@ def with_labels(
         return scenes
     from hybrid.formats.labels import labels_for
 
-    found = labels_for(names, labels, files=False)
+    found = labels_for(names, labels, files=all(Path(name).is_absolute() for name in names))
     return [replace(scene, label=label) for scene, label in zip(scenes, found, strict=True)]
 
 

@@ -63,7 +63,8 @@ class Table:
         except ValueError:
             number = self._spelt_number(row, column)
         if not math.isfinite(number):
-            raise self.error(row, f'the {column} "{cell}" is not a number.')
+            cause = f'"{cell}" is not a number' if cell else "is empty"
+            raise self.error(row, f"the {column} {cause}.")
         return number
 
     def _spelt_number(self, row: int, column: str) -> float:
@@ -96,10 +97,12 @@ def read_table(
     """Read named columns from a CSV file, which may be gzipped.
 
     The header is the first row that names every required column, in any case and order, and it
-    settles the separator. `aliases` gives other names for a column. Empty rows are skipped.
+    settles the separator. Empty rows are skipped. `aliases` gives a column's other names, best
+    first; its own comes before them unless it is listed.
     """
     text = read_text(path)
-    names = {name: [name, *(aliases or {}).get(name, ())] for name in (*required, *optional)}
+    names = {name: [*(aliases or {}).get(name, ()), name] for name in (*required, *optional)}
+    names = {name: given if name in given[:-1] else [name, *given] for name, given in names.items()}
     for separator in SEPARATORS:
         rows = _rows(text, separator, path)
         try:

@@ -31,7 +31,14 @@ from hybrid.scene import MIN_SCORE, Scene
 if TYPE_CHECKING:
     from hybrid.perception.detectors import Detector
 
-__all__ = ["Annotated", "detect_scenes", "fit_scenes", "predict_images", "survey_images"]
+__all__ = [
+    "Annotated",
+    "detect_scenes",
+    "fit_scenes",
+    "measure_images",
+    "predict_images",
+    "survey_images",
+]
 
 T = TypeVar("T")
 
@@ -63,6 +70,8 @@ def predict_images(
 ) -> dict[Path, Prediction]:
     """The model's probabilities for each image."""
     results: Mapping[Path, Any]
+    if own := getattr(model, "predict_files", None):  # A model made of others caches each.
+        return dict(own(paths, required=required, jobs=jobs, scheduler=scheduler))
     if isinstance(model, StoredClassifier):
         results = dict(zip(paths, model.lookup(paths), strict=True))
     else:
@@ -107,6 +116,18 @@ def survey_images(paths: Sequence[Path]) -> dict[Path, tuple[tuple[int, int], st
     """Each image's size, and a digest of its pixels."""
     job = _Job("Reading images", _survey, tuple[tuple[int, int], str], "survey")
     return _usable(job.run(dict.fromkeys(paths), (), 1, None), ())
+
+
+def measure_images(
+    measure: Callable[[Image.Image], T],
+    kind: type[T],
+    name: str,
+    paths: Sequence[Path],
+    **work: Any,
+) -> dict[Path, T]:
+    """What `measure` gives for each image, cached under `name`; `work` is jobs and scheduler."""
+    job = _Job("Measuring images", lambda images, *_: list(map(measure, images)), kind, name)
+    return _usable(job.run(dict.fromkeys(paths), paths, **work), ())
 
 
 Step = Callable[[list[Image.Image], list[Path], list[Any]], Sequence[Any]]
@@ -180,8 +201,9 @@ class _Job:
         required = set(required)
         with closing(Cache(self.fingerprint is not None)) as cache:
             for path in track(known, "Looking in the cache") if cache else ():
-                with suppress(HybridError, msgspec.DecodeError, TypeError):
-                    results[path] = decode(cache.get(self._key(read_bytes(path), known[path])))
+                with suppress(HybridError, msgspec.DecodeError):
+                    if stored := cache.get(self._key(read_bytes(path), known[path])):
+                        results[path] = decode(stored)
             pending = [path for path, result in results.items() if result is None]
             tasks = list(_tasks(pending))
             # Workers may start in another folder.

@@ -50,7 +50,7 @@ def read(file: Path, document: Any) -> Iterator[Sheet]:
             for place, result in enumerate(results):
                 if "original_width" in result:
                     regions.setdefault(result.get("id", place), []).append(result)
-            first = next(iter(regions.values()), [{}])[0]
+            first: Any = next(iter(regions.values()), [{}])[0]
             size = size_of(first.get("original_width"), first.get("original_height"))
             yield sheet(file, name, size, [_shape(region) for region in regions.values()])
     if undone:
@@ -86,9 +86,10 @@ def _shape(region: list[Any]) -> Shape:
                 ellipse((x, y), value["radiusX"] * sx, value["radiusY"] * sy), (x, y), degrees
             )
         elif "height" in value:
-            box = (x, y, x + value["width"] * sx, y + value["height"] * sy)
-            if degrees:
-                box, outline = None, rotate(corners(box), (x, y), degrees)
+            upright = (x, y, x + value["width"] * sx, y + value["height"] * sy)
+            box, outline = (
+                (None, rotate(corners(upright), (x, y), degrees)) if degrees else (upright, [])
+            )
         else:
             box = (x, y, x, y)
     label = labels[0] if labels else region[0]["from_name"]

@@ -105,9 +105,7 @@ def _train(
     schedule: Schedule,
 ) -> None:
     network, device = model.network, first_weight(model.network).device
-    # A module of the user's may call .view(), which fails on this layout.
-    layout = torch.channels_last if model.known_code else torch.contiguous_format
-    network.to(memory_format=layout).train().requires_grad_(True)  # type: ignore[call-overload]
+    network.train().requires_grad_(True)
     for layer in network.modules():
         if isinstance(layer, nn.modules.batchnorm._BatchNorm):
             layer.train(not schedule.freeze_norm and len(wanted) > 1)
@@ -126,7 +124,7 @@ def _train(
         for epoch in range(schedule.epochs):
             for number, indexes in enumerate(torch.randperm(len(wanted)).tensor_split(batches), 1):
                 batch = torch.stack([load(index) for index in indexes.tolist()]).to(device).float()
-                batch = _jitter(batch, schedule).contiguous(memory_format=layout)
+                batch = _jitter(batch, schedule).contiguous(memory_format=model.layout)
                 with fast_training(device):
                     scores = model.forward(batch).reshape(len(batch), -1)
                 logs = _log_probabilities(scores.float(), model.outputs)
@@ -139,8 +137,7 @@ def _train(
                 rates.step()
                 update(epoch * batches + number)
     optimiser.zero_grad()
-    # The layout of a loaded model, so that the two agree to the last digit.
-    network.to(memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
+    network.eval()
 
 
 def _log_probabilities(scores: torch.Tensor, outputs: str | None) -> torch.Tensor:

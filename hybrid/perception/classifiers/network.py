@@ -56,7 +56,10 @@ class NetworkClassifier(ArrayClassifier):
         if weight.device.type == "cpu" and device.type != "cpu" and weight.numel():
             # `to` works in place, and a module that we did not build is not ours to move.
             network = (network if architecture else copy.deepcopy(network)).to(device)
-        self.network = network
+        # It makes convolutions a third faster, but code that calls .view() can fail on it.
+        checked = architecture is not None and architecture.library in ("hybrid", "torchvision")
+        self.layout = torch.channels_last if checked else torch.contiguous_format
+        self.network = network.to(memory_format=self.layout) if checked else network  # type: ignore[call-overload]
         if first_weight(network).device.type != "cpu":
             self.batch_pixels *= GPU_BATCHES
         self._settings = repr((preprocessing, classes, self.outputs, architecture))

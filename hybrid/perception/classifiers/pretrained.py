@@ -48,7 +48,11 @@ def from_torchvision(name: str, options: ModelOptions) -> NetworkClassifier:
     with _fetching(spec, twin):
         # By hand, since torchvision would unpickle the download without weights_only.
         state = torch.hub.load_state_dict_from_url(
-            weights.url, map_location="cpu", progress=False, check_hash=True, weights_only=True
+            weights.url,
+            map_location="cpu",
+            progress=sys.stderr.isatty(),
+            check_hash=True,
+            weights_only=True,
         )
     if "SWAG" in weights.name or name.startswith("densenet"):
         # Their loaders change the input size, or rename old keys.

@@ -71,6 +71,11 @@ def train_classifier(
     check_out(out)
     source = "The labels" if isinstance(labels, Mapping) else str(labels)
     labelled = labels if isinstance(labels, Mapping) else read_labels(labels)
+    if missing := [path for path in labelled if not path.exists()]:
+        raise HybridError(
+            f"{source}: {len(missing):,} of {len(labelled):,} images do not exist: {some(missing)}. "
+            "Paths are relative to the labels file."
+        )
     survey = survey_images(list(labelled))
     classes = tuple(sorted({labelled[path] for path in survey}))
     if len(classes) < 2:
@@ -174,6 +179,9 @@ def _published(library: str, name: str) -> str:
     if library == "timm":
         from timm.models import get_pretrained_cfg
 
-        return f"hf:{get_pretrained_cfg(name).hf_hub_id}"
+        config = get_pretrained_cfg(name)
+        if not config or not config.hf_hub_id:
+            raise HybridError(f"timm has no weights for {name}. Give --weights FILE, or none.")
+        return f"hf:{config.hf_hub_id}"
     on_hub = name in HUB_TWINS and importlib.util.find_spec("huggingface_hub")
     return f"hf:{HUB_TWINS[name]}" if on_hub else f"torchvision:{name}"
