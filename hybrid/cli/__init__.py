@@ -1,6 +1,7 @@
 """The `hybrid` command. Each module here parses arguments, calls the API and shows the result."""
 
 import importlib
+import io
 import pkgutil
 import sys
 
@@ -12,6 +13,8 @@ def main() -> None:
     """Run the command line; bad input ends with one message and exit status 2."""
     for module in pkgutil.iter_modules(__path__):
         importlib.import_module(f"{__name__}.{module.name}")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every console can show every name.
     try:
         app(prog_name="hybrid")
     except HybridError as error:

@@ -14,14 +14,15 @@ if TYPE_CHECKING:
 
 def read_scenes(source: Path, labels: Path | None, min_score: float) -> "list[Scene]":
     """The scenes of a scene file, an annotation file or folder, or a video folder."""
-    from hybrid.formats.sources import load_scenes, with_labels
+    from hybrid.formats.sources import with_labels
+    from hybrid.perception.sources import load_coloured_scenes
 
     if source.is_dir() and any(source.glob("tracks.csv*")):
         from hybrid.video import load_video_scenes
 
         scenes = load_video_scenes(source)
         return with_labels(scenes, [scene.id for scene in scenes], labels)
-    return load_scenes(source, labels=labels, min_score=min_score)
+    return load_coloured_scenes(source, labels=labels, min_score=min_score)
 
 
 def read_rules(
