@@ -24,11 +24,6 @@ class Track:
         part = slice(*np.searchsorted(self.frames, [first, last + 1]))
         return replace(self, frames=self.frames[part], boxes=self.boxes[part])
 
-    def box_at(self, frame: int) -> Box:
-        """The box in the known frame that is nearest to `frame`."""
-        x1, y1, x2, y2 = self.boxes[np.abs(self.frames - frame).argmin()].tolist()
-        return x1, y1, x2, y2
-
 
 @dataclass(frozen=True, eq=False)
 class Video:

@@ -12,21 +12,31 @@ if TYPE_CHECKING:
     from hybrid.scene import Scene
 
 
-def read_scenes(source: Path, labels: Path | None, min_score: float) -> "list[Scene]":
-    """The scenes of a scene file, an annotation file or folder, or a video folder."""
+def is_video_folder(source: Path) -> bool:
+    """Whether SCENES are videos."""
+    return source.is_dir() and any(source.glob("tracks.csv*"))
+
+
+def read_scenes(
+    source: Path, labels: Path | None, min_score: float, rules: "Rules | None" = None
+) -> "list[Scene]":
+    """The scenes of a scene file, an annotation file or folder, or a video folder.
+
+    Given `rules`, videos have just the chains that those mention, of any calculus and length.
+    """
     from hybrid.formats.sources import with_labels
     from hybrid.perception.sources import load_coloured_scenes
 
-    if source.is_dir() and any(source.glob("tracks.csv*")):
+    if is_video_folder(source):
         from hybrid.video import load_video_scenes
 
-        scenes = load_video_scenes(source)
+        scenes = load_video_scenes(source, rules)
         return with_labels(scenes, [scene.id for scene in scenes], labels)
     return load_coloured_scenes(source, labels=labels, min_score=min_score)
 
 
 def read_rules(
-    source: str, background: Path | None, scenes: "list[Scene]"
+    source: str, background: Path | None, scenes: "list[Scene]", videos: bool = False
 ) -> "tuple[Rules, list[UnknownWord]]":
     """Rules and then their background, spelt as in `scenes`; and the words that no scene has.
 
@@ -50,7 +60,7 @@ def read_rules(
     rules += concepts
     if vocabulary is None:
         return rules, []
-    unknown = rules.unknown_words(vocabulary)
+    unknown = [w for w in rules.unknown_words(vocabulary) if not (videos and w.kind == "state")]
     for word in unknown:
         note(f"{source}: {word}")
     return rules.resolve(vocabulary), unknown

@@ -166,7 +166,7 @@ def explain(
     explanations = explainer.explain(videos, top=top, predictions=predictions)
     if pictures:
         _save_pictures(explanations, pictures)
-    text = "\n\n".join(describe(explanation, explainer.clips) for explanation in explanations)
+    text = "\n\n".join(map(str, explanations))
     show([explanation.to_json() for explanation in explanations], text, as_json)
 
 
@@ -278,19 +278,6 @@ def correct(
         f"Wrote {out}. The action of {done.changed:,} reference videos changes{judged}.",
         as_json,
     )
-
-
-def describe(explanation: "VideoExplanation", clips: int = 1) -> str:
-    """An explanation, for a person."""
-    lines = [f"{explanation.video.id}: {explanation.prediction} ({explanation.probability:.0%})"]
-    if not explanation.agrees:
-        lines.append(f"  We disagree: this model sees {explanation.own_prediction}.")
-    lines.append(f"  {explanation.text}")
-    for reason in explanation.reasons:
-        clip = f"clip {reason.clip + 1}, " if clips > 1 else ""
-        where = f"{clip}{', '.join(reason.tracks)}, frames {reason.start}-{reason.end}"
-        lines.append(f"  {reason.saliency:6.2f}  {reason.chain}  ({where})")
-    return "\n".join(lines)
 
 
 def _videos(

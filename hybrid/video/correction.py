@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath
+from hybrid.logic.layer import Layer, taken_over
 from hybrid.logic.rules import Rules
 from hybrid.notes import note, some
 from hybrid.progress import track
@@ -59,29 +60,17 @@ def correct(
         check_destination(out)
     before, videos = VideoExplainer.load(model), load_videos(reference)
     edited = rules_about(rules, videos, before.classes)
-    earlier = Rules() if original is None else rules_about(original, videos, before.classes)
-    taken = [
-        name
-        for name in dict.fromkeys((*edited.classes, *earlier.classes))
-        if not _about(edited, [name]).equivalent(_about(earlier, [name]))
-    ]
+    earlier = None if original is None else rules_about(original, videos, before.classes)
+    taken = taken_over(edited, earlier)
     if not taken:
         raise HybridError(
-            "The rules give no action."
-            if original is None
-            else "The edit changes no action's rules."
+            "The edit changes no action's rules." if earlier else "The rules give no action."
         )
     if new := [name for name in taken if name not in before.classes]:
         note(f"{some(new)} will be new to the model, which knows {some(before.classes, 8)}.")
-    layer = _about(edited, taken)
-    if before.overruling:
-        kept = [name for name in before.overruling.rules.classes if name not in taken]
-        layer = _about(before.overruling.rules, kept) + layer if kept else layer
-    given = (
-        head.name for rule in layer if rule.classes for head in rule.heads if head.kind == "type"
-    )
+    layer = Layer.of(edited, since=earlier, over=before.overruling)
     after = copy(before)
-    after.overruling = Overruling(layer, tuple(dict.fromkeys(given)))
+    after.overruling = Overruling(layer.rules, layer.classes)
 
     changes = []
     for video in track(videos, "Comparing"):
@@ -96,9 +85,3 @@ def correct(
     fixed = sum(change.after == change.label for change in changes)
     broken = sum(change.before == change.label for change in changes)
     return Correction(after, tuple(changes), fixed, broken)
-
-
-def _about(rules: Rules, classes: list[str]) -> Rules:
-    """The rules that give or veto any of some classes, with the concept rules."""
-    wanted = (rule for rule in rules if not rule.classes or set(rule.classes) & set(classes))
-    return sum(wanted, Rules())

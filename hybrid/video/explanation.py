@@ -85,6 +85,18 @@ class VideoExplanation:
     def _repr_png_(self) -> bytes | None:
         return self.picture()._repr_png_()
 
+    def __str__(self) -> str:
+        lines = [f"{self.video.id}: {self.prediction} ({self.probability:.0%})"]
+        if not self.agrees:
+            lines.append(f"  We disagree: this model sees {self.own_prediction}.")
+        lines.append(f"  {self.text}")
+        clipped = any(reason.clip for reason in self.reasons)
+        for reason in self.reasons:
+            clip = f"clip {reason.clip + 1}, " if clipped else ""
+            where = f"{clip}{', '.join(reason.tracks)}, frames {reason.start}-{reason.end}"
+            lines.append(f"  {reason.saliency:6.2f}  {reason.chain}  ({where})")
+        return "\n".join(lines)
+
     def to_json(self) -> dict[str, Any]:
         return {
             "video": self.video.id,

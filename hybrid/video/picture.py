@@ -105,13 +105,17 @@ def _key_frames(video: Video, moments: Sequence[int], inks: Mapping[str, str]) -
     for moment in moments:
         frame = shots[moment].resize(shape) if shots else Image.new("RGB", shape, "#f4f4f7")
         draw = ImageDraw.Draw(frame)
-        for track in sorted(video.cut(moment, moment).tracks, key=lambda t: t.id in inks):
-            box = ((track.boxes[0] - np.tile(origin, 2)) * scale).tolist()
-            if track.id in inks:
-                draw.rectangle(box, outline=inks[track.id], width=3)
-                _tag(draw, track.id, inks[track.id], box, list(inks).index(track.id) % 2, shape)
-            elif not shots:
-                draw.rectangle(box, outline="#b8b8c0")
+        boxes = {
+            track.id: ((track.boxes[0] - np.tile(origin, 2)) * scale).tolist()
+            for track in video.cut(moment, moment).tracks
+        }
+        for box in () if shots else boxes.values():
+            draw.rectangle(box, outline="#b8b8c0")
+        shown = [(turn, name) for turn, name in enumerate(inks) if name in boxes]
+        for _, name in shown:
+            draw.rectangle(boxes[name], outline=inks[name], width=3)
+        for turn, name in shown:
+            _tag(draw, name, inks[name], boxes[name], turn % 2, shape)
         frames.append(frame)
     return frames
 

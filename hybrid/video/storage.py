@@ -33,8 +33,8 @@ class _Description(msgspec.Struct):
     seed: int
     classes: list[str]
     cues: tuple[Cue, ...]
-    closed: tuple[str, ...] | None = None
-    """The classes that the correcting rules decide; None where there are no such rules."""
+    corrected: tuple[str, ...] = ()
+    """The classes that rules have taken over."""
 
 
 def check_destination(out: StrPath) -> None:
@@ -48,9 +48,9 @@ def save_model(model: VideoExplainer, out: StrPath) -> None:
     recogniser, overruling = model.recogniser, model.overruling
     names = [field.name for field in fields(recogniser) if field.name != "vocabulary"]  # type: ignore[arg-type]
     arrays = {name: np.ascontiguousarray(getattr(recogniser, name)) for name in names}
-    calculi, closed = [c.name for c in model.calculi], overruling.closed if overruling else None
+    calculi, taken = [c.name for c in model.calculi], overruling.classes if overruling else ()
     about = _Description(
-        model.method, calculi, model.clips, model.seed, model.classes, model.cues, closed
+        model.method, calculi, model.clips, model.seed, model.classes, model.cues, taken
     )
     with atomic(out) as draft:
         draft.mkdir()
@@ -81,8 +81,8 @@ def load_model(folder: StrPath) -> VideoExplainer:
         _try_out(model)
     except (msgspec.MsgspecError, SafetensorError, TypeError, ValueError, RuntimeError) as error:
         raise HybridError(f"{folder}: this model is damaged ({error}). Train it again.") from error
-    if about.closed is not None:
-        model.overruling = Overruling(Rules.load(path / RULES), about.closed)
+    if about.corrected:
+        model.overruling = Overruling(Rules.load(path / RULES), about.corrected)
     return model
 
 

@@ -23,7 +23,7 @@ USUAL_DETECTOR = "hf:facebook/detr-resnet-50"
 PATIENCE = 3.0
 """The seconds for which a lost object keeps its track."""
 THUMBNAIL = (96, 96)
-UNCHANGED = 16
+UNCHANGED = 24
 """A frame whose thumbnail is everywhere within this of the last one detected is not detected."""
 
 Sighting = tuple[int, Sequence[Part]]
