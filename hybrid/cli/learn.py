@@ -1,0 +1,80 @@
+"""`hybrid learn`."""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hybrid.cli.app import Background, Json, Labels, MinScore, Style, app, show
+from hybrid.errors import HybridError
+from hybrid.scene import MIN_SCORE
+
+
+@app.command()
+def learn(
+    scenes: Annotated[Path, typer.Argument(help="A scene file, annotations or a video folder.")],
+    labels: Labels = None,
+    target: Annotated[str | None, typer.Option(help="Learn rules for this class alone.")] = None,
+    relations: Annotated[
+        str | None, typer.Option(help='Use only these relations: "on,left_of".')
+    ] = None,
+    background: Background = None,
+    negation: Annotated[
+        bool, typer.Option(help="Whether rules may say what a scene does not contain.")
+    ] = True,
+    max_rules: Annotated[int, typer.Option(min=1, help="The most rules for one class.")] = 5,
+    time_budget: Annotated[
+        float, typer.Option(min=0, help="Seconds after which to return the best rules so far.")
+    ] = 600,
+    style: Style = "paper",
+    out: Annotated[
+        Path | None, typer.Option(help="Save the rules: LPAD in a .pl file, else English.")
+    ] = None,
+    min_score: MinScore = MIN_SCORE,
+    as_json: Json = False,
+) -> None:
+    """Learn rules that give scenes their labels."""
+    import hybrid.formats.sources  # noqa: F401  Start-up is no part of `seconds`.
+    from hybrid.cli.inputs import read_scenes
+    from hybrid.logic import learning
+    from hybrid.logic.rules import Rules
+    from hybrid.notes import note
+
+    if out and out.exists() and any(p and p.exists() and out.samefile(p) for p in (scenes, labels)):
+        raise HybridError(f"{out}: --out would replace an input. Name another file.")
+    Rules().say(style)  # Refuses an unknown style before the work, not after it.
+    concepts = Rules.load(background) if background else None
+    learning.start()
+    started = time.perf_counter()
+    loaded = read_scenes(scenes, labels, min_score)
+    try:
+        learned = learning.learn(
+            loaded,
+            target=target,
+            relations=None if relations is None else relations.replace(",", " ").split(),
+            background=concepts,
+            negation=negation,
+            max_rules=max_rules,
+            time_budget=time_budget,
+        )
+    except HybridError as error:
+        raise HybridError(f"{scenes}: {error}") from error
+    seconds = time.perf_counter() - started
+
+    rules = learned.rules
+    if out:
+        rules.save(out, style)
+    if learned.cut_short:
+        note(f"the budget of {time_budget:g} s ran out. These are the best rules so far.")
+    elif not rules.classes:
+        note("no rule does better than chance on these scenes.")
+    document = {
+        "text": rules.say(style),
+        "lpad": rules.lpad,
+        "training_accuracy": learned.training_accuracy,
+        "cut_short": learned.cut_short,
+        "seconds": seconds,
+    }
+    summary = f"Training accuracy: {learned.training_accuracy:.1%}. Learned in {seconds:.2f} s."
+    show(document, f"{document['text']}\n\n{summary}", as_json)

@@ -1,0 +1,156 @@
+:- module(hybrid_learning_covering, [class_rules/5, rules_cost/3, exact/2]).
+:- encoding(utf8).
+:- set_prolog_flag(optimise, true).
+
+/** <module> Several rules for one class
+
+Rules are learned one after another, each on the scenes that the others leave.
+Then each is learned again in the light of the rest, for as long as that shortens
+the description of the labels and the rules together.
+
+A goal is goal(Positives, Negatives, Bonus), and a rule here is Body-Scenes.
+*/
+
+:- use_module(library(apply)).
+:- use_module(library(lists)).
+:- use_module(library(pairs)).
+:- use_module(pattern).
+:- use_module(score).
+:- use_module(search).
+
+%!  class_rules(+Search, +Goal, +Most, +Rules0, -Rules) is det.
+%
+%   Rules, at most Most of them, describe Goal at least as well as Rules0.
+
+class_rules(Search, Goal, Most, Rules0, Rules) :-
+    Search = search(_, _, effort(Reach, _, _), _),
+    pairs_keys(Rules0, Starts),
+    covered(Search, Goal, Most, 0.5, Starts, [], Broad0),
+    revised(Search, Goal, Most, Broad0, Broad),
+    (   Reach == rich,
+        rough(Goal, Broad)
+    ->  covered(Search, Goal, Most, 0.9, Starts, [], Precise0),
+        covered(Search, Goal, Most, 0.5, Starts, Precise0, Precise1),
+        revised(Search, Goal, Most, Precise1, Precise),
+        Rivals = [Broad, Precise]
+    ;   Rivals = [Broad]
+    ),
+    foldl(cheaper(Goal), Rivals, Rules0, Rules).
+
+%   The broadest rule may be a blur of several precise ones.
+rough(goal(Positives, Negatives, _), Rules) :-
+    member(_-Scenes, Rules),
+    popcount(Scenes /\ Positives) < 9 * popcount(Scenes /\ Negatives),
+    !.
+
+cheaper(Goal, Rules1, Rules0, Rules) :-
+    rules_cost(Goal, Rules0, Cost0),
+    rules_cost(Goal, Rules1, Cost1),
+    (   Cost1 < Cost0 - 1.0e-6
+    ->  Rules = Rules1
+    ;   Rules = Rules0
+    ).
+
+covered(Search, Goal, Most, Precision, Starts, Rules0, Rules) :-
+    (   length(Rules0, Count),
+        Count < Most,
+        next_rule(Search, Goal, Precision, Starts, Rules0, Rule)
+    ->  append(Rules0, [Rule], Rules1),
+        covered(Search, Goal, Most, Precision, Starts, Rules1, Rules)
+    ;   Rules = Rules0
+    ).
+
+next_rule(Search, Goal, Precision, Starts, Others, Body-Scenes) :-
+    remaining(Goal, Others, Precision, Task),
+    best_rule(Search, Task, Starts, found(_, Body, _)),
+    arg(1, Search, Grid),
+    body_matches(Grid, Body, Scenes, _).
+
+remaining(goal(AllPositives, AllNegatives, Bonus0), Rules, Precision, Task) :-
+    foldl(add_scenes, Rules, 0, Covered),
+    Positives is AllPositives /\ \Covered,
+    Negatives is AllNegatives /\ \Covered,
+    Positives \== 0,
+    (   Rules == []
+    ->  Bonus = Bonus0
+    ;   Bonus = 0
+    ),
+    task(Positives, Negatives, 0, Precision, Bonus, Task).
+
+add_scenes(_-Scenes, Covered0, Covered) :-
+    Covered is Covered0 \/ Scenes.
+
+revised(Search, Goal, Most, Rules0, Rules) :-
+    (   Rules0 = [_, _|_]
+    ->  foldl(relearned(Search, Goal), Rules0, Rules0, Rules1),
+        (   Rules1 == Rules0
+        ->  Rules = Rules0
+        ;   covered(Search, Goal, Most, 0.5, [], Rules1, Rules2),
+            cheaper(Goal, Rules2, Rules1, Rules3),
+            revised(Search, Goal, Most, Rules3, Rules)
+        )
+    ;   Rules = Rules0
+    ).
+
+relearned(Search, Goal, Rule, Rules0, Rules) :-
+    selectchk(Rule, Rules0, Others),
+    !,
+    cheaper(Goal, Others, Rules0, Rules1),
+    Rule = Body-_,
+    (   remaining(Goal, Others, 0.5, Task),
+        arg(1, Search, Grid),
+        scored(Grid, Task, Body, Found),
+        (   exact(Goal, Rules0)
+        ->  simplified(Grid, Task, Found, found(_, Shorter, Scenes)),
+            New = Shorter-Scenes
+        ;   next_rule(Search, Goal, 0.5, [Body], Others, New)
+        )
+    ->  selectchk(Rule, Rules0, New, Replaced),
+        cheaper(Goal, Replaced, Rules1, Rules)
+    ;   Rules = Rules1
+    ).
+relearned(_, _, _, Rules, Rules).
+
+%!  exact(+Goal, +Rules) is semidet.
+%
+%   Rules cover all of Goal's positives and none of its negatives.
+
+exact(goal(Positives, Negatives, _), Rules) :-
+    foldl(add_scenes, Rules, 0, Covered),
+    Covered /\ (Positives \/ Negatives) =:= Positives.
+
+%!  rules_cost(+Goal, +Rules, -Nats) is det.
+%
+%   Nats describe Rules, and the labels given the most precise rule that fires.
+
+rules_cost(Goal, Rules, Nats) :-
+    Goal = goal(Positives, Negatives, Bonus),
+    map_list_to_pairs(precision(Goal), Rules, Keyed),
+    sort(1, @>=, Keyed, Ranked),
+    pairs_values(Ranked, Ordered),
+    cells_cost(Ordered, Positives, Negatives, Cost),
+    (   Rules = [_],
+        exact(Goal, Rules)
+    ->  Nats is Cost - Bonus
+    ;   Nats = Cost
+    ).
+
+precision(goal(Positives, Negatives, _), _-Scenes, Precision) :-
+    P is popcount(Scenes /\ Positives),
+    Precision is (P + 0.5) / (P + popcount(Scenes /\ Negatives) + 1).
+
+cells_cost([], Positives, Negatives, Nats) :-
+    cell_cost(-1, Positives, Negatives, Nats).
+cells_cost([Body-Scenes|Rules], Positives0, Negatives0, Nats) :-
+    cell_cost(Scenes, Positives0, Negatives0, Labels),
+    body_cost(Body, Own),
+    price(rule, Price),
+    Positives is Positives0 /\ \Scenes,
+    Negatives is Negatives0 /\ \Scenes,
+    cells_cost(Rules, Positives, Negatives, Rest),
+    Nats is Labels + Own + Price + Rest.
+
+cell_cost(Scenes, Positives, Negatives, Nats) :-
+    P is popcount(Scenes /\ Positives),
+    N is popcount(Scenes /\ Negatives),
+    label_cost(P, N, Nats).

@@ -1,0 +1,216 @@
+:- module(hybrid_learning_moves,
+          [ moves/6,
+            count_moves//5,
+            move_conditions/4
+          ]).
+:- encoding(utf8).
+:- set_prolog_flag(optimise, true).
+
+/** <module> The steps by which a rule can grow
+
+A move is move(Cost, Set, Step), worked out once for all rules. For a move on a
+variable, Set holds the objects that pass it. For a move on the scene it holds
+scenes. A step may add a new object, its relation and its description at once,
+since none of the three need tell the classes apart alone.
+
+A description is description(Cost, Objects, Tests), and an arrow is out(Link) or
+in(Link): the link from the variable to the new object, or back.
+*/
+
+:- use_module(library(apply)).
+:- use_module(library(lists)).
+:- use_module(grid).
+:- use_module(pattern).
+:- use_module(vocabulary).
+
+%!  moves(+Grid, +Tests, +Links, +Reach, +Negation:boolean, -Moves) is det.
+%
+%   Moves is moves(Descriptions, OnVariable, OnScene, Links). With Reach `rich` and
+%   not `plain`, moves can also deny or count what a variable is related to.
+
+moves(Grid, Tests, Links, Reach, Negation, moves(Descriptions, OnVariable, OnScene, Links)) :-
+    descriptions(Grid, Tests, Descriptions),
+    phrase(foldl(arrows, Links), Arrows),
+    phrase(( foldl(test_moves(Grid, Reach, Negation), Tests),
+             foldl(neighbour_moves(Grid, Reach, Negation, Arrows), Descriptions)
+           ),
+           OnVariable),
+    phrase(foldl(scene_moves(Grid, Negation), Descriptions), OnScene).
+
+descriptions(Grid, Tests, [description(0, Objects, [])|Descriptions]) :-
+    grid_objects(Grid, Objects),
+    maplist(single, Tests, Singles),
+    exclude(positional, Tests, Stated),
+    commonest(Stated, Grid, 60, Common),
+    phrase(doubles(Common), All),
+    commonest(All, Grid, 80, Doubles),
+    append(Singles, Doubles, Descriptions).
+
+single(Test, description(Cost, Objects, [Test])) :-
+    Test = test(Cost, Objects, _).
+
+positional(test(_, _, value(position, _))).
+
+doubles([]) --> [].
+doubles([Test|Tests]) -->
+    foldl(double(Test), Tests),
+    doubles(Tests).
+
+double(First, Second) -->
+    { First = test(Cost1, Objects1, _),
+      Second = test(Cost2, Objects2, _),
+      Objects is Objects1 /\ Objects2
+    },
+    (   { Objects \== 0, Objects \== Objects1, Objects \== Objects2 }
+    ->  { Cost is Cost1 + Cost2 },
+        [description(Cost, Objects, [First, Second])]
+    ;   []
+    ).
+
+arrows(Link) -->
+    [out(Link)],
+    (   { Link = link(_, _, Same, Same) }
+    ->  []
+    ;   [in(Link)]
+    ).
+
+test_moves(Grid, Reach, Negation, Test) -->
+    { Test = test(Cost, Objects, Form) },
+    [move(Cost, Objects, test(Test))],
+    (   { Reach-Negation == rich-true }
+    ->  denial(Grid, Cost, Objects, not(Form))
+    ;   []
+    ).
+
+denial(Grid, Cost0, Objects0, Form) -->
+    { grid_objects(Grid, All),
+      Objects is All xor Objects0,
+      price(negation, Negation),
+      price(unusual, Unusual),
+      Cost is Cost0 + Negation + Unusual
+    },
+    [move(Cost, Objects, test(test(Cost, Objects, Form)))].
+
+neighbour_moves(Grid, Reach, Negation, Arrows, Description) -->
+    { arg(2, Description, Objects),
+      spread(Grid, Objects, Spread)
+    },
+    foldl(neighbour_move(Reach, Negation, Grid, Description, Spread), Arrows).
+
+neighbour_move(Reach, Negation, Grid, Description, Spread, Arrow) -->
+    { Description = description(Described, _, Tests),
+      arrow_columns(Arrow, Related, Names, Columns),
+      price(variable, Variable),
+      Cost is Variable + Related + Described
+    },
+    (   { Tests = [_|_], Names = [First|_], comparison(First) }
+    ->  []
+    ;   { Reach == plain }
+    ->  { overlap(Columns, Spread, One) },
+        some_neighbour(One, Cost, Arrow, Description)
+    ;   { overlaps(Columns, Spread, [One, Two, Three]) },
+        some_neighbour(One, Cost, Arrow, Description),
+        (   { Negation == true, One \== 0 }
+        ->  denial(Grid, Cost, One, related(=<, 0, Arrow, Tests))
+        ;   []
+        ),
+        neighbours(Two, 2, Cost, Arrow, Tests),
+        neighbours(Three, 3, Cost, Arrow, Tests)
+    ).
+
+comparison(same(_)).
+comparison(different(_)).
+
+%   The columns lead from the new object back to the variable.
+arrow_columns(out(link(Cost, Names, _, To)), Cost, Names, To).
+arrow_columns(in(link(Cost, Names, From, _)), Cost, Names, From).
+
+some_neighbour(0, _, _, _) --> !.
+some_neighbour(Objects, Cost, Arrow, description(_, _, Tests)) -->
+    [move(Cost, Objects, neighbour(Arrow, Tests))].
+
+neighbours(0, _, _, _, _) --> !.
+neighbours(Objects, N, Cost0, Arrow, Tests) -->
+    { count_cost(>=, N, Count),
+      price(unusual, Unusual),
+      Cost is Cost0 + Count + Unusual
+    },
+    [move(Cost, Objects, test(test(Cost, Objects, related(>=, N, Arrow, Tests))))].
+
+scene_moves(Grid, Negation, description(_, Objects, Tests)) -->
+    { maplist(has(1), Tests, Body),
+      body_cost(Body, Cost)
+    },
+    (   { Tests == [] }
+    ->  (   { Objects == 0 }
+        ->  []
+        ;   { counted(Grid, 1, [], >=, 1, Any),
+              Any = whole(AnyCost, Occupied, _)
+            },
+            [move(AnyCost, Occupied, condition(Any))]
+        )
+    ;   { scenes_with(Grid, Objects, Scenes) },
+        [move(Cost, Scenes, object(Tests))]
+    ),
+    count_moves(Grid, Negation, Body, Cost, 1-Objects).
+
+has(V, Test, has(V, Test)).
+
+%!  count_moves(+Grid, +Negation, +Body, +Cost, +Match:pair)// is det.
+%
+%   The moves on the scene that count Match, V-Objects, a variable of Body. A count
+%   with an upper limit denies something, so it needs Negation.
+
+count_moves(Grid, Negation, Body, Cost, V-Objects) -->
+    { at_least(Grid, Objects, Levels),
+      grid_scenes(Grid, All)
+    },
+    levels(Levels, 1, All, Negation, counting(V, Body, Cost)).
+
+levels([], _, _, _, _) --> [].
+levels([Enough|Levels], N, All, Negation, Counting) -->
+    (   { N > 1 }
+    ->  count_move(Counting, >=, N, Enough)
+    ;   []
+    ),
+    (   { Negation == true }
+    ->  { Few is All xor Enough, Less is N - 1 },
+        count_move(Counting, =<, Less, Few),
+        (   { Levels = [More|_] }
+        ->  { Exact is Enough xor More },
+            count_move(Counting, =:=, N, Exact)
+        ;   []
+        )
+    ;   []
+    ),
+    { Next is N + 1 },
+    levels(Levels, Next, All, Negation, Counting).
+
+count_move(_, _, _, 0) --> !.
+count_move(counting(V, Body, Inner), Op, N, Scenes) -->
+    { count_cost(Op, N, Own),
+      Cost is Inner + Own
+    },
+    [move(Cost, Scenes, condition(whole(Cost, Scenes, count(V, Body, Op, N))))].
+
+%!  move_conditions(+Step, +V, +New, -Conditions:list) is det.
+%
+%   Conditions make Step on the variable V. Their own variables count from New.
+
+move_conditions(test(Test), V, _, [has(V, Test)]).
+move_conditions(condition(Condition), _, _, [Condition]).
+move_conditions(conditions(Conditions), _, _, Conditions).
+move_conditions(object(Tests), _, New, Conditions) :-
+    maplist(has(New), Tests, Conditions).
+move_conditions(neighbour(Arrow, Tests), V, New, [Edge|Conditions]) :-
+    (   Arrow = out(Link)
+    ->  Edge = edge(V, New, Link)
+    ;   Arrow = in(Link),
+        Edge = edge(New, V, Link)
+    ),
+    maplist(has(New), Tests, Conditions).
+move_conditions(object(Tests, Step), _, New, Conditions) :-
+    maplist(has(New), Tests, Own),
+    Next is New + 1,
+    move_conditions(Step, New, Next, More),
+    append(Own, More, Conditions).

@@ -1,0 +1,260 @@
+:- module(hybrid_learning_vocabulary,
+          [ value_tests/4,
+            commonest/4,
+            position_tests/3,
+            stated_relations/2,
+            relation_link/5,
+            loop_test/3,
+            comparison_links/4,
+            distinct_link/2
+          ]).
+:- encoding(utf8).
+:- set_prolog_flag(optimise, true).
+
+/** <module> What there is to say about the scenes
+
+The tests and links of pattern.pl, read off scenes in the order of their grid.
+Nothing is declared: every value and relation that occurs is on offer, at a cost
+that grows with the number of its rivals.
+*/
+
+:- use_module(library(apply)).
+:- use_module(library(lists)).
+:- use_module(library(pairs)).
+:- use_module('../geometry').
+:- use_module('../ontology').
+:- use_module(grid).
+:- use_module(pattern).
+
+%!  value_tests(+Scenes, +Grid, -Tests:list, -Compared:list(pair)) is det.
+%
+%   Tests has a test for each type and stated property, types first. Compared has
+%   Attribute-Sets: the objects with each value, as same/1 and different/1 see them.
+
+value_tests(Scenes, Grid, Tests, Compared) :-
+    scene_values(Scenes, 0, Pairs),
+    keyed_sets(Pairs, Kinds),
+    foldl(kind_values, Kinds, Shares, []),
+    keysort(Shares, Sorted),
+    group_pairs_by_key(Sorted, Groups),
+    maplist(united, Groups, Sets),
+    convlist(stated_set, Sets, Stated),
+    commonest(Stated, Grid, 500, Common),
+    length(Common, Count),
+    maplist(value_test(Count), Common, Unordered),
+    sort(1, @=<, Unordered, Tests),
+    convlist(compared_set, Sets, ByAttribute),
+    group_pairs_by_key(ByAttribute, Compared).
+
+scene_values([], _, []).
+scene_values([Scene|Scenes], Start, Pairs) :-
+    arg(3, Scene, Parts),
+    part_values(Parts, Start, Next, Pairs, Rest),
+    scene_values(Scenes, Next, Rest).
+
+part_values([], Guard, Next, Pairs, Pairs) :-
+    Next is Guard + 1.
+part_values([part(_, _, Attributes)|Parts], At, Next, [Attributes-At|Pairs], Rest) :-
+    After is At + 1,
+    part_values(Parts, After, Next, Pairs, Rest).
+
+kind_values(Attributes-Objects) -->
+    (   { memberchk(type-Type, Attributes) }
+    ->  [detected(Type)-Objects]
+    ;   []
+    ),
+    foldl(share(Objects), Attributes).
+
+share(Objects, Key) --> [Key-Objects].
+
+united(Key-Sets, Key-Objects) :-
+    foldl(unite, Sets, 0, Objects).
+
+unite(A, B, Both) :-
+    Both is A \/ B.
+
+%   A position may be stated for some parts and derived for others: see position_tests/3.
+stated_set((Attribute-Value)-Objects, value(Attribute, Value)-Objects) :-
+    Attribute \== position.
+
+compared_set(detected(_)-Objects, type-Objects).
+compared_set((Attribute-_)-Objects, Attribute-Objects) :-
+    Attribute \== type,
+    Attribute \== position.
+
+%!  commonest(+Items, +Grid, +Limit, -Common) is det.
+%
+%   Common are the Limit of Items that occur in the most scenes. An item's second
+%   argument is its set of objects.
+
+commonest(Items, Grid, Limit, Common) :-
+    length(Items, Count),
+    (   Count =< Limit
+    ->  Common = Items
+    ;   map_list_to_pairs(support(Grid), Items, Counted),
+        sort(1, @>=, Counted, Ranked),
+        pairs_values(Ranked, All),
+        length(Common, Limit),
+        append(Common, _, All)
+    ).
+
+support(Grid, Item, Count) :-
+    arg(2, Item, Objects),
+    scenes_with(Grid, Objects, Scenes),
+    Count is popcount(Scenes).
+
+%   Where a type and a property fit alike, the type reads better.
+value_test(Count, Form-Objects, test(Cost, Objects, Form)) :-
+    (   Form = value(type, _)
+    ->  Cost is log(Count + 1)
+    ;   Cost is log(Count + 1) + 0.05
+    ).
+
+%!  position_tests(+Scenes, +Cost, -Tests:list) is det.
+%
+%   Tests has a test for each position in the image that some object has.
+
+position_tests(Scenes, Cost, Tests) :-
+    foldl(scene_positions, Scenes, Lists, 0, _),
+    append(Lists, Pairs),
+    keyed_sets(Pairs, Sets),
+    maplist(position_test(Cost), Sets, Tests).
+
+scene_positions(Scene, Pairs, Start, Next) :-
+    arg(3, Scene, Parts),
+    length(Parts, Size),
+    Next is Start + Size + 1,
+    scene_frame(Scene, Frame),
+    findall(Where-At,
+            ( member(part(Index, Box, Attributes), Parts),
+              At is Start + Index,
+              (   memberchk(position-_, Attributes)
+              ->  member(position-Where, Attributes)
+              ;   box_position(Where, Box, Frame)
+              )
+            ),
+            Pairs).
+
+position_test(Cost, Where-Objects, test(Cost, Objects, value(position, Where))).
+
+%!  stated_relations(+Scenes, -Names:list) is det.
+%
+%   Names are the relations and chains that Scenes state, the commonest first.
+
+stated_relations(Scenes, Names) :-
+    findall(Name, (member(scene(_, _, _, Given), Scenes), member(Name-_, Given)), All),
+    msort(All, Sorted),
+    clumped(Sorted, Counts),
+    sort(2, @>=, Counts, Ranked),
+    pairs_keys(Ranked, Names).
+
+%!  relation_link(+Scenes, +Grid, +Name, +Cost, -Link) is semidet.
+%
+%   Link is the relation Name. Fails where it never holds.
+
+relation_link(Scenes, Grid, Name, Cost, link(Cost, [Name], From, To)) :-
+    matrices(Scenes, Name, Matrices),
+    columns(Matrices, From),
+    \+ maplist(==(0), From),
+    transposed(Grid, From, To).
+
+matrices([], _, []).
+matrices([Scene|Scenes], Name, [Size-Bits|Matrices]) :-
+    Scene = scene(_, _, Parts, Given),
+    length(Parts, Size),
+    (   memberchk(Name-Stated, Given)
+    ->  (   integer(Stated)
+        ->  Bits = Stated
+        ;   foldl(occurrence(Size), Stated, 0, Bits)
+        )
+    ;   atom(Name),
+        geometric_relation(Name)
+    ->  relation_bits(Scene, Name, Bits)
+    ;   Bits = 0
+    ),
+    matrices(Scenes, Name, Matrices).
+
+occurrence(Size, at(I, J, _), Bits0, Bits) :-
+    Bits is Bits0 \/ 1 << (I * Size + J).
+
+%!  loop_test(+Grid, +Link, -Test) is semidet.
+%
+%   Link only ever relates an object to itself, as a track's own states do.
+
+loop_test(Grid, link(Cost, [Name], From, _), test(Cost, Objects, loop(Name))) :-
+    grid_slots(Grid, Slots),
+    maplist(on_diagonal, Slots, From),
+    foldl(unite, From, 0, Objects).
+
+on_diagonal(slot(_, Slot, _), Column) :-
+    Column /\ Slot =:= Column.
+
+%!  distinct_link(+Grid, -Link) is det.
+%
+%   Link holds between any two objects that are not the same one.
+
+distinct_link(Grid, link(1.5, [distinct(parts)], Columns, Columns)) :-
+    grid_objects(Grid, Objects),
+    spread(Grid, Objects, Everything),
+    grid_slots(Grid, Slots),
+    maplist(but_itself(Objects), Slots, Everything, Columns).
+
+but_itself(Objects, slot(_, Slot, _), Everything, Column) :-
+    Column is (Everything /\ Objects) xor Slot.
+
+%!  comparison_links(+Grid, +Compared, +Cost, -Links:list) is det.
+%
+%   Links say that two objects are alike or differ in an attribute, or in two: a
+%   pair alike in one attribute is often too common to show the way to the second.
+
+comparison_links(Grid, Compared, Cost, Links) :-
+    include(varies, Compared, Varied),
+    distinct_link(Grid, link(_, _, Distinct, _)),
+    maplist(comparisons(Grid, Distinct, Cost), Varied, Singles),
+    (   Singles = [_, _, _, _, _|_]
+    ->  Doubles = []
+    ;   phrase(doubles(Singles), Doubles)
+    ),
+    pairs_keys_values(Singles, Same, Different),
+    append([Same, Different, Doubles], Links).
+
+varies(_-[_, _|_]).
+
+comparisons(Grid, Distinct, Cost, Attribute-Sets, Same-Different) :-
+    maplist(constant(0), Distinct, Nothing),
+    foldl(add_clique(Grid), Sets, Nothing, Sharing),
+    meet(Sharing, Distinct, Alike),
+    foldl(unite, Sets, 0, Valued),
+    add_clique(Grid, Valued, Nothing, Comparable),
+    maplist(difference, Comparable, Sharing, Unlike),
+    Same = link(Cost, [same(Attribute), distinct(parts)], Alike, Alike),
+    Different = link(Cost, [different(Attribute)], Unlike, Unlike).
+
+constant(Value, _, Value).
+
+add_clique(Grid, Objects, Columns0, Columns) :-
+    spread(Grid, Objects, Spread),
+    maplist(add_column(Objects), Spread, Columns0, Columns).
+
+add_column(Objects, Spread, Column0, Column) :-
+    Column is Column0 \/ (Spread /\ Objects).
+
+difference(A, B, Only) :-
+    Only is A xor B.
+
+doubles([]) --> [].
+doubles([First|Singles]) -->
+    foldl(double(First), Singles),
+    doubles(Singles).
+
+double(Same1-Different1, Same2-Different2) -->
+    both(Same1, Same2),
+    both(Same1, Different2),
+    both(Same2, Different1).
+
+both(link(Cost0, [Name1|_], Columns1, _), link(_, Names2, Columns2, _)) -->
+    { meet(Columns1, Columns2, Columns),
+      price(unusual, Extra),
+      Cost is Cost0 + Extra
+    },
+    [link(Cost, [Name1|Names2], Columns, Columns)].
