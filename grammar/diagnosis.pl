@@ -105,6 +105,9 @@ cause(w(or), Before, _, disjunction) :-
     \+ memberchk(w(then), Before).
 cause(w(Word), _, _, universal) :-
     memberchk(Word, [every, each, all, only]).
+cause(w(Word), [w(Article)|_], _, second_object) :-
+    memberchk(Article, [a, an, the]),
+    memberchk(Word, [different, distinct, other, same, first, second, third]).
 cause(Form, Before, _, pronoun) :-
     ( Form == w(it) ; Before = [w(it)|_] ; Before = [w(is), w(it)|_] ).
 cause(w(Verb), [w(and)|Before], _, reach) :-

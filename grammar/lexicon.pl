@@ -105,7 +105,7 @@ plain(Name) :-
 reserved(Word) :-
     (   structural(Word)
     ;   keyword(Word)
-    ;   adverbial(Word)
+    ;   soft(Word)
     ;   state_verb(Word)
     ;   label_word(Word)
     ;   mark(Word)
@@ -128,13 +128,18 @@ term_expansion(state_tables, Facts) :-
     setof(state_verb(Verb), S^A^Rest^member(state_words(S, A, [Verb|Rest]), Phrases), Verbs),
     findall(Fact, (member(Fact, Phrases) ; member(Fact, Verbs)), Facts).
 
+%   A structural word is never a bare name. After "of type" and the like, a keyword is
+%   read bare but written in quotes, and a soft word is bare both ways.
 words(structural, [if, then, otherwise, and, or, not, that, with, of, is, the]).
 words(keyword,
       [ a, an, another, no, any, every, each, all, some, it, there, which, such, than, as, to,
         from, in, on, at, are, does, do, has, have, contains, contain, object, objects, part,
         parts, scene, image, action, located, directly, exactly, more, fewer, less, never, later
       ]).
-words(adverbial, [other, left, right, top, bottom, above, below, under, beneath]).
+words(soft,
+      [ other, left, right, top, bottom, above, below, under, beneath, same, different, distinct,
+        first, second, third, only, both, also
+      ]).
 
 %!  state_words(?State, ?Arity, ?Words) is nondet.
 %
@@ -253,8 +258,10 @@ decimal_word(Exponent, X, Word) :-
         ),
         split_string(Number, "e", "", [Mantissa|Powers]),
         (   Powers = [PowerText]
-        ->  number_string(Power0, PowerText),
-            integer(Power0)
+        ->  string_codes(PowerText, PowerCodes),
+            ( PowerCodes = [0'-|Unsigned] -> true ; Unsigned = PowerCodes ),
+            digits(Unsigned),
+            number_string(Power0, PowerText)
         ;   Powers = [],
             Power0 = 0
         ),

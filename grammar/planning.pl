@@ -4,8 +4,8 @@
 /** <module> From a rule to the plan of its sentence
 
 The paper's steps: the literals are reordered into subject-verb-complement clauses,
-clauses with one subject are aggregated, and each object that is mentioned again
-gets its minimal description (referring.pl).
+clauses with one subject are aggregated (aggregation.pl), and each object that is
+mentioned again gets its minimal description (referring.pl).
 
 The nonterminals here thread Known: the entities that can be referred to, and the
 times of the chains said so far, the latest first.
@@ -14,8 +14,10 @@ times of the chains said so far, the latest first.
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module('../prolog/hybrid/scopes').
+:- use_module(aggregation).
 :- use_module(lexicon, [state_words/3]).
 :- use_module(referring).
+:- use_module(timing).
 
 %!  statement_plan(+Statement, +Style, +Program, -Plan) is det.
 %
@@ -42,15 +44,6 @@ statement_plan(Rule, Style0, program(Defined, _), Plan) :-
          )),
     describe_referents(Plan, Style).
 
-%   "Later" orders each chain after the one before it. Any other order needs named times.
-timing(_, later).
-timing(Scope, named(Shared)) :-
-    findall(T, ( core_literal(Scope, Literal),
-                 literal_variables(Literal, Variables),
-                 member(T, Variables), T = t(_) ),
-            Times),
-    findall(T, (select(T, Times, Others), memberchk(T, Others)), Shared).
-
 core_plan(core(Scene, Heads, scope([], [])), _, _, always(Said)) :-
     Scene \== none,
     !,
@@ -65,7 +58,7 @@ core_plan(core(Scene, Heads, Scope), Frame, Outer, if(Clauses, Said)) :-
     ;   freely(Locals, Literals, Context, Separate, [], Known),
         ( Scene == none -> Subject = entity ; Subject = action )
     ),
-    aggregate(Context, Separate, Clauses),
+    aggregate_subjects(Context, Separate, Clauses),
     maplist(head(Subject, Known), Heads, Said).
 
 %!  literal_plan(+Core, +Literal, +Style, +Defined, -Clauses) is det.
@@ -73,7 +66,7 @@ core_plan(core(Scene, Heads, Scope), Frame, Outer, if(Clauses, Said)) :-
 %   Clauses say one literal of Core's body, or object(X), out of its sentence.
 
 literal_plan(core(_, _, Scope), Literal, Style, Defined, Clauses) :-
-    once(timing(Scope, named(Shared))),
+    timing(Scope, named(Shared)),
     Scope = scope(Locals, Literals),
     (   ( Literal = object(X) ; Literal = type(X, _) )
     ->  subtract([Literal], [object(X)], Own),
@@ -148,24 +141,6 @@ implicit(Locals, _, X \= Y) :-
     ( memberchk(X, Locals) -> true ; memberchk(Y, Locals) ).
 implicit(Locals, later, _ < T) :-
     memberchk(T, Locals).
-
-in_time_order(Literals, Order, Sorted) :-
-    (   memberchk(_ < _, Order),
-        select(First, Literals, Others),
-        \+ ( member(Earlier, Others), follows(Order, Earlier, First) )
-    ->  successors(First, Others, Order, Sorted)
-    ;   Sorted = Literals
-    ).
-
-successors(Literal, Literals, Order, [Literal|Sorted]) :-
-    (   select(Next, Literals, Others),
-        follows(Order, Literal, Next)
-    ->  successors(Next, Others, Order, Sorted)
-    ;   in_time_order(Literals, Order, Sorted)
-    ).
-
-follows(Order, relation(_, _, chain(_, Earlier)), relation(_, _, chain(_, Later))) :-
-    memberchk(Earlier < Later, Order).
 
 % Reordering
 
@@ -266,19 +241,6 @@ step(X, Y, Mention, Context, State, step(State, Object)) -->
     ;   call(Mention, Y, Context, Object)
     ).
 
-chain_timing(t(N), c(rule(_, _, Mode, _), _, _, Implicit), Timing, Known, [t(N)|Known]) :-
-    (   Mode = named(Shared)
-    ->  ( memberchk(t(N), Shared) -> Timing = at(time(N, _)) ; Timing = sometime )
-    ;   \+ memberchk(t(N), Known),
-        findall(Earlier, member(Earlier < t(N), Implicit), Before),
-        (   Before == []
-        ->  Timing = sometime
-        ;   memberchk(t(Previous), Known),
-            Before == [t(Previous)],
-            Timing = later
-        )
-    ).
-
 mention(X, Context, NP) -->
     (   is_known(X)
     ->  here(Known), { known(X, Known, NP) }
@@ -325,13 +287,13 @@ nested_clause(Nested, Parts, Literals, Holder, Context, Clause, Known) :-
     all_known(Parts, Final).
 nested_clause(not(_), Parts, Literals, _, Context, denied(Clauses), Known) :-
     freely(Parts, Literals, Context, Separate, Known, _),
-    aggregate(Context, Separate, Clauses).
+    aggregate_subjects(Context, Separate, Clauses).
 nested_clause(Count, Parts, Literals, Holder, Context, Clause, Known) :-
     Count = count(X, _, _, _),
     held(Holder, Count, Known, Determiner, NP, Clause),
     introduce(X, Determiner, Context, NP, such(Clauses), Known, Inside),
     freely(Parts, Literals, Context, Separate, Inside, _),
-    aggregate(Context, Separate, Clauses).
+    aggregate_subjects(Context, Separate, Clauses).
 
 %   X can head the phrase: "does not contain a wheel", "no wheel", "at least two wheels".
 root(not(_), Parts, X, no-a, no, singular) :-
@@ -421,34 +383,4 @@ literal_vp(Literal, X, Number, Depth, Outer, VP, Literals0-Known0, Literals-Know
         predicate(Literal, branch(a, Depth, Literals0, Literals), Outer, Predicate, Known0, Known),
         ignore(Literals = Literals0),
         \+ ( Predicate = chain(_, [step(_, Object), _|_]), open_np(Object) )
-    ).
-
-open_vp(vp(_, Predicate)) :-
-    ( Predicate = related(_, NP) ; Predicate = chain(_, [step(_, NP)]) ),
-    open_np(NP).
-
-open_np(np(_, Kind)) :-
-    nonvar(Kind),
-    Kind = new(_, _, _, _, that(_)).
-
-% Aggregation
-
-aggregate(c(rule(Style, _, _, _), _, _, _), Separate, Clauses) :-
-    (   Style == explicit
-    ->  Clauses = Separate
-    ;   group_subjects(Separate, Clauses)
-    ).
-
-group_subjects([], []).
-group_subjects([Clause|Clauses], Grouped) :-
-    (   Clauses = [says(Again, More)|Rest],
-        ( Clause = says(Subject, VPs) ; Clause = there(Subject), VPs = [] ),
-        referent(Subject, X),
-        referent(Again, X),
-        Again = np(ref(_-known(_), _, _), _),
-        \+ ( last(VPs, VP), open_vp(VP) )
-    ->  append(VPs, More, All),
-        group_subjects([says(Subject, All)|Rest], Grouped)
-    ;   Grouped = [Clause|Others],
-        group_subjects(Clauses, Others)
     ).

@@ -1,4 +1,4 @@
-:- module(random_rules, [round_trips/3, random_programs/3]).
+:- module(random_rules, [round_trips/3, random_sentences/2, random_programs/3]).
 :- encoding(utf8).
 
 /** <module> Seeded random rules and scenes, and the round trip that each must survive */
@@ -6,6 +6,7 @@
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(random)).
+:- use_module('../grammar/diagnosis').
 :- use_module('../grammar/english').
 :- use_module('../grammar/tokens').
 :- use_module('../prolog/hybrid/inference').
@@ -21,6 +22,9 @@
 
 round_trips(First, Last, Styles) :-
     findall(Outcome, (between(First, Last, Seed), round_trip(Seed, Styles, Outcome)), Outcomes),
+    report(Outcomes).
+
+report(Outcomes) :-
     maplist([Kind, Count]>>aggregate_all(count, member(Kind, Outcomes), Count),
             [_, failed, fired], Counts),
     format("~d ~d ~d~n", Counts).
@@ -36,7 +40,8 @@ round_trip(Seed, Styles, Outcome) :-
     maplist(scene(World), Scenes),
     maplist(behaviour(Rule), Scenes, Expected),
     All = [paper, explicit, brief],
-    ( Styles == every -> Chosen = All ; Index is Seed mod 3, nth0(Index, All, One), Chosen = [One] ),
+    Index is Seed mod 3,
+    ( Styles == every -> Chosen = All ; nth0(Index, All, One), Chosen = [One] ),
     catch(( forall(member(Style, Chosen), survives(Rule, Style, Scenes, Expected)),
             told_apart(World, Rule, Scenes, Expected),
             ( Expected == [[], [], []] -> Outcome = passed ; Outcome = fired )
@@ -83,6 +88,54 @@ behaviour(Rule, Scene, Conclusions) :-
         with_concepts([rule([Head:1.0], Body)], Scene, After),
         ( After == Scene -> Conclusions = [] ; Conclusions = [After] )
     ).
+
+%!  random_sentences(+First, +Last) is det.
+%
+%   Walk through the grammar, variant wordings included. Each sentence has one reading,
+%   and is refused with a message or survives being said again. Prints as round_trips/3,
+%   with the number of sentences that were accepted last.
+
+random_sentences(First, Last) :-
+    findall(Outcome, (between(First, Last, Seed), random_sentence(Seed, Outcome)), Outcomes),
+    report(Outcomes).
+
+random_sentence(Seed, Outcome) :-
+    set_random(seed(Seed)),
+    once(( repeat, walk([t(w(if), _, _)], Walked) )),
+    findall(Word, member(t(w(Word), _, _), Walked), Words),
+    atomic_list_concat(Words, ' ', Text),
+    catch(( text_tokens(Text, Tokens),
+            must(findall(x, sentence(_, Tokens, []), [x]), not_one_reading),
+            must(catch(text_program(Text, Program), hybrid_error(_), Program = []), unread),
+            forall(member(Rule, Program), survives(Rule, brief, [], [])),
+            ( Program == [] -> Outcome = passed ; Outcome = fired )
+          ),
+          Error,
+          ( format("seed ~d: ~p~n~w~n", [Seed, Error, Text]), Outcome = failed )).
+
+walk(Prefix, Tokens) :-
+    length(Prefix, Length),
+    Length < 45,
+    next_tokens(Prefix, Next),
+    (   memberchk(word(_, '.'), Next), maybe(0.8)
+    ->  append(Prefix, [t(w('.'), _, _)], Tokens)
+    ;   (   member(Word, [')', then]), memberchk(word(_, Word), Next), maybe(0.4)
+        ->  true
+        ;   exclude([word(Use, W)]>>(W == '.' ; Use == motion, maybe(0.9)), Next, Choices),
+            random_member(Item, Choices),
+            filler(Item, Fillers),
+            random_member(Word, Fillers)
+        ),
+        append(Prefix, [t(w(Word), _, _)], Longer),
+        walk(Longer, Tokens)
+    ).
+
+filler(word(_, Word), [Word]).
+filler(name(noun(_)), [box, box, boxes, red, half]).
+filler(name(Kind), [box, red, size, state, time]) :- Kind \= noun(_).
+filler(label, [a, b]).
+filler(cardinal, [one, '2']).
+filler(probability, ['0.5']).
 
 %!  random_programs(+First, +Last, -Texts) is det.
 %
@@ -221,7 +274,8 @@ word(world(_, Names), Kind, Word) :-
     random_member(Word, Words).
 
 words(type, plain, [square, circle, box]).
-words(type, awkward, ['traffic light', object, 'Leg', skis, table, 'лошадь', a, 'it''s "x"\\', '3', top]).
+words(type, awkward,
+      ['traffic light', object, 'Leg', skis, table, 'лошадь', a, 'it''s "x"\\', '3', top]).
 words(colour, plain, [red, blue]).
 words(colour, awkward, [orange, 'dark red', other, still, and]).
 words(position, plain, [left, right, top, bottom, centre]).

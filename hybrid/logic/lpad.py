@@ -36,6 +36,9 @@ def read_lpad(text: str, source: str) -> str:
     reply = call("api/language", "read_lpad", [Raw(clause) for clause in clauses])
     if "term" not in reply:
         start = starts[reply["clause"]]
+        # The reason quotes the term at fault, whose name is enough to find one that is not ours.
+        named = re.match(r"(?!(?:type|veto|object|property|relation)\()\w+\(", reply["reason"])
+        start = max(start, text.find(named[0], start)) if named else start
         raise RuleError.at(source, text, (start, start + 1), reply["reason"])
     return str(reply["term"])
 
@@ -56,8 +59,8 @@ def _clauses(text: str, source: str) -> tuple[list[str], list[int]]:
                 raise RuleError.at(source, text, (start, end), fault)
         return parser.feed_eof(), starts
     except UnexpectedCharacters as error:
-        found = text[error.pos_in_stream]
-        span = (error.pos_in_stream, error.pos_in_stream + 1)
+        place = int(error.pos_in_stream or 0)
+        found, span = text[place], (place, place + 1)
         reason = "This quotation mark is not closed." if found in "'\"" else _unwelcome(found)
     except UnexpectedToken as error:
         if error.token.type == "$END":

@@ -11,6 +11,7 @@ see that "B is left of C" says the same as "C is right of B".
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
+:- use_module(library(occurs), [sub_term/2]).
 :- use_module(ontology, [concept_rule/1]).
 :- use_module(scopes).
 
@@ -148,12 +149,14 @@ assume(q(Variables, Plain, _), facts(Objects0, Literals0, Defined),
 new_object(Kind-Object, Objects, [Kind-Object|Objects]) :-
     length(Objects, Object).
 
-satisfy(q(Variables, Plain, Nested), q(_, _, Known), Facts) :-
-    map(Plain, Facts),
+satisfy(q(Variables, Plain, Nested), Given, Facts) :-
+    Given = q(_, _, Known),
+    twins(Given, Variables-Plain-Nested, Twins),
+    map(Plain, Variables-Twins, Facts),
     Facts = facts(Objects, _, _),
     maplist(some_object(Objects, Nested), Variables),
     forall(member(Wanted, Nested),
-           ( member(Given, Known), nested_implies(Given, Wanted, Facts) )).
+           ( member(Held, Known), nested_implies(Held, Wanted, Facts) )).
 
 %   An object of which nothing is asked can be any one.
 some_object(Objects, Nested, Kind-Variable) :-
@@ -167,15 +170,75 @@ some_object(Objects, Nested, Kind-Variable) :-
     ).
 
 %   The literal with the fewest ways to hold goes first, which keeps the search narrow.
-map(Literals, Facts) :-
+map(Literals, Symmetry, Facts) :-
     partition(ground, Literals, Settled, Open),
     forall(member(Literal, Settled), holds(Literal, Facts)),
     (   Open == []
     ->  true
-    ;   narrowest(Open, Facts, none, Literal-Ways),
+    ;   once(( member(Test, [half_bound_relation, half_bound, no_inequality, nonvar]),
+               include(Test, Open, [First|Others]) )),
+        ( First = (_ \= _) -> Choices = [First] ; Choices = [First|Others] ),
+        narrowest(Choices, Facts, none, Literal-Ways),
         member(Literal, Ways),
-        map(Open, Facts)
+        in_turn(Symmetry),
+        map(Open, Symmetry, Facts)
     ).
+
+half_bound_relation(Literal) :-
+    no_inequality(Literal),
+    half_bound(Literal).
+
+half_bound(Literal) :-
+    ( Literal = relation(X, Y, _) ; Literal = (X \= Y) ),
+    ( nonvar(X) ; nonvar(Y) ),
+    !.
+
+no_inequality(Literal) :-
+    Literal \= (_ \= _).
+
+%   Twins lists the groups of Given's objects that can be swapped at will. Using each
+%   group in turn spares trying every order of, say, nine circles that are all distinct.
+twins(q(Variables, Plain, Known), Wanted, Twins) :-
+    findall(X, ( Variables = [_, _, _, _|_],
+                 member(v-X, Variables),
+                 \+ ( sub_term(Other, Wanted-Known), Other == X ) ),
+            Objects),
+    twin_groups(Objects, Plain, Twins).
+
+twin_groups([], _, []).
+twin_groups([X|Objects], Literals, [[X|Group]|Groups]) :-
+    include(mentions(X), Literals, Own),
+    partition(twin(X, Own, Literals), Objects, Group, Others),
+    twin_groups(Others, Literals, Groups).
+
+twin(X, Own, Literals, Y) :-
+    forall(member(Literal, Own), swaps(X, Y, Literal, Literals)),
+    forall(( member(Literal, Literals), mentions(Y, Literal) ), swaps(X, Y, Literal, Literals)).
+
+mentions(X, Literal) :-
+    arg(_, Literal, X),
+    !.
+
+swaps(X, Y, Literal, Literals) :-
+    Literal =.. [Functor|Arguments],
+    maplist(swapped(X, Y), Arguments, Others),
+    Swapped =.. [Functor|Others],
+    ( memberchk(Swapped, Literals) -> true ; Swapped = (A \= B), memberchk(B \= A, Literals) ).
+
+swapped(X, Y, Old, New) :-
+    ( Old == X -> New = Y ; Old == Y -> New = X ; New = Old ).
+
+in_turn(Variables-Twins) :-
+    \+ ( member(Group, Twins),
+         nextto(Skipped, Taken, Group),
+         taken(Taken, Variables),
+         \+ taken(Skipped, Variables)
+       ).
+
+taken(Object, Variables) :-
+    member(_-Value, Variables),
+    Value == Object,
+    !.
 
 narrowest([], _, _-Best, Best).
 narrowest([Literal|Literals], Facts, Best0, Best) :-

@@ -21,7 +21,7 @@ A Dialect is `problog` or `cplint`, and the result is a list of lines.
 
 export_frame(Dialect, Lines, Text) :-
     Guide = [ "% Ask for class(Scene, Class). A scene is given by these facts:",
-              "%   scene(Scene, Parts), part(Scene, Part) (probabilistic for a doubtful detection),",
+              "%   scene(Scene, Parts), part(Scene, Part) (probabilistic if in doubt),",
               "%   type(Part, Type), property(Part, Value, Attribute), relation(Part, Part, Name).",
               "" ],
     (   Dialect == cplint
@@ -66,7 +66,8 @@ fixed("class(S, C) :- stands(S, C).").
 fixed("stands(S, C) :- supported(S, C), \\+ vetoed(S, C).").
 fixed("ruled(S) :- stands(S, _).").
 fixed("at_least(0, _, _).").
-fixed("at_least(N, Count, [X|Xs]) :- N > 0, counted(Count, X), M is N - 1, at_least(M, Count, Xs).").
+fixed("at_least(N, Count, [X|Xs]) :- N > 0, counted(Count, X), \c
+       M is N - 1, at_least(M, Count, Xs).").
 fixed("at_least(N, Count, [_|Xs]) :- N > 0, at_least(N, Count, Xs).").
 fixed("% A predicate with no clause would be an error.").
 fixed(Line) :-
@@ -177,7 +178,9 @@ export_scene(Program, Dialect, Scene, Scores, Lines) :-
     findall(Fact, scene_fact(Needs, Scene, Relevant, Fact), Found),
     sort(Found, Facts),
     findall([part(Id, X):Score]-[],
-            ( member(Part, Relevant), constant(Id, Part, X), arg(1, Part, I), nth0(I, Scores, Score) ),
+            ( member(Part, Relevant), constant(Id, Part, X),
+              arg(1, Part, I), nth0(I, Scores, Score)
+            ),
             Choices),
     findall([Fact]-[], member(Fact, Facts), Certain),
     append([[[scene(Id, Constants)]-[]], Choices, Certain], Clauses),

@@ -125,7 +125,7 @@ check_size([], _, _).
 check_size([t(Form, _, Span)|Tokens], Count, Depth0) :-
     max_words(Words),
     max_brackets(Brackets),
-    ( Form == w('(') -> Depth is Depth0 + 1 ; Form == w(')') -> Depth is Depth0 - 1 ; Depth = Depth0 ),
+    ( memberchk(Form-Step, [w('(')-1, w(')')-(-1)]) -> Depth is Depth0 + Step ; Depth = Depth0 ),
     (   Count >= Words
     ->  throw(problem(Span, too_long(Words, words)))
     ;   Depth > Brackets

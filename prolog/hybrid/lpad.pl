@@ -150,8 +150,10 @@ bound(==, =:=, 0).
 bound(=, =:=, 0).
 
 mirrored(Op, Mirror) :-
-    ( memberchk(Op-Other, [(<)-(>), (>)-(<), (=<)-(>=), (<=)-(>=), (>=)-(=<)]) -> true ; Other = Op ),
-    Mirror = Other.
+    (   memberchk(Op-Other, [(<)-(>), (>)-(<), (=<)-(>=), (<=)-(>=), (>=)-(=<)])
+    ->  Mirror = Other
+    ;   Mirror = Op
+    ).
 
 check_values(Heads, Body) :-
     (   body_literal(Body, _, value(_, _, Value)),

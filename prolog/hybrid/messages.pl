@@ -106,7 +106,8 @@ words(ambiguous(Entities), Phrase, "\"~w\" could be ~w."-[Phrase, List], Advice)
         \+ ( member(Other, Entities), Other \== Entity,
              arg(3, Other, Others), subset(Features, Others) )
     ->  entity_text(paper, Entity, Full),
-        Advice = "Say \"~w\", or give each a letter: \"an object B\", and later \"the object B\"."-[Full]
+        Advice = "Say \"~w\", or give each a letter: \"an object B\", \c
+                  and later \"the object B\"."-[Full]
     ;   Advice = "Give each a letter: \"an object B\", and later \"the object B\"."
     ).
 words(no_antecedent(Entities), Phrase, "\"~w\" fits no earlier object."-[Phrase], Advice) :-
@@ -116,7 +117,8 @@ words(no_antecedent(Entities), Phrase, "\"~w\" fits no earlier object."-[Phrase]
         Advice = "So far there is ~w. A new object takes \"a\" or \"an\"."-[List]
     ).
 words(out_of_scope, Phrase,
-      "\"~w\" is mentioned only under \"not\", \"no\" or a count, so there is no one such object."-[Phrase],
+      "\"~w\" is mentioned only under \"not\", \"no\" or a count, \c
+       so there is no one such object."-[Phrase],
       "Say it in a relative clause: \"does not contain a circle that is ...\".").
 words(placed_scene(Parts), Phrase,
       "\"~w\" is the whole scene, which has no place beside its parts."-[Phrase], Advice) :-
@@ -127,7 +129,8 @@ words(placed_scene(Parts), Phrase,
     ).
 words(described_scene, Phrase, "\"~w\" has no type or property to test."-[Phrase],
       "Say what it contains.").
-words(bare_part, Phrase, "\"~w\" has no description, so the rule would be about the scene."-[Phrase],
+words(bare_part, Phrase,
+      "\"~w\" has no description, so the rule would be about the scene."-[Phrase],
       "Give it a type, a property or a relation, or say \"an object\".").
 words(otherwise_of_part, _, "\"Otherwise\" gives the class of the whole scene.",
       "Say \"Otherwise the object is of type ...\".").
@@ -154,7 +157,8 @@ words(empty_negation, _, "This negation denies what is always so, and the rule c
 words(self_inequality, _, "An object cannot be distinct from itself.", "").
 words(mixed_heads, _, "These alternatives are not all about the scene, nor all about its parts.",
       "Write a rule for each.").
-words(veto_of_part, _, "Only a class of the whole scene can be ruled out, and this is about a part.",
+words(veto_of_part, _,
+      "Only a class of the whole scene can be ruled out, and this is about a part.",
       "Say only what the object contains.").
 words(counted_outside, _, "The variable that is counted also occurs outside its count.",
       "Give it a name of its own.").
@@ -170,12 +174,14 @@ words(cycle(Names), _, "These definitions form a cycle through negation or a cou
 % Reading LPAD
 
 words(bad_head(Term), _, "~w cannot be the head of a rule."-[Term],
-      "A head is type(A, Name), veto(A, Name) or relation(A, B, Name), with variables for objects.").
+      "A head is type(A, Name), veto(A, Name) or relation(A, B, Name), \c
+       with variables for objects.").
 words(bad_literal(Term), _, "~w is not a condition that a rule can have."-[Term],
       "Use object/1, type/2, property/3 and relation/3 with variables for objects, \\=, \\+, \c
        and count(X, Goal) >= N.").
 words(body_disjunction, _, "A body cannot have alternatives (;).", "Write a rule for each.").
-words(directive(Term), _, "~w is a directive, and a rules file is data: nothing in it is run."-[Term],
+words(directive(Term), _,
+      "~w is a directive, and a rules file is data: nothing in it is run."-[Term],
       "Remove it.").
 words(value_as_object, _, "One variable is used both for a value and for an object.", "").
 words(mixed_attributes(One, Other), _, "A ~w is compared with a ~w."-[One, Other],
@@ -191,6 +197,8 @@ advice(universal, "Say that there is no exception: \"no circle is not red\".").
 advice(pronoun, "Instead of \"it\", say which object: \"the object\", \"the red circle\".").
 advice(reach, "It is unclear what this is said of. Repeat the subject, as in \"and the object \c
                contains\", or go on with a single relative clause: \"and that is\".").
+advice(second_object, "For a second object say \"another cup\", and to tell two apart give each a \c
+                       letter: \"a cup B\", \"the cup B\".").
 advice(long_name, "Put a name of several words in quotes. Only a colour stands before a noun; \c
                    other properties follow it: \"a red circle of size large\".").
 advice(keyword(Word), "If ~w is a name, put it in quotes."-[Word]).

@@ -11,7 +11,7 @@ Both predicates throw problem(Place, Problem), which messages.pl puts into words
 :- use_module(ontology, [scene_variable/2, concept_rule/1, body_literal/3]).
 :- use_module(scopes).
 
-max_literals(2000).
+max_literals(5000).
 max_depth(8).
 
 %!  normal_statement(+Statement, -Normal) is det.
@@ -54,9 +54,11 @@ rule_problem(rule(Heads, Body), Problem) :-
     ).
 rule_problem(rule(Heads, Body), time_as_object) :-
     body_literal(Body, _, relation(_, _, chain(_, Time))),
-    ( member(Literal:_, Heads) ; body_literal(Body, _, Literal) ),
-    Literal \= (_ < _),
-    ( arg(1, Literal, X) ; ( Literal = relation(_, X, _) ; Literal = (_ \= X) ) ),
+    (   counted(Body, X)
+    ;   ( member(Literal:_, Heads) ; body_literal(Body, _, Literal) ),
+        Literal \= (_ < _),
+        ( arg(1, Literal, X) ; Literal = relation(_, X, _) ; Literal = (_ \= X) )
+    ),
     X == Time.
 rule_problem(rule(Heads, Body), counted_outside) :-
     Heads = [Head:_|_],

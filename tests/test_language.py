@@ -1,0 +1,227 @@
+"""English as people type it: what is read, and what is refused."""
+
+import io
+import pickle
+import re
+import sys
+
+import pytest
+from conftest import ROOT
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hybrid.errors import HybridError
+from hybrid.logic.rules import STYLES, Rules
+from hybrid.logic.syntax import RuleError
+
+THEN = " then the object is of type house."
+SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=120)
+TWO_BLUE = "If an object contains a blue triangle and contains a blue square and "
+
+
+def house(conditions):
+    return f"If an object contains {conditions}{THEN}"
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        (house("a red circle").upper(), house("a red circle")),
+        (
+            "if  a object\n contains an red\tcircle, then the object is a House",
+            house("a red circle"),
+        ),
+        (house("a “traffic light”"), house('a "traffic light"')),
+        (house("a ‘driver's seat’"), house('a "driver\'s seat"')),
+        (house("a circle of color red"), house("a red circle")),
+        (house("at least 2 wheels"), house("at least two wheels")),
+        (house("more than twenty-one wheels"), house("at least 22 wheels")),
+        (house("fewer than 3 people"), house("at most two people")),
+        (
+            house("a door, a roof and no wheels"),
+            house("a door and contains a roof and does not contain a wheel"),
+        ),
+        (
+            "If the image doesn’t contain any boxes then the image is a house",
+            "If an object does not contain a box" + THEN,
+        ),
+        ("If the object contains a door" + THEN, house("a door")),
+        (
+            house("a cup B and a cup C and B is left of C"),
+            house("a cup B and contains a cup C and the cup B is located to the left of the cup C"),
+        ),
+        (
+            house("a cup and a mug and the cup and the mug have different colors"),
+            house("a cup and contains a mug and the cup has a different colour from the mug"),
+        ),
+        (
+            house("a cup which is on a plate"),
+            house("a cup and contains a plate and the cup is located on the plate"),
+        ),
+        (
+            house("a door")[:-1] + " with probability 7 %",
+            house("a door")[:-1] + " with a probability of 0.07.",
+        ),
+        (
+            "# mine\n" + house("a door")[:-1] + " otherwise, the object is a shed",
+            house("a door") + "\nOtherwise the object is of type shed.",
+        ),
+        (
+            "If an object contains a hand and a cup and the hand is apart from the cup "
+            "and then overlaps it then the action is pick",
+            "If a hand is apart from a cup and then overlaps the cup then the action is pick.",
+        ),
+        (
+            "If the scene contains a cup that is on a plate then the cup is a drink",
+            "If a cup is located on a plate then the cup is of type drink.",
+        ),
+    ],
+)
+def test_edits_as_people_type_them(typed, meant):
+    assert Rules.parse(typed).say("brief") == meant
+
+
+@pytest.mark.parametrize(
+    ("typed", "at", "said"),
+    [
+        (
+            TWO_BLUE + "the blue object is on the square" + THEN,
+            "the blue object",
+            "could be the blue triangle or the blue square",
+        ),
+        (
+            TWO_BLUE + "the object is on the square" + THEN,
+            "the object",
+            "Did you mean the blue triangle or the blue square?",
+        ),
+        (TWO_BLUE + "the circle is on the square" + THEN, "the circle", "fits no earlier object"),
+        (house("a red object"), "the object", '"an object A"'),
+        ("If an object does not contain a cup and the cup is red" + THEN, "the cup", "only under"),
+        ("If an object contians a cup" + THEN, "contians", 'Did you mean "contains"?'),
+        (house("two cups"), "two", '"at least two" or "exactly two"'),
+        (house("a large red cup"), "cup", "of size large"),
+        (house("a cup and a different cup"), "different", "another cup"),
+        (house("a cup or a mug"), "or", "a sentence for each"),
+        (house("a cup that is on a plate and is red"), "is", "Repeat the subject"),
+        (TWO_BLUE + "the triangle is on top of the square" + THEN, "top", '"above"'),
+        (house("a cup B and a mug B"), "a mug B", "already names"),
+        (house('a "cup'), '"', "not closed"),
+        (house("a cup")[:-1] + " with a probability of 90.", "90", "between 0 and 1"),
+        ("If an object contains a cup then it is a house", "it", "say which object"),
+        ("If an object contains a cup", "", "stops too early"),
+        ("If later a hand grows then the action is wave", "a hand", "needs an earlier event"),
+        (
+            "If a cup is red then the cup is not a drink",
+            "If a cup is red then the cup is not a drink",
+            "ruled out",
+        ),
+        ("If " + "it is not the case that (" * 50, "(", "nests more than 8"),
+    ],
+)
+def test_a_refusal_points_at_its_cause(typed, at, said):
+    with pytest.raises(RuleError) as caught:
+        Rules.parse(typed)
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert typed[error.start : error.end] == at
+    assert said in str(error)
+
+
+def test_an_error_shows_the_line_a_caret_and_what_could_come_next():
+    with pytest.raises(RuleError) as caught:
+        Rules.parse(house("a door") + "\nIf an object contains\n\tthen", source="my.txt")
+    place, line, caret, expected = str(caught.value).splitlines()[:4]
+    assert place.startswith("my.txt:3:2: ")
+    assert line[caret.index("^") :] == "then"
+    assert '"another"' in expected and "another" in caught.value.expected
+
+
+def test_a_cycle_through_negation_is_named():
+    leaf = "If a box is not of type twig then the box is of type leaf."
+    twig = "If there is a leaf then the leaf is of type twig."
+    with pytest.raises(RuleError, match="leaf -> twig -> leaf"):
+        Rules.parse(leaf + twig)
+    with pytest.raises(HybridError, match="leaf -> twig -> leaf"):
+        Rules.parse(leaf) + Rules.parse(twig)
+    assert len(Rules.parse(leaf.replace(" not", "") + twig)) == 2
+
+
+def test_another_stays_where_a_defined_type_could_be_the_same_object():
+    roof = Rules.parse("If a triangle is on a square then the triangle is of type roof.")
+    rules = Rules.parse(house("a roof and contains another triangle"))
+    assert "another" not in rules.text
+    assert "another" in rules.given(roof).text
+    assert "another" in list(roof + rules)[1].text
+    assert not (roof + rules).equivalent(roof + Rules.parse(house("a roof and a triangle")))
+
+
+@SEEDED
+@given(
+    st.text(st.characters(exclude_categories=["Cs"]), max_size=8)
+    | st.from_regex(r"[a-z]{1,5}", fullmatch=True)
+)
+def test_any_name_survives_english_and_lpad(name):
+    atom = "'" + "".join(f"\\x{ord(letter):x}\\" for letter in name) + "'"
+    rules = Rules.from_lpad(
+        f"type(A, {atom}) :- type(B, {atom}), property(B, {atom}, colour), "
+        f"count(C, (type(C, {atom}), property(C, {atom}, {atom}), relation(C, B, {atom}))) > 1."
+    )
+    assert rules.classes == (name,)
+    assert Rules.from_lpad(rules.lpad) == rules
+    for style in STYLES:
+        assert Rules.parse(rules.say(style)).equivalent(rules)
+
+
+@SEEDED
+@given(st.integers(0, 130), st.integers(0, 6), st.text(' .,()%"\\aeB1-é\n', max_size=5))
+def test_a_slip_of_the_hand_is_read_or_refused(start, length, typed):
+    text = house("at least 2 red wheels and no other cup")[:-1] + " with a probability of 0.5."
+    try:
+        rules = Rules.parse(text[:start] + typed + text[start + length :])
+    except RuleError as error:
+        assert "^" in str(error)
+    else:
+        assert Rules.parse(rules.text).equivalent(rules)
+
+
+def test_say_and_parse_commands(cli, tmp_path, monkeypatch):
+    english, lpad = tmp_path / "rules.txt", tmp_path / "rules.pl"
+    english.write_text(house("a “Tür”"), encoding="utf-16")
+    parsed = cli("parse", english, "--out", lpad, "--json").json
+    assert parsed["text"] == house('an object of type "Tür"')
+    assert cli("say", lpad, "--style", "brief").out == house('a "Tür"') + "\n"
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(parsed["lpad"].encode())))
+    assert cli("say", "-", "--json").json == parsed
+    english.write_text("")
+    for arguments, said in [
+        (("say", lpad, "--style", "terse"), "paper, explicit or brief"),
+        (("say", tmp_path / "missing.pl"), "missing.pl"),
+        (("parse", english), "no rules"),
+    ]:
+        result = cli(*arguments)
+        assert (result.status, result.out) == (2, "") and said in result.err
+
+
+def test_parse_as_a_process_in_the_c_locale(process, monkeypatch):
+    monkeypatch.setenv("LC_ALL", "C")
+    assert "'лошадь'" in process("parse", "-", "--json", input=house("a “лошадь”")).json["lpad"]
+
+
+def test_the_reference_page_tells_the_truth():
+    page = (ROOT / "docs" / "language.md").read_text(encoding="utf-8")
+    for text in re.findall(r"```text\n(.*?)```", page, re.DOTALL):
+        rules = Rules.parse(text)
+        assert text.strip() in [rules.say(style) for style in STYLES]
+    rows = re.findall(r"^\| `([^`]+)` \| `([^`]+)` \|", page, re.MULTILINE)
+    assert len(rows) > 15
+    for english, lpad in rows:
+        said = Rules.parse(house(f"a cup and contains a plate and {english}"))
+        written = Rules.from_lpad(f"type(A, house) :- type(B, cup), type(C, plate), {lpad}.")
+        assert said.equivalent(written), english
+    (refused,) = re.findall(
+        r"```console\n\$ echo '(.*?)' \| hybrid parse -\n(.*?)```", page, re.DOTALL
+    )
+    with pytest.raises(RuleError) as caught:
+        Rules.parse(refused[0], source="<stdin>")
+    assert str(caught.value) == refused[1].strip()
+    for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(code, {})
