@@ -1,22 +1,22 @@
 % Which trains go east? The puzzle is Ryszard Michalski's; these trains are our own.
 
-% train(Name, Direction, Cars), with each car as Length-Roof-Load, from the front.
-train(t1, east, [short-closed-coal, long-open-timber]).
-train(t2, east, [long-closed-grain, short-closed-timber, short-open-coal]).
-train(t3, east, [short-open-grain, short-closed-grain]).
-train(t4, east, [long-open-coal, long-closed-coal, short-closed-timber]).
-train(t5, east, [short-closed-grain, short-open-timber, long-open-grain]).
-train(t6, east, [long-closed-timber, short-closed-coal]).
-train(t7, east, [short-open-coal, long-open-grain, short-closed-coal]).
-train(t8, east, [short-closed-timber, long-closed-grain]).
-train(t9, west, [long-closed-coal, short-open-timber]).
-train(t10, west, [short-open-grain, long-open-coal, long-closed-timber]).
-train(t11, west, [long-open-timber, long-closed-grain]).
-train(t12, west, [short-open-coal, short-open-grain, long-closed-coal]).
-train(t13, west, [long-closed-grain, short-open-coal, long-open-timber]).
-train(t14, west, [short-open-timber, short-open-coal]).
-train(t15, west, [long-closed-timber, short-open-grain, short-open-timber]).
-train(t16, west, [long-open-grain, long-closed-coal]).
+% train(Name, Direction, Cars), with each car as Length-Type-Load, from the front.
+train(t1, east, [short-boxcar-coal, long-hopper-timber]).
+train(t2, east, [long-boxcar-grain, short-boxcar-timber, short-hopper-coal]).
+train(t3, east, [short-hopper-grain, short-boxcar-grain]).
+train(t4, east, [long-hopper-coal, long-boxcar-coal, short-boxcar-timber]).
+train(t5, east, [short-boxcar-grain, short-hopper-timber, long-hopper-grain]).
+train(t6, east, [long-boxcar-timber, short-boxcar-coal]).
+train(t7, east, [short-hopper-coal, long-hopper-grain, short-boxcar-coal]).
+train(t8, east, [short-boxcar-timber, long-boxcar-grain]).
+train(t9, west, [long-boxcar-coal, short-hopper-timber]).
+train(t10, west, [short-hopper-grain, long-hopper-coal, long-boxcar-timber]).
+train(t11, west, [long-hopper-timber, long-boxcar-grain]).
+train(t12, west, [short-hopper-coal, short-hopper-grain, long-boxcar-coal]).
+train(t13, west, [long-boxcar-grain, short-hopper-coal, long-hopper-timber]).
+train(t14, west, [short-hopper-timber, short-hopper-coal]).
+train(t15, west, [long-boxcar-timber, short-hopper-grain, short-hopper-timber]).
+train(t16, west, [long-hopper-grain, long-boxcar-coal]).
 
 car(Train/N, Car) :- train(Train, _, Cars), nth1(N, Cars, Car).
 
@@ -25,10 +25,9 @@ object(Car) :- car(Car, _).
 
 label(Train, Direction) :- train(Train, Direction, _).
 
-type(Car, car) :- car(Car, _).
+type(Car, Type) :- car(Car, _-Type-_).
 
 property(Car, Length, length) :- car(Car, Length-_-_).
-property(Car, Roof, roof) :- car(Car, _-Roof-_).
 property(Car, Load, load) :- car(Car, _-_-Load).
 
 relation(Train, Train/N, contain) :- car(Train/N, _).

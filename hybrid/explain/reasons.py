@@ -7,7 +7,7 @@ from functools import cached_property
 from hybrid.explain.evidence import Evidence
 from hybrid.explain.neighbours import Neighbours, near_and_far
 from hybrid.explain.reference import Reference
-from hybrid.logic.facts import Facts, weighted
+from hybrid.logic.facts import Facts, asks_for_absence, weighted
 from hybrid.logic.learning import learn_rules_for
 from hybrid.logic.rules import Rules
 from hybrid.scene import Scene
@@ -57,6 +57,10 @@ class Reasoner:
     def _contrasts(self) -> dict[str, Reason | None]:
         return {}
 
+    @cached_property
+    def _general(self) -> dict[str, Rules]:
+        return {}
+
     def __reduce__(self) -> tuple[type["Reasoner"], tuple[object, ...]]:
         settings = self.samples, self.by_probability, self.relations, self.background
         return Reasoner, (self.reference, *settings)
@@ -82,7 +86,7 @@ class Reasoner:
         if len(set(self.reference.predictions)) != 2:
             return direct
         # Of two classes, either may be the one that means "not the other".
-        if direct and not _asks_for_presence(direct.rules):
+        if direct and asks_for_absence(direct.rules):
             return _best(self._contrast(scene, label), direct)
         if direct and direct.seen.merit >= GOOD:
             return direct
@@ -131,9 +135,23 @@ class Reasoner:
         if not len(rules):
             return None
         seen = self._evidence(self._learning, rules, label)
+        if asks_for_absence(rules) and self._is_exception(scene, label, seen):
+            return None
         # Samples hold more near misses than the images at large, so their rate would mislead.
         chance = round(seen.precision, 2)
         return Reason(weighted(rules, chance), False, seen) if chance > 0.5 else None
+
+    def _is_exception(self, scene: Scene, label: str, seen: Evidence) -> bool:
+        """Whether plain rules for `label` match the evidence `seen`, and yet fail in `scene`.
+
+        Enough negations can stretch a rule over any image, but no reference image bears them out.
+        """
+        rules = self._class_rules(label)
+        return (
+            not asks_for_absence(rules)
+            and self._evidence(self._learning, rules, label).merit >= seen.merit
+            and not Facts([scene]).decide(self.runnable(rules))[0].fired
+        )
 
     def _positive(self, index: int, label: str, probability: float) -> bool:
         if self.by_probability:
@@ -151,17 +169,22 @@ class Reasoner:
         return None
 
     def _other_classes(self, label: str) -> Reason | None:
-        labels = [scene.label for scene in self._learning[1].scenes]
-        rules = Rules()
-        for rival in sorted({name for name in labels if name and name != label}):
-            positives = [at for at, name in enumerate(labels) if name == rival]
-            negatives = [at for at, name in enumerate(labels) if name != rival]
-            if negatives:
-                rules += self._learn(positives, negatives, rival, None)
+        rivals = {scene.label or "" for scene in self._learning[1].scenes} - {label}
+        rules = sum(map(self._class_rules, sorted(rivals)), Rules())
         if not len(rules):
             return None
         rules = weighted(rules, otherwise=label)
         return Reason(rules, True, self._evidence(self._learning, rules, label))
+
+    def _class_rules(self, label: str) -> Rules:
+        """The rules for `label` on all the learning images, whatever is being explained."""
+        if label not in self._general:
+            labels = [scene.label for scene in self._learning[1].scenes]
+            positives = [at for at, name in enumerate(labels) if name == label]
+            negatives = [at for at, name in enumerate(labels) if name != label]
+            learned = self._learn(positives, negatives, label, None) if negatives else Rules()
+            self._general[label] = learned
+        return self._general[label]
 
     def _learn(
         self, positives: list[int], negatives: list[int], label: str, scene: Scene | None
@@ -175,10 +198,6 @@ class Reasoner:
             relations=self.relations,
             background=self.background,
         ).rules.given(self.background)
-
-
-def _asks_for_presence(rules: Rules) -> bool:
-    return all(condition.kind != "negation" for condition in rules.conditions()[0])
 
 
 def _best(preferred: Reason | None, rival: Reason | None) -> Reason | None:

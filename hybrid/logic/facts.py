@@ -84,6 +84,11 @@ def ground(rules: Rules, position: int, scene: Scene) -> Grounding:
     )
 
 
+def asks_for_absence(rules: Rules) -> bool:
+    """Whether a body has a negation, or a count that nothing at all would satisfy."""
+    return bool(call("api/inference", "asks_for_absence", rules.term))
+
+
 def weighted(rules: Rules, probability: float | None = None, otherwise: str | None = None) -> Rules:
     """`rules`, with another probability on every head or another Otherwise class."""
     default = [] if otherwise is None else [otherwise]

@@ -1,4 +1,4 @@
-:- module(hybrid_api_inference, [decisions/3, weighted/4, grounding/4]).
+:- module(hybrid_api_inference, [decisions/3, asks_for_absence/2, weighted/4, grounding/4]).
 :- encoding(utf8).
 
 /** <module> Inference, for Python */
@@ -29,6 +29,16 @@ outcome(Program, Fired, [Fired, Named]) :-
 
 named_score(Class-Score, [Name, Score]) :-
     atom_string(Class, Name).
+
+%!  asks_for_absence(+Program, -Reply:boolean) is det.
+
+asks_for_absence(Program, Reply) :-
+    (   member(rule(_, Body), Program),
+        member(Literal, Body),
+        ( Literal = (\+ _) ; Literal = count(_, _, Op, N), call(Op, 0, N) )
+    ->  Reply = true
+    ;   Reply = false
+    ).
 
 %!  weighted(+Program, +Probability, +Otherwise:list, -Reply:string) is det.
 %

@@ -1,0 +1,64 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from hybrid.perception.generate import generate
+
+DOCS = Path(__file__).parent.parent / "docs"
+HOUSE = (
+    "If an object contains a triangle and contains a square and the triangle is located on the "
+    "square then the object is of type house."
+)
+
+
+def test_the_manuals_session_runs_in_a_bare_swipl(swipl):
+    session = re.search(r"```prolog\n(\?- .*?)```", (DOCS / "prolog.md").read_text(), re.S)[1]
+    steps = re.findall(r"\?- (.*?)\.\n(?! )(.*?)(?=\n\?- |\Z)", session, re.S)
+    assert len(steps) >= 3
+    for goal, shown in steps:
+        assert swipl(goal, DOCS / "trains.pl").split() == shown.split()
+
+
+@pytest.fixture(scope="module")
+def ask(process, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("it's a repl")
+    generate("house", folder / "data", 60, seed=3)
+    (folder / "house.txt").write_text(HOUSE)
+
+    def run(*goals):
+        typed = "".join(f"forall(({goal}), true).\n" for goal in goals)
+        done = process("repl", folder / "data" / "scenes.jsonl", folder / "house.txt", input=typed)
+        assert done.status == 0 and "ERROR" not in done.err and "Warning" not in done.err, done.err
+        return [line for line in done.out.splitlines() if line not in ("", "true.")]
+
+    return run
+
+
+def test_the_repl_learns_classifies_and_says_why(ask):
+    agree, same, *why = ask(
+        "rules(R), aggregate_all(count, (classify(R, S, C, _), label(S, C)), N), print(N), nl",
+        "rules(R), learn(L), exclude(=(otherwise(_)), L, [(H:_ :- B)]), "
+        "equivalent(R, (H :- B)), writeln(same)",
+        "rules(R), once(label(S, house)), why(R, S)",
+    )
+    assert (agree, same) == ("60", "same")
+    assert "of type house" in why[0] and why[1].startswith("Holds:") and "/o1" in why[2]
+
+
+def test_users_own_clauses_become_facts(ask):
+    lines = ask(
+        "assertz((type(X, roof) :- type(X, triangle), relation(X, Y, on), type(Y, square)))",
+        "learn(R), say(R, brief, T), writeln(T)",
+    )
+    assert lines[0].startswith("If an object contains a roof then the object is of type house")
+
+
+def test_a_scene_files_text_is_never_run(process, tmp_path):
+    name = "a'). :- halt(7). %\n"
+    (tmp_path / "s.jsonl").write_text(
+        json.dumps({"id": name, "objects": [{"id": 1, "type": name}]})
+    )
+    done = process("repl", tmp_path / "s.jsonl", input="forall(type(_, T), write(T)).\n")
+    assert done.status == 0 and name.strip() in done.out
