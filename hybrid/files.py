@@ -32,7 +32,9 @@ def decode(data: bytes, source: StrPath) -> str:
     # Its own ranking would read valid UTF-8 with unusual symbols as something else.
     match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None:
-        raise HybridError(f"{source}: this is not text. Save it as UTF-8.")
+        raise HybridError(
+            f"{source}: this is not text. Save it as UTF-8, and a spreadsheet as CSV."
+        )
     return str(match)
 
 
@@ -74,6 +76,12 @@ def walk(folder: Path) -> list[Path]:
         folders[:] = sorted(f for f in folders if not f.startswith((".", "__MACOSX", "@eaDir")))
         found += (here / file for file in sorted(files) if not file.startswith("."))
     return found
+
+
+def refuse_replacing(out: StrPath | None, *inputs: StrPath | None) -> None:
+    """Stop, before any work, if writing `out` would destroy one of a command's inputs."""
+    if out and any(path and Path(path).resolve() == Path(out).resolve() for path in inputs):
+        raise HybridError(f"{out}: --out would replace an input. Name another file.")
 
 
 @contextmanager

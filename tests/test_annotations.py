@@ -150,6 +150,11 @@ def test_an_image_without_annotations_is_not_an_empty_scene(tmp_path, capsys):
         detect_scenes(source, paths, required=paths[1:])
 
 
+def test_a_folder_gives_its_annotations_not_an_older_scene_file(tmp_path):
+    lay_out(tmp_path, FILES["coco box"] | {"scenes.jsonl": '{"id": "a", "objects": []}'})
+    assert load_scenes(tmp_path)[0].objects[0].box == BOX
+
+
 def test_seven_exports_of_the_same_photos_agree_within_a_pixel(shared):
     def boxes(form):
         scenes = load_scenes(shared / "data/annotation-formats/voc-many-formats" / form)
@@ -170,6 +175,7 @@ def test_seven_exports_of_the_same_photos_agree_within_a_pixel(shared):
     ("source", "count", "kind"),
     [
         ("roboflow-coco", 58, "white-queen"),
+        ("label-studio-json", 3, "Airplane"),
         ("label-studio-json/data.json", 2, "parasites"),
         ("label-studio-json/data_polygons.json", 1, "Airplane"),
         ("yolov5-pylabel", 100, "Nut"),

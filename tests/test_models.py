@@ -241,6 +241,7 @@ def test_a_callables_predictions_serve_as_a_model(cli, photos, tmp_path):
     assert live[1] == {"image": f"{photos}/red.png", "prediction": "=red", "probability": 0.85}
     assert cli("predict", photos, "--model", table, "--json").json == live
     assert "no model was run" in cli("predict", photos, "--model", table).out
+    assert cli("predict", photos / "red.png", "--model", table, "--out", table).status == 2
     RED.save(tmp_path / "new.png")
     assert "no row for it" in cli("predict", tmp_path / "new.png", "--model", table).err
 
@@ -273,7 +274,7 @@ def class_folders(tmp_path_factory):
 
 
 def test_training_learns_a_relation_and_is_repeatable(cli, class_folders, tmp_path):
-    command = ("train", "classifier", class_folders, "--epochs", 15, "--json", "--out", tmp_path)
+    command = ("train", "classifier", class_folders, "--epochs", 12, "--json", "--out", tmp_path)
     result = cli(*command).json
     assert (result["tested_on"], result["arch"]) == (24, "small")
     assert result["accuracy"] >= 0.95

@@ -35,7 +35,10 @@ def learn(
     as_json: Json = False,
 ) -> None:
     """Learn rules that give scenes their labels."""
-    import hybrid.formats.sources  # noqa: F401  Start-up is no part of `seconds`.
+    # Start-up is no part of `seconds`.
+    import charset_normalizer  # noqa: F401
+
+    import hybrid.perception.sources  # noqa: F401
     from hybrid.cli.inputs import read_scenes
     from hybrid.logic import learning
     from hybrid.logic.rules import Rules

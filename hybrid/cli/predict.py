@@ -14,6 +14,7 @@ from hybrid.cli.model_options import (
     named_files,
     with_model_options,
 )
+from hybrid.files import refuse_replacing
 from hybrid.scene import MIN_SCORE
 
 
@@ -40,6 +41,7 @@ def predict(
     from hybrid.perception.classifiers.stored import StoredClassifier
     from hybrid.perception.observe import predict_images
 
+    refuse_replacing(out, model, annotations, *images)
     paths = find_images(images)
     classifier = load_classifier(
         model, annotations=annotations, min_score=min_score, **model_options

@@ -8,7 +8,7 @@ import typer
 
 from hybrid.cli.app import DetectorSpec, Json, Labels, LookFor, MinScore, app, show
 from hybrid.cli.model_options import Jobs, Scheduler
-from hybrid.errors import HybridError
+from hybrid.files import refuse_replacing
 from hybrid.notes import some
 from hybrid.scene import MIN_SCORE
 
@@ -31,8 +31,7 @@ def scenes(
     """Turn images or annotations into a scene file."""
     from hybrid.formats.scenes import write_scenes
 
-    if any(given and out.resolve() == given.resolve() for given in (source, labels)):
-        raise HybridError(f"{out}: this is an input, and would be lost. Choose another --out.")
+    refuse_replacing(out, source, labels)
     if detector or look_for:
         from hybrid.perception.sources import detect_source
 

@@ -1,12 +1,13 @@
 """Scenes from whatever the user names: a scene file, or annotations in any format."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath, read_text
-from hybrid.formats.names import scene_ids
+from hybrid.formats.names import is_image_name, scene_ids
 from hybrid.formats.scenes import read_scenes
 from hybrid.scene import MIN_SCORE, Scene
 
@@ -53,8 +54,7 @@ def read_annotations(source: StrPath) -> list[Annotation]:
     source = Path(source)
     if not source.exists():
         raise HybridError(f"{source}: no such file or folder.")
-    if (source / "scenes.jsonl").is_file():
-        source /= "scenes.jsonl"
+    # In a folder annotations come first: a scene file beside them was made from them, once.
     if source.is_dir() or not source.name.lower().endswith(SCENE_SUFFIXES):
         if annotations := _from_sheets(source):
             return annotations
@@ -72,6 +72,11 @@ def _from_sheets(source: Path) -> list[Annotation] | None:
     if not sheets:
         raise HybridError(f"{source}: these annotations list no images.")
     names = [str(sheet.image or sheet.file.parent / sheet.name.lstrip("/")) for sheet in sheets]
+    counts = Counter(names)
+    for index, sheet in enumerate(sheets):
+        # With no image to say otherwise, the 1.jpg of train.json is not that of val.json.
+        if counts[names[index]] > 1 and not sheet.image:
+            names[index] = str(sheet.file.with_suffix("") / sheet.name.lstrip("/"))
     files: dict[str, Path] = {}
     for name, sheet in zip(names, sheets, strict=True):
         if name in files:
@@ -89,10 +94,10 @@ def _scene_file(source: Path) -> Path:
         files = [file for file in source.iterdir() if file.name.lower().endswith(SCENE_SUFFIXES)]
         if len(files) == 1:
             return files[0]
-    elif '"objects"' in read_text(source):
+    elif not is_image_name(source.name) and '"objects"' in read_text(source):
         return source
     raise HybridError(
         f"{source}: found neither one scene file (JSON Lines) nor annotations as COCO, VOC, YOLO, "
         "LabelMe, CVAT or Label Studio."
-        + (" For a folder of images, use a detector." if source.is_dir() else "")
+        + (" For images, use a detector." if source.is_dir() or is_image_name(source.name) else "")
     )

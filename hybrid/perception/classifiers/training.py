@@ -32,6 +32,8 @@ from hybrid.perception.observe import predict_images, survey_images
 
 SMALL_IMAGES = 128
 """Images with no side longer than this get the small network, and larger ones a ResNet-18."""
+SMALLEST = 64
+"""Smaller images are enlarged to this, or their objects vanish between the network's strides."""
 SCRATCH = Schedule(learning_rate=6e-3, shift=0.05, smoothing=0.02, weight_decay=0.05)
 PRETRAINED = Schedule(learning_rate=1e-3, batch_size=16, shift=0.06, zoom=0.15, smoothing=0.05)
 SCRATCH_STEPS, PRETRAINED_STEPS = 400, 150
@@ -73,7 +75,7 @@ def train_classifier(
     labelled = labels if isinstance(labels, Mapping) else read_labels(labels)
     if missing := [path for path in labelled if not path.exists()]:
         raise HybridError(
-            f"{source}: {len(missing):,} of {len(labelled):,} images do not exist: {some(missing)}. "
+            f"{source}: {len(missing):,} of {len(labelled):,} images are missing: {some(missing)}. "
             "Paths are relative to the labels file."
         )
     survey = survey_images(list(labelled))
@@ -90,8 +92,8 @@ def train_classifier(
         torch.manual_seed(seed)
         model, start = _start(arch, weights, classes)
     # The whole image is kept: a crop would hide objects that an explanation could then name.
-    scale = min(1, SMALL_IMAGES / max(width, height))
-    own = model.preprocessing.size or (math.ceil(width * scale), math.ceil(height * scale))
+    scale = min(max(width, height, SMALLEST), SMALL_IMAGES) / max(width, height)
+    own = model.preprocessing.size or (max(1, round(width * scale)), max(1, round(height * scale)))
     if not model.preprocessing.processor:
         model.preprocessing = replace(
             model.preprocessing, size=image_size(size) or own, resize=None
