@@ -105,7 +105,7 @@ neighbour_move(Reach, Negation, Grid, Description, Spread, Arrow) -->
     },
     (   { Tests = [_|_], Names = [First|_], comparison(First) }
     ->  []
-    ;   { Reach == plain }
+    ;   { Reach == plain ; Tests = [_, _] ; Tests = [Test], positional(Test) }
     ->  { overlap(Columns, Spread, One) },
         some_neighbour(One, Cost, Arrow, Description)
     ;   { overlaps(Columns, Spread, [One, Two, Three]) },
@@ -209,8 +209,3 @@ move_conditions(neighbour(Arrow, Tests), V, New, [Edge|Conditions]) :-
         Edge = edge(New, V, Link)
     ),
     maplist(has(New), Tests, Conditions).
-move_conditions(object(Tests, Step), _, New, Conditions) :-
-    maplist(has(New), Tests, Own),
-    Next is New + 1,
-    move_conditions(Step, New, Next, More),
-    append(Own, More, Conditions).

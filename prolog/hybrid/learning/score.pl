@@ -1,8 +1,7 @@
 :- module(hybrid_learning_score,
           [ label_cost/3,
             task/6,
-            task_counts/3,
-            fewest_positives/4,
+            acceptable/2,
             gain/4,
             overdue/1
           ]).
@@ -28,54 +27,69 @@ label_cost(P, N, Nats) :-
 %
 %   Task is to tell two sets of scenes apart by a rule that holds in all of Required
 %   and has at least Precision. A rule that makes no error earns Bonus.
+%
+%   The saving is a sum of terms in P, N and P + N, which are tabulated. Ideals
+%   tabulates it for N = 0, which no refinement of a rule with P positives can beat.
 
-task(Positives, Negatives, Required, Precision, Bonus,
-     task(Positives, Negatives, Required, Precision, counts(P, N, Before, Bonus))) :-
+task(Positives, Negatives, Required, Precision, Bonus, Task) :-
     P is popcount(Positives),
     N is popcount(Negatives),
+    Total is P + N,
     label_cost(P, N, Nats),
-    Before is Nats - 2 * log(pi).
+    Before is Nats - 2 * log(pi),
+    halves(P, 0.5, 0, ForP),
+    halves(N, 0.5, Before, ForN),
+    halves(Total, 1, 0, ForBoth),
+    Counts = counts(P, N, ForP, ForN, ForBoth, Bonus),
+    ideals(0, P, Counts, List),
+    compound_name_arguments(Ideals, nats, List),
+    Task = task(Positives, Negatives, Required, Precision, Counts, Ideals).
 
-%!  task_counts(+Task, -Positives, -Negatives) is det.
+halves(Total, Prior, Offset, Table) :-
+    halves(0, Total, Prior, Offset, List),
+    compound_name_arguments(Table, nats, List).
 
-task_counts(task(_, _, _, _, counts(P, N, _, _)), P, N).
+halves(K, Total, Prior, Offset, List) :-
+    (   K > Total
+    ->  List = []
+    ;   Nats is Offset + lgamma(K + Prior) + lgamma(Total - K + Prior),
+        List = [Nats|Rest],
+        Next is K + 1,
+        halves(Next, Total, Prior, Offset, Rest)
+    ).
+
+ideals(P, All, Counts, List) :-
+    (   P > All
+    ->  List = []
+    ;   gain(Counts, P, 0, Nats),
+        List = [Nats|Rest],
+        Next is P + 1,
+        ideals(Next, All, Counts, Rest)
+    ).
 
 %!  gain(+Counts, +P, +N, -Nats) is det.
 %
 %   Nats are saved by a rule that covers P positives and N negatives. They are
 %   negative where it does no better than chance.
 
-gain(counts(AllP, AllN, Before, Bonus), P, N, Nats) :-
+gain(counts(AllP, AllN, ForP, ForN, ForBoth, Bonus), P, N, Nats) :-
     (   P * AllN =< N * AllP
-    ->  Nats = -1.0
-    ;   Split is Before - lgamma(P + N + 1) + lgamma(P + 0.5) + lgamma(N + 0.5)
-               - lgamma(AllP + AllN - P - N + 1) + lgamma(AllP - P + 0.5) + lgamma(AllN - N + 0.5),
+    ->  Nats = -3.0
+    ;   I is P + 1, J is N + 1, K is I + N,
+        arg(I, ForP, A), arg(J, ForN, B), arg(K, ForBoth, C),
         (   N == 0, P == AllP
-        ->  Nats is Split + Bonus
-        ;   Nats = Split
+        ->  Nats is A + B - C + Bonus
+        ;   Nats is A + B - C
         )
     ).
 
-%!  fewest_positives(+Task, +Score, +Cost, -Fewest) is det.
+%!  acceptable(+Task, +Scenes) is semidet.
 %
-%   A rule of at least Cost cannot beat Score with under Fewest positives, however
-%   it is refined.
+%   A rule that holds in Scenes meets Task's demands.
 
-fewest_positives(task(_, _, _, _, Counts), Score, Cost, Fewest) :-
-    arg(1, Counts, All),
-    Needed is Score + Cost,
-    Beyond is All + 1,
-    bisect(1, Beyond, Counts, Needed, Fewest).
-
-bisect(Low, Low, _, _, Low) :- !.
-bisect(Low, High, Counts, Needed, Fewest) :-
-    Middle is (Low + High) // 2,
-    gain(Counts, Middle, 0, Gain),
-    (   Gain > Needed
-    ->  bisect(Low, Middle, Counts, Needed, Fewest)
-    ;   Above is Middle + 1,
-        bisect(Above, High, Counts, Needed, Fewest)
-    ).
+acceptable(task(Positives, Negatives, Required, Precision, _, _), Scenes) :-
+    Scenes /\ Required =:= Required,
+    popcount(Scenes /\ Positives) * (1 - Precision) >= popcount(Scenes /\ Negatives) * Precision.
 
 %!  overdue(+Clock) is semidet.
 %
