@@ -72,6 +72,10 @@ def correct(
     """
     if not fine_tune and (steps is not None or learning_rate is not None):
         raise HybridError("--steps and --learning-rate go with --fine-tune.")
+    if fine_tune:
+        from hybrid.explain.finetuning import teach, trainable
+
+        trainable(explainer.model)
     if out is not None:
         check_storable(explainer.model, out)
     ruled = preview(explainer, rules, since=since, new_words=new_words)
@@ -93,8 +97,6 @@ def correct(
     model: Classifier = LayeredClassifier.over(base, layer, explainer.sight, classes, name)
     after, agreement = ruled.after, None
     if fine_tune:
-        from hybrid.explain.finetuning import teach
-
         model, steps = teach(explainer, layer, steps=steps, learning_rate=learning_rate)
         model.name = name
         answers = predict_images(model, reference.paths, required=set(reference.paths))

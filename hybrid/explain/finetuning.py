@@ -1,0 +1,223 @@
+"""Teaching a network what a layer of rules over it would say, so that it needs no detector."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from random import Random
+from typing import TYPE_CHECKING, Any
+
+from PIL import Image
+
+from hybrid.errors import HybridError
+from hybrid.explain.editing import baseline
+from hybrid.explain.layer import unlayered
+from hybrid.explain.sight import Sight
+from hybrid.explain.variation import Kind, Sample, Variations
+from hybrid.logic.facts import Facts
+from hybrid.logic.layer import Layer
+from hybrid.logic.vocabulary import names_used
+from hybrid.notes import note
+from hybrid.perception.classifiers import Classifier, top
+from hybrid.perception.classifiers.fitting import Schedule, fine_tune
+from hybrid.perception.classifiers.network import NetworkClassifier
+from hybrid.progress import progress, track
+
+if TYPE_CHECKING:
+    from hybrid.explain.explainer import Explainer
+
+SMALL_NETWORK = 1_000_000
+"""With fewer weights, a network has few general features to keep and must learn new ones."""
+SMALL = 800, Schedule(learning_rate=4e-3, batch_size=32, shift=0.03)
+LARGE = 240, Schedule(learning_rate=3e-4, batch_size=16, shift=0.03)
+"""The steps and the schedule for each."""
+EPOCHS = 4
+"""How often each example is seen. Making one costs about as much as that many passes."""
+MEMORY = 2**29
+"""Bytes of examples. Beyond it, there are fewer and each is seen more often."""
+UNVARIED = 0.2
+"""The share of examples that are reference images as they are."""
+PILOT = 0.2
+"""The share that get one change each, to find the changes that mislead the network."""
+FLOOR = 0.03
+"""The weight of a change that never misleads it, where one that always does has 1."""
+
+
+class TunedClassifier(NetworkClassifier):
+    """A fine-tuned network. It needs no detector, but remembers one for explanations."""
+
+    _sight: Callable[[], Sight]
+
+    @classmethod
+    def of(cls, model: Any, sight: Callable[[], Sight]) -> "TunedClassifier":
+        """The network `model`, with a function that loads its detector if it is asked for."""
+        tuned = cls.__new__(cls)
+        vars(tuned).update(vars(model), _sight=sight)
+        return tuned
+
+    @cached_property
+    def sight(self) -> Sight:
+        """Where the rules that taught it got their objects from."""
+        return self._sight()
+
+
+@dataclass(frozen=True)
+class _Lesson:
+    sample: Sample
+    chances: Mapping[str, float]
+    """The network's."""
+    target: Mapping[str, float]
+    """What the rules make of those."""
+
+
+def trainable(model: Classifier) -> NetworkClassifier:
+    """The network beneath any rules, or the refusal to fine-tune a model that has none."""
+    base, _ = unlayered(model)
+    if not isinstance(base, NetworkClassifier):
+        raise HybridError(
+            f"{base.name} is not a PyTorch network, so it cannot be fine-tuned. Leave out "
+            "--fine-tune for a rule layer, or give the network itself: a model folder, a "
+            "checkpoint with --arch, or file.py:name where the name is a torch.nn.Module."
+        )
+    return base
+
+
+def plan(
+    network: NetworkClassifier, steps: int | None = None, learning_rate: float | None = None
+) -> tuple[int, Schedule]:
+    """The steps and the schedule that suit a network, but for what the user has set."""
+    if (steps is not None and steps < 1) or (learning_rate is not None and not learning_rate > 0):
+        raise HybridError("The steps and the learning rate must be above 0.")
+    weights = sum(tensor.numel() for tensor in network.network.parameters())
+    usual, schedule = SMALL if weights < SMALL_NETWORK else LARGE
+    return steps or usual, replace(schedule, learning_rate=learning_rate or schedule.learning_rate)
+
+
+def teach(
+    explainer: "Explainer",
+    layer: Layer,
+    *,
+    steps: int | None = None,
+    learning_rate: float | None = None,
+) -> tuple[NetworkClassifier, int]:
+    """A copy of the explainer's network that has learned `layer`, and the steps that it took."""
+    network = trainable(explainer.model)
+    steps, schedule = plan(network, steps, learning_rate)
+    teacher = _Teacher(explainer, network, layer, steps * schedule.batch_size // EPOCHS)
+    width, height = teacher.originals[0].sample.image.size
+    room = max(MEMORY // (4 * width * height * schedule.batch_size), 1)
+    epochs = math.ceil(steps / min(math.ceil(steps / EPOCHS), room))
+    batches = max(steps // epochs, 1)
+    images, targets = teacher.examples(batches * schedule.batch_size)
+    placed = ("attribute", "position") in names_used(layer.rules)
+    schedule = replace(schedule, epochs=epochs, shift=0 if placed else schedule.shift)
+    return fine_tune(network, images, targets, schedule, seed=explainer.seed), epochs * batches
+
+
+class _Teacher:
+    """Makes examples: reference images, varied, with the classes that the rule layer gives them."""
+
+    def __init__(
+        self, explainer: "Explainer", network: NetworkClassifier, layer: Layer, most: int
+    ) -> None:
+        self.network, self.layer, self.random = network, layer, Random(explainer.seed)
+        known = baseline(explainer)
+        self.classes, reference = known.classes, known.reference
+        side = _side(network)
+        area = side**2 if side else math.prod(reference.scenes[0].size or (224, 224))
+        chosen = reference.thinned(reference.distinct, max(min(most, MEMORY // (8 * area)), 32))
+        sources = [(reference.paths[i], reference.scenes[i]) for i in chosen]
+        samples = [Sample.read(*source, side) for source in track(sources, "Reading images")]
+        self.originals = self._lessons(samples, [known.chances[i] for i in chosen])
+        named = {word for kind, word in names_used(layer.rules) if kind == "type"}
+        self.variations = Variations(samples, sources, named, self.random)
+        labels = [top(lesson.target)[0] for lesson in self.originals]
+        for name in set(layer.closed) - set(labels):
+            note(f"the rules give no reference image the class {name}, so it may not be learned.")
+        if not any(map(self.variations.kinds, samples)):
+            note("the objects have no boxes in the images' pixels, so these are only relabelled.")
+        counts = Counter(labels)
+        # A rare class is drawn more often, but not so often that its share is forgotten.
+        self.weights = [counts[label] ** -0.5 for label in labels]
+
+    def examples(self, count: int) -> tuple[list[Image.Image], list[Mapping[str, float]]]:
+        """`count` images and their targets."""
+        lessons = self._drawn(round(UNVARIED * count))
+        with progress("Varying the images", count) as update:
+            pilot, kinds = self._varied(round(PILOT * count), {}, 1, update, len(lessons))
+            tried = Counter(kind for made in kinds for kind in made)
+            misled = Counter(
+                kind
+                for (before, after), made in zip(pilot, kinds, strict=True)
+                for kind in made
+                if self._misleads(before, after)
+            )
+            rates = {kind: misled[kind] / (tried[kind] + 2) for kind in tried}
+            done = len(lessons) + len(pilot)
+            rest, _ = self._varied(count - done, rates, 4, update, done)
+        lessons += [after for _, after in (*pilot, *rest)]
+        return [lesson.sample.image for lesson in lessons], [lesson.target for lesson in lessons]
+
+    def _drawn(self, count: int) -> list[_Lesson]:
+        return self.random.choices(self.originals, self.weights, k=count)
+
+    def _varied(
+        self,
+        count: int,
+        rates: Mapping[Kind, float],
+        most: int,
+        update: Callable[[float], None],
+        done: int,
+    ) -> tuple[list[tuple[_Lesson, _Lesson]], list[list[Kind]]]:
+        """Lessons before and after up to `most` changes each, and those changes."""
+        sources = self._drawn(count)
+        samples, made = [], []
+        for number, source in enumerate(sources, done + 1):
+            sample, kinds = source.sample, self.variations.kinds(source.sample)
+            weights = [FLOOR + rates.get(kind, 0.0) for kind in kinds]
+            draws = self.random.randint((most + 1) // 2, most)
+            picked = set(self.random.choices(kinds, weights, k=draws)) if kinds else set()
+            made.append([kind for kind in kinds if kind in picked])
+            for kind in made[-1]:
+                sample = self.variations.vary(sample, kind)
+            samples.append(sample)
+            update(number)
+        answers = self.network.predict([sample.image for sample in samples])
+        chances = [self._filled(a, s.chances) for a, s in zip(answers, sources, strict=True)]
+        lessons = self._lessons(samples, chances)
+        varied = (replace(new, chances=said) for new, said in zip(lessons, answers, strict=True))
+        return list(zip(sources, varied, strict=True)), made
+
+    def _filled(
+        self, varied: Mapping[str, float], original: Mapping[str, float]
+    ) -> dict[str, float]:
+        """Where a change draws the network to a closed class, its first opinion stands in."""
+        closed = sum(varied.get(name, 0.0) for name in self.layer.closed)
+        return {name: p + closed * original.get(name, 0.0) for name, p in varied.items()}
+
+    def _lessons(
+        self, samples: Sequence[Sample], chances: Sequence[Mapping[str, float]]
+    ) -> list[_Lesson]:
+        verdicts = self.layer.verdicts(Facts(sample.scene for sample in samples), self.classes)
+        return [
+            _Lesson(sample, said, verdict.apply(said))
+            for sample, said, verdict in zip(samples, chances, verdicts, strict=True)
+        ]
+
+    def _misleads(self, before: _Lesson, after: _Lesson) -> bool:
+        """Whether a change turns the network on a class taken over but not the rules, or back."""
+
+        def turns(old: Mapping[str, float], new: Mapping[str, float]) -> bool:
+            labels = {top(old)[0], top(new)[0]}
+            return len(labels) == 2 and not labels.isdisjoint(self.layer.classes)
+
+        return turns(before.chances, after.chances) != turns(before.target, after.target)
+
+
+def _side(network: NetworkClassifier) -> int | None:
+    """The shorter side at which an image still has all the detail that the network sees."""
+    preprocessing = network.preprocessing
+    if preprocessing.processor:
+        return round(1.15 * max(preprocessing(Image.new("RGB", (256, 256))).shape[1:]))
+    return preprocessing.resize or (max(preprocessing.size) if preprocessing.size else None)
