@@ -163,7 +163,8 @@ def test_a_scene_that_takes_too_long_is_refused():
 
 def test_the_export_command_writes_a_program_that_runs(cli, tmp_path):
     (tmp_path / "rules.txt").write_text("If an object contains a wheel then the object is a car.")
-    write_scenes(tmp_path / "scenes.jsonl", [WHEELS])
+    parts = tuple(replace(part, type="Wheel") for part in WHEELS.objects)
+    write_scenes(tmp_path / "scenes.jsonl", [replace(WHEELS, objects=parts)])
     arguments = ("export", tmp_path / "rules.txt", tmp_path / "scenes.jsonl")
     program = cli(*arguments, "--uncertain", "--json").json["program"]
     assert run_problog(program)["car", "car"] == pytest.approx(0.875)

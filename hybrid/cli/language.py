@@ -47,7 +47,7 @@ def parse(
 
 @app.command()
 def export(
-    rules: Annotated[str, typer.Argument(help="A .txt or .pl file, or - to read LPAD.")],
+    rules: Annotated[str, typer.Argument(help="A .txt or .pl file, or - for standard input.")],
     scenes: Annotated[
         Path | None, typer.Argument(help="Scenes whose facts go into the program.")
     ] = None,
@@ -61,14 +61,15 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write rules as a ProbLog or cplint program that gives the same numbers."""
-    from hybrid.formats.sources import load_scenes
+    from hybrid.cli.inputs import is_video_folder, read_rules, read_scenes
     from hybrid.logic import problog
     from hybrid.logic.rules import Rules
 
-    program = _read(rules, None, english=False)
-    if background:
-        program = Rules.load(background) + program
-    loaded = load_scenes(scenes, min_score=min_score) if scenes else []
+    videos = scenes is not None and is_video_folder(scenes)
+    loaded = read_scenes(scenes, None, min_score, Rules()) if scenes else []
+    program, _ = read_rules(rules, background, loaded, videos)
+    if scenes and videos:
+        loaded = read_scenes(scenes, None, min_score, program)
     text = problog.export(program, to, loaded, uncertain=uncertain)
     if out:
         write_text(out, text)
