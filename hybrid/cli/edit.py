@@ -54,24 +54,19 @@ def edit(
     edited, original = written(rules, since)
     explainer = fit(labels)
     words, new = editing.vocabulary(explainer), new_word or ()
-    after = read_rules(edited, words, new).given(explainer.background)
     if image:
-        before = explainer.explain(image).rules
-    else:
-        before = None if original is None else read_original(original, words)
+        result = editing.edit(explainer.explain(image), edited, new_words=new)
+        show(result.to_json(), str(result), as_json)
+        return
+    after = read_rules(edited, words, new).given(explainer.background)
+    before = None if original is None else read_original(original, words)
     difference = (before or Rules()).diff(after)
-    result = editing.preview(explainer, after, since=before, new_words=new)
-    text, earlier = after.say(explainer.style), before.say(explainer.style) if before else None
-    document = {
-        "text": text,
-        "lpad": after.lpad,
-        "from": earlier,
-        "added": difference.added,
-        "removed": difference.removed,
-    }
-    lines = [f"Before: {earlier}", f"After: {text}"] if earlier else [text]
-    lines += [*editing.describe(difference), str(result)]
-    show(document | result.to_json(), "\n".join(lines), as_json)
+    changes = editing.preview(explainer, after, since=before, new_words=new)
+    text = after.say(explainer.style)
+    wording = editing.edit_json(before, difference, explainer.style)
+    lines = [text, *editing.describe(difference), str(changes)]
+    document = {"text": text, "lpad": after.lpad, **wording, **changes.to_json()}
+    show(document, "\n".join(lines), as_json)
 
 
 def written(rules: str, since: str | None) -> "tuple[Written, Written | None]":

@@ -38,12 +38,16 @@ def lasting_spec(code: Any) -> str | None:
 
 def allow(spec: str) -> None:
     """Let model folders run the code that `spec` names."""
-    write_text(_record(spec), spec + "\n")
+    usual, spare = _records(spec)
+    try:
+        write_text(usual, spec + "\n")
+    except HybridError:
+        write_text(spare, spec + "\n")
 
 
 def allowed(spec: str, folder: Path) -> str:
     """`spec`, which `folder` names, if the user has allowed it."""
-    if not _record(spec).is_file():
+    if not any(map(os.path.isfile, _records(spec))):
         raise HybridError(
             f"{folder}: this model would run the Python code {spec}, which you have not named on "
             f"this machine. If you trust that code, run: hybrid allow {folder}"
@@ -51,10 +55,12 @@ def allowed(spec: str, folder: Path) -> str:
     return spec
 
 
-def _record(spec: str) -> Path:
+def _records(spec: str) -> list[Path]:
+    """Containers often have no home to write in; then the Python environment serves."""
     where = spec.rpartition(":")[0]
     package = where.partition(".")[0]
     # The current folder is searched for modules, so there the same name is other code.
     local = not where.endswith(".py") and any(Path(package + end).exists() for end in ("", ".py"))
     key = hashlib.sha256(os.fsencode(f"{spec}\0{Path.cwd() if local else ''}")).hexdigest()
-    return platformdirs.user_state_path("hybrid") / "allowed" / key
+    homes = platformdirs.user_state_path("hybrid"), Path(sys.prefix, "var", "hybrid")
+    return [home / "allowed" / key for home in homes]

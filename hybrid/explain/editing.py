@@ -190,8 +190,8 @@ class Edit(Explanation):
 
     def to_json(self) -> dict[str, Any]:
         """That of an explanation, with the conditions and the images that change."""
-        conditions = {"added": list(self.added), "removed": list(self.removed)}
-        return super().to_json() | conditions | self.preview.to_json()
+        wording = edit_json(self.since, self.difference, self.explainer.style)
+        return super().to_json() | wording | self.preview.to_json()
 
     def __str__(self) -> str:
         return "\n".join([super().__str__(), *describe(self.difference), str(self.preview)])
@@ -276,6 +276,8 @@ def preview(
     after = tuple([verdict.label(chances, said) for verdict, chances, said in rows])
     if released := [name for name in taken if name not in layer.classes]:
         notes.append(f"With no rules left, {some(released)} is for the network to decide.")
+    if never := sorted(set(layer.closed).intersection(taken).difference(after)):
+        notes.append(f"The rules give no reference image the class {some(never)}.")
     if set(known.classes) <= set(layer.closed):
         unclaimed = sum(not verdict.given for verdict in verdicts)
         notes.append(
@@ -306,6 +308,15 @@ def edit(explanation: Explanation, text: Written, *, new_words: Iterable[str] = 
         preview=preview(explainer, rules, since=since, new_words=new_words),
         new_words=tuple(new_words),
     )
+
+
+def edit_json(since: Rules | None, difference: Difference, style: str) -> dict[str, Any]:
+    """The English that was edited, and the conditions that are added and removed."""
+    return {
+        "from": since.say(style) if since else None,
+        "added": list(difference.added),
+        "removed": list(difference.removed),
+    }
 
 
 def describe(difference: Difference) -> list[str]:

@@ -1,13 +1,16 @@
 """Explanation: why a model gave one image its class."""
 
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 
 from hybrid.errors import HybridError
+from hybrid.explain.effects import Interventions
 from hybrid.explain.evidence import Evidence
 from hybrid.explain.picture import captioned, outline
 from hybrid.files import StrPath, atomic
@@ -57,11 +60,23 @@ class Explanation:
         """Of the unseen images that the model gives this class, the share that the rules do."""
         return self.evidence.coverage if self.evidence else None
 
-    def edit(self, text: str) -> "Edit":
+    @cached_property
+    def interventions(self) -> Interventions:
+        """Each condition, tested on the model, and a counterfactual. They run on first use."""
+        from hybrid.explain.interventions import intervene
+
+        return intervene(self)
+
+    @property
+    def tested(self) -> Interventions | None:
+        """`interventions`, if they have been run."""
+        return self.__dict__.get("interventions")
+
+    def edit(self, text: str, *, new_words: Sequence[str] = ()) -> "Edit":
         """This explanation with other rules, and what the change does to the reference images."""
         from hybrid.explain.editing import edit
 
-        return edit(self, text)
+        return edit(self, text, new_words=new_words)
 
     def pixels(self) -> Image.Image:
         """The image, as the model was given it."""
@@ -98,6 +113,7 @@ class Explanation:
                 {"id": part.id, "type": part.type, "colour": part.colour, "box": part.box}
                 for part in {part.id: part for group in self.objects for part in group}.values()
             ],
+            "interventions": self.tested.to_json() if self.tested else None,
             "seconds": self.seconds,
         }
 
@@ -110,6 +126,8 @@ class Explanation:
                 f"({counts.hits:,} of {counts.covered:,}), coverage {counts.coverage:.0%}, "
                 f"base rate {counts.base_rate:.0%}."
             )
+        if self.tested:
+            lines += self.tested.lines()
         return "\n  ".join([name + self._verdict(), *lines])
 
     def _repr_png_(self) -> bytes:

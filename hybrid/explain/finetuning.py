@@ -12,7 +12,7 @@ from PIL import Image
 
 from hybrid.errors import HybridError
 from hybrid.explain.editing import baseline
-from hybrid.explain.layer import unlayered
+from hybrid.explain.layer import Loaded, unlayered
 from hybrid.explain.sight import Sight
 from hybrid.explain.variation import Kind, Sample, Variations
 from hybrid.logic.facts import Facts
@@ -112,7 +112,8 @@ def teach(
     images, targets = teacher.examples(batches * schedule.batch_size)
     placed = ("attribute", "position") in names_used(layer.rules)
     schedule = replace(schedule, epochs=epochs, shift=0 if placed else schedule.shift)
-    return fine_tune(network, images, targets, schedule, seed=explainer.seed), epochs * batches
+    student = fine_tune(network, images, targets, schedule, seed=explainer.seed)
+    return TunedClassifier.of(student, Loaded(explainer.sight)), epochs * batches
 
 
 class _Teacher:
@@ -133,8 +134,6 @@ class _Teacher:
         named = {word for kind, word in names_used(layer.rules) if kind == "type"}
         self.variations = Variations(samples, sources, named, self.random)
         labels = [top(lesson.target)[0] for lesson in self.originals]
-        for name in set(layer.closed) - set(labels):
-            note(f"the rules give no reference image the class {name}, so it may not be learned.")
         if not any(map(self.variations.kinds, samples)):
             note("the objects have no boxes in the images' pixels, so these are only relabelled.")
         counts = Counter(labels)

@@ -39,7 +39,7 @@ class LayeredClassifier(Classifier):
         cls, base: Classifier, layer: Layer, sight: Sight, classes: Sequence[str], name: str
     ) -> "LayeredClassifier":
         """A layer over a model that is already loaded."""
-        return cls(layer, _Loaded(base), _Loaded(sight), classes, name)
+        return cls(layer, Loaded(base), Loaded(sight), classes, name)
 
     @cached_property
     def base(self) -> Classifier:
@@ -59,7 +59,7 @@ class LayeredClassifier(Classifier):
     def seeing(self, sight: Sight) -> "LayeredClassifier":
         """This model, with its objects from elsewhere."""
         return LayeredClassifier(
-            self.layer, self._base, _Loaded(sight), self.classes or (), self.name, self.folder
+            self.layer, self._base, Loaded(sight), self.classes or (), self.name, self.folder
         )
 
     def predict(
@@ -111,7 +111,7 @@ def with_sight(model: Classifier, sight: Sight) -> Classifier:
     return model.seeing(sight) if annotated else model
 
 
-class _Loaded:
+class Loaded:
     """A function that gives one value, and can be sent to a worker."""
 
     def __init__(self, value: Any) -> None:

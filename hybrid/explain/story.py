@@ -79,12 +79,12 @@ class Story:
             [
                 f"1. A network was trained on {TRAINING:,} pictures, in which every house happens "
                 f"to have a {WORD} roof.",
-                f"   On {TEST} new pictures, with roofs of any colour, it scores {self.before:.1%}.",
+                f"   On {TEST} new pictures, with any roof, it scores {self.before:.1%}.",
                 "2. Asked why it calls a picture a house, it says:",
                 f"     {self.explanation.text}",
                 f'3. We delete "{WORD}":',
                 f"     {self.edit.text}",
-                f"   That changes the class of {self.correction.changed} of {REFERENCE:,} reference "
+                f"   That changes {self.correction.changed} of the {REFERENCE:,} reference "
                 f"pictures: {self.correction.fixed} are fixed and {self.correction.broken} broken.",
                 f"4. On the same {TEST} new pictures, the corrected model scores {self.after:.1%}.",
                 "",
@@ -96,9 +96,24 @@ class Story:
 
 def run(out: Path) -> Story:
     """Tell the story. `out` gets the images, both models, both sentences and edit.png."""
+    check_replaceable(out, DESCRIPTION, "the folder of a demo", lambda about: about["files"])
+    with atomic(out) as draft:
+        draft.mkdir()
+        (draft / ".gitignore").write_text("*\n")
+    try:
+        return _tell(out)
+    finally:
+        # Also after a failure, so that the next run knows which files it may replace.
+        files = [path.relative_to(out).as_posix() for path in sorted(out.rglob("*"))]
+        write_description(out / DESCRIPTION, {"files": files})
+
+
+def _tell(out: Path) -> Story:
     from hybrid.perception.classifiers.training import train_classifier
 
-    _prepare(out)
+    write_set(blue_house, out / "training", TRAINING, 0)
+    write_set(any_house, out / "reference", REFERENCE, 1)
+    write_set(any_house, out / "test", TEST, 2)
     train_classifier(out / "training" / "labels.csv", out / "biased", holdout=0)
     detector = "shapes" if has_detectron2() else None
     annotations = None if detector else out / "reference" / "scenes.jsonl"
@@ -135,21 +150,6 @@ def without(word: str, text: str) -> str:
     """`text` with an adjective deleted. A probability goes too: the person is sure."""
     sure = re.sub(r" with a probability of [\d.]*\d", "", text)
     return re.sub(rf"\b{word} ", "", sure)
-
-
-def _prepare(out: Path) -> None:
-    check_replaceable(out, DESCRIPTION, "the folder of a demo")
-    with atomic(out) as draft:
-        draft.mkdir()
-        write_set(blue_house, draft / "training", TRAINING, 0)
-        write_set(any_house, draft / "reference", REFERENCE, 1)
-        write_set(any_house, draft / "test", TEST, 2)
-        for name in ("biased", "corrected"):
-            (draft / name).mkdir()
-        for name in ("edit.png", "before.txt", "after.txt"):
-            (draft / name).touch()
-        (draft / ".gitignore").write_text("*\n")
-        write_description(draft / DESCRIPTION, {})
 
 
 def _telling(explainer: Explainer) -> Explanation:
