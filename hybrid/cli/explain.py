@@ -20,6 +20,10 @@ def explain(
         Path | None,
         typer.Option(help="Save the outlined picture: to a file, or for many images a folder."),
     ] = None,
+    report: Annotated[Path | None, typer.Option(metavar="HTML", help="Write a report.")] = None,
+    interventions: Annotated[
+        bool, typer.Option(help="Test each condition on the model, by altering the image.")
+    ] = True,
     samples: Annotated[int, typer.Option(help="Reference images to learn each rule from.")] = 300,
     positives: Annotated[
         str,
@@ -35,7 +39,12 @@ def explain(
     from hybrid.formats.images import find_images
 
     find_images(images)  # A missing image should not wait for the reference set.
-    explanations = fit(samples=samples, positives=positives).explain_all(images)
+    explainer = fit(samples=samples, positives=positives)
+    explanations = explainer.explain_all(images, interventions=interventions)
+    if report:
+        from hybrid.web.reports import write_explanations
+
+        write_explanations(report, explanations)
     if picture:
         _save_pictures(explanations, picture)
     show([e.to_json() for e in explanations], "\n\n".join(map(str, explanations)), as_json)

@@ -4,6 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from math import exp, lgamma
 
+import numpy as np
+from numpy.typing import NDArray
+
+Flags = NDArray[np.bool_]
+"""One for each image."""
+
+FEW = 9
+"""With fewer images on either side, no rule can be both learned and confirmed."""
 SIGNIFICANCE = 0.02
 """A rule that picks images blindly does this well at most so often."""
 MIN_GAIN = 0.5
@@ -32,6 +40,18 @@ class Evidence:
             sum(holds for holds, _ in pairs),
             pairs.count((True, True)),
         )
+
+    @classmethod
+    def of_flags(cls, holds: Flags, given: Flags, among: Flags | None = None) -> "Evidence":
+        """The same from two arrays, perhaps only `among` some images."""
+        if among is not None:
+            holds, given = holds[among], given[among]
+        return cls(len(given), int(given.sum()), int(holds.sum()), int((holds & given).sum()))
+
+    @property
+    def mistakes(self) -> int:
+        """The images on which the rule and the model differ."""
+        return self.positives + self.covered - 2 * self.hits
 
     @property
     def precision(self) -> float:

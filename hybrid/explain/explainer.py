@@ -4,18 +4,24 @@ import math
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 from PIL import Image
 
 from hybrid.errors import HybridError
 from hybrid.explain.duplicates import duplicate_groups
+from hybrid.explain.effects import Interventions
 from hybrid.explain.explanation import Explanation
 from hybrid.explain.layer import with_sight
+from hybrid.explain.looks import look_at
 from hybrid.explain.reasons import Reason, Reasoner
 from hybrid.explain.reference import Reference
-from hybrid.explain.refusals import no_rule
+from hybrid.explain.refusals import no_rule, rival_wins
+from hybrid.explain.reversal import Stock
+from hybrid.explain.rivals import Rivals
 from hybrid.explain.sight import Sight
 from hybrid.files import StrPath
 from hybrid.formats.images import as_shown, find_images
@@ -27,6 +33,11 @@ from hybrid.perception.classifiers import load_model, top
 from hybrid.perception.observe import predict_images
 from hybrid.progress import track
 from hybrid.scene import MIN_SCORE, Scene
+
+if TYPE_CHECKING:
+    from hybrid.explain.correction import Correction
+    from hybrid.explain.findings import Audit
+    from hybrid.explain.wording import Written
 
 SAMPLES = 300
 POSITIVES = ("class", "probability")
@@ -90,16 +101,21 @@ class Explainer:
             replace(scene, label=top(score)[0]) for scene, score in zip(scenes, scores, strict=True)
         )
         truths = labels_for(paths, labels) if labels is not None else [None] * len(paths)
-        groups = duplicate_groups(paths, scenes)
+        looks = look_at(paths, self.jobs, self.scheduler)
+        groups = duplicate_groups(looks, scenes)
+        measures = np.array([look.measures for look in looks])
         self._groups = {path.absolute(): group for path, group in zip(paths, groups, strict=True)}
         self._reasoner = Reasoner(
-            Reference(paths, scenes, scores, tuple(truths), groups, self.seed),
+            Reference(paths, scenes, scores, tuple(truths), groups, self.seed, measures),
             self.samples,
             self.positives == "probability",
             self.relations,
             self.background,
         )
         self._reasoner.prepare()
+        self.rivals = Rivals(self.reference, self.model)
+        self.rivals.prepare()
+        self.stock = Stock(self.reference)
         return self
 
     @property
@@ -132,20 +148,40 @@ class Explainer:
         explanation = self._explain(observation)
         return replace(explanation, seconds=time.perf_counter() - started)
 
-    def explain_all(self, images: StrPath | Iterable[StrPath]) -> list[Explanation]:
-        """Explain files and folders. An unreadable image in a folder is reported and left out."""
+    def explain_all(
+        self, images: StrPath | Iterable[StrPath], *, interventions: bool = False
+    ) -> list[Explanation]:
+        """Explain files and folders. An unreadable image in a folder is reported and left out.
+
+        With `interventions`, those are run now, by the same workers, and not on first use.
+        """
         self.reasoner  # noqa: B018
         started = time.perf_counter()
         named = [Path(images)] if isinstance(images, str | Path) else list(map(Path, images))
         observations = self._observe(find_images(named), {p for p in named if not p.is_dir()})
         seeing = (time.perf_counter() - started) / len(observations)
         tasks = chunks(observations, CHUNK)
-        answers = spread(self._explain_chunk, tasks, jobs=self.jobs, scheduler=self.scheduler)
-        return [
-            replace(explanation, explainer=self, seconds=explanation.seconds + seeing)
-            for answer in track(answers, "Explaining", len(tasks))
-            for explanation in answer
-        ]
+        work = partial(self._explain_chunk, interventions)
+        answers = spread(work, tasks, jobs=self.jobs, scheduler=self.scheduler)
+        explanations = []
+        for answer in track(answers, "Explaining", len(tasks)):
+            for bare, tested in answer:
+                explanations.append(replace(bare, explainer=self, seconds=bare.seconds + seeing))
+                if tested:
+                    vars(explanations[-1])["interventions"] = tested
+        return explanations
+
+    def audit(self) -> "Audit":
+        """The whole model as a few rules, with its shortcuts and, given labels, its errors."""
+        from hybrid.explain.audit import audit
+
+        return audit(self)
+
+    def correct(self, rules: "Written", out: StrPath | None = None, **options: Any) -> "Correction":
+        """A model that follows `rules`, saved to `out`; the options are `correction.correct`'s."""
+        from hybrid.explain.correction import correct
+
+        return correct(self, rules, out, **options)
 
     def _observe(
         self, paths: list[Path], required: set[Path]
@@ -155,10 +191,15 @@ class Explainer:
         scenes = self.sight.scenes(list(scores), required=required, **work)
         return [(path, scores[path], scene) for path, scene in scenes.items()]
 
-    def _explain_chunk(self, observations: Sequence[Observation]) -> list[Explanation]:
+    def _explain_chunk(
+        self, interventions: bool, observations: Sequence[Observation]
+    ) -> list[tuple[Explanation, Interventions | None]]:
         # A worker must not send the whole explainer back with each answer.
         nobody: Any = None
-        return [replace(self._explain(item), explainer=nobody) for item in observations]
+        return [
+            (replace(one, explainer=nobody), one.interventions if interventions else None)
+            for one in map(self._explain, observations)
+        ]
 
     def _explain(self, observation: Observation) -> Explanation:
         started = time.perf_counter()
@@ -168,7 +209,10 @@ class Explainer:
         own = self._groups.get(image.absolute()) if isinstance(image, Path) else None
         evidence = reason and self.reasoner.measure(reason.rules, label, own)
         bare = Explanation(image, label, probability, "", scene, self)
-        if reason and evidence and evidence.convincing:
+        fits = evidence if evidence and evidence.convincing else None
+        if (rival := self.rivals.of(label)) and rival.beats(fits):
+            explanation = replace(bare, text=rival_wins(rival))
+        elif reason and fits:
             explanation = replace(self._grounded(bare, reason), evidence=evidence)
         else:
             explanation = replace(bare, text=no_rule(self.reference, scene, label, evidence))

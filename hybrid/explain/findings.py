@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hybrid.files import StrPath, write_text
+from hybrid.errors import HybridError
+from hybrid.files import StrPath, read_bytes, write_text
 from hybrid.logic.rules import Rules
 
 if TYPE_CHECKING:
@@ -150,6 +151,7 @@ class Audit:
 
     def save(self, path: StrPath) -> None:
         """Write the audit as JSON, for `against` to compare the next model with."""
+        check_savable(path)
         write_text(path, json.dumps(self.to_json(), indent=1, ensure_ascii=False) + "\n")
 
     def against(self, path: StrPath, tolerance: float = TOLERANCE) -> "Comparison":
@@ -190,3 +192,9 @@ class Audit:
             lines.append(f"The model agrees with the labels on {self.accuracy}.")
         findings = list(map(str, self.findings)) or ["No findings."]
         return "\n\n".join(["\n".join(lines), *findings, *self.notes])
+
+
+def check_savable(path: StrPath) -> None:
+    """Refuse to put an audit in the place of anything but another audit."""
+    if Path(path).exists() and (content := read_bytes(path)) and b'"findings"' not in content:
+        raise HybridError(f"{path}: this file exists, and is not an audit. Choose another name.")

@@ -3,9 +3,12 @@
 import random
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
 
 from hybrid.logic.facts import Facts
 from hybrid.scene import Scene
@@ -28,6 +31,8 @@ class Reference:
     groups: tuple[int, ...]
     """The index of the first of each image's near-duplicates, which may be its own."""
     seed: int = 0
+    measures: NDArray[np.float64] | None = field(default=None, compare=False, repr=False)
+    """A row for each image: its brightness and the other `looks.MEASURES`."""
 
     def __len__(self) -> int:
         return len(self.paths)
