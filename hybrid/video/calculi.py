@@ -44,7 +44,7 @@ class Calculus:
 
 
 def _slack(a: Poses, b: Poses, lean: int) -> np.ndarray | float:
-    return lean * (a.jitter + b.jitter) if lean else 0.0
+    return lean * 2 * np.sqrt(a.jitter**2 + b.jitter**2) if lean else 0.0
 
 
 def _least(a: Poses, lean: int) -> np.ndarray:

@@ -95,15 +95,21 @@ def find_runs(timeline: Timeline, calculi: Sequence[Calculus], pairs: Sequence[P
     """The runs of these pairs in each calculus, without doubtful moments and flickers."""
     tables: list[list[np.ndarray]] = [[np.zeros((0, 4), np.int64)] for _ in calculi]
     for a, b, pair, step in _batches(timeline, pairs):
-        seen = (a.sight == IN_SIGHT) & (b.sight == IN_SIGHT)
+        seen = np.flatnonzero((a.sight == IN_SIGHT) & (b.sight == IN_SIGHT))
         for calculus, parts in zip(calculi, tables, strict=True):
+            known = np.flatnonzero(a.sight != LOST) if calculus is CALCULI["sight"] else seen
             state = calculus.relate(a, b, -1)
-            known = a.sight != LOST if calculus is CALCULI["sight"] else seen
-            sure = np.flatnonzero(known & (state == calculus.relate(a, b, 1)))
-            if len(sure):
-                runs, length = _runs(pair[sure], state[sure], step[sure], step[sure])
-                lasting = runs[_lasting(runs[:, 0], runs[:, 1], length, timeline.hold)]
-                parts.append(_runs(*lasting.T)[0])
+            sure = known[(state == calculus.relate(a, b, 1))[known]]
+            if not len(sure):
+                continue
+            runs, length = _runs(pair[sure], state[sure], sure, sure)
+            # A run at either end of a pair's time together may have been cut short.
+            first = known[np.searchsorted(known, np.searchsorted(pair, runs[:, 0]))]
+            last = known[np.searchsorted(known, np.searchsorted(pair, runs[:, 0], "right")) - 1]
+            long = (length >= timeline.hold) | (runs[:, 2] == first) | (runs[:, 3] == last)
+            runs[:, 2:] = step[runs[:, 2:]]
+            if long.any():
+                parts.append(_runs(*runs[_real(runs, long)].T)[0])
     return [Runs(c, pairs, np.concatenate(t)) for c, t in zip(calculi, tables, strict=True)]
 
 
@@ -168,22 +174,15 @@ def _runs(
     return np.stack([pair[heads], state[heads], first[heads], last[ends - 1]], 1), ends - heads
 
 
-def _lasting(pair: np.ndarray, state: np.ndarray, length: np.ndarray, hold: int) -> np.ndarray:
-    """Which runs are real: the long ones, and short ones on the way from one state to another.
-
-    A pair's first and last runs count as long, since the video may have cut them short.
-    """
-    border = pair[1:] != pair[:-1]
-    keep = (length >= hold) | np.append(True, border) | np.append(border, True)
-    if keep.all():
-        return keep
-    long, states = np.flatnonzero(keep), state.tolist()
-    for gap in np.flatnonzero(np.diff(long) > 1).tolist():
-        before, after = long[gap : gap + 2].tolist()
+def _real(runs: np.ndarray, long: np.ndarray) -> np.ndarray:
+    """Which runs are real: the long ones, and short ones on the way from one state to another."""
+    real, anchors = long.copy(), np.flatnonzero(long)
+    for gap in np.flatnonzero((np.diff(anchors) > 1) & (np.diff(runs[anchors, 0]) == 0)).tolist():
+        states = runs[anchors[gap] : anchors[gap + 1] + 1, 1].tolist()
         # Going on from each state's last visit erases every return to it.
-        last_visit = {states[run]: run for run in range(before, after + 1)}
-        run = last_visit[states[before]] + 1
-        while run < after and states[run] != states[after]:
-            keep[run] = True
+        last_visit = {state: run for run, state in enumerate(states)}
+        run = last_visit[states[0]] + 1
+        while run < len(states) and states[run] != states[-1]:
+            real[anchors[gap] + run] = True
             run = last_visit[states[run]] + 1
-    return keep
+    return real

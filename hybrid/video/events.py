@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -130,16 +131,21 @@ def _model_events(model: VideoExplainer, video: Video, ignore: Collection[str]) 
         if chance >= LEAST_PROBABILITY:
             tracks = tuple(video.tracks[i].id for i in pair)
             judged.append((Event(video.id, cue.action, start, end, tracks, chance, ""), seen))
-    events = _rule_events(model.overruling.rules, video) if model.overruling else []
-    events = [event for event in events if event.action in closed]
+    ruled = _rule_events(model.overruling.rules, video) if model.overruling else []
+    ruled, events = [event for event in ruled if event.action in closed], []
+    of_track = defaultdict(list)
+    say = cache(lambda rule: rule.text if rule else "")
     for event, seen in sorted(judged, key=lambda item: -item[0].probability):
-        if not any(_repeats(event, other) for other in events):
+        rivals = (other for name in event.tracks for other in of_track[name])
+        if not any(_repeats(event, other) for other in (*ruled, *rivals)):
             chains = model.recogniser.saliency(seen, model.classes.index(event.action))
-            rule = rule_for(seen.video, event.action, top_reasons(seen, chains, TOP))
+            rule = rule_for(seen.timeline, event.action, top_reasons(seen, chains, TOP))
             travel = {t.id: far for t, far in zip(seen.video.tracks, seen.travel, strict=True)}
             tracks = tuple(sorted(event.tracks, key=lambda name: -travel.get(name, 0)))
-            events.append(replace(event, tracks=tracks, text=rule.text if rule else ""))
-    return events
+            events.append(replace(event, tracks=tracks, text=say(rule)))
+            for name in tracks:
+                of_track[name].append(event)
+    return [*ruled, *events]
 
 
 def _candidates(timeline: Timeline, cues: Sequence[Cue]) -> Iterator[tuple[Cue, Occurrence]]:

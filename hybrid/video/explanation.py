@@ -121,9 +121,11 @@ def top_reasons(seen: Observation, chains: Sequence[Salient], top: int) -> tuple
     clips: list[list[Reason]] = [[] for _ in range(seen.clips)]
     involved: set[int] = set()
 
-    def appeal(chain: Occurrence) -> tuple[bool, int, float]:
+    def appeal(chain: Occurrence) -> tuple[bool, int, int, float]:
         pair = chain.subject, chain.object
-        return pair in seen.meeting, len(involved.intersection(pair)), seen.travel[[*pair]].sum()
+        lasts = chain.end - chain.start if len(chain.states) == 1 else 0
+        shared = len(involved.intersection(pair))
+        return pair in seen.meeting, shared, lasts, seen.travel[[*pair]].sum()
 
     for clip, _, score, numbers in ranked(chains):
         if score > 0 and len(clips[clip]) < top:
@@ -133,9 +135,9 @@ def top_reasons(seen: Observation, chains: Sequence[Salient], top: int) -> tuple
     return tuple(reason for clip in clips for reason in clip)
 
 
-def rule_for(video: Video, label: str, reasons: Sequence[Reason]) -> Rules | None:
+def rule_for(timeline: Timeline, label: str, reasons: Sequence[Reason]) -> Rules | None:
     """The strongest reasons as a rule, which is true of the video as `check` reads it."""
-    spoken = _spoken(video, sorted(reasons, key=lambda reason: -reason.saliency))
+    spoken = _spoken(timeline, sorted(reasons, key=lambda reason: -reason.saliency))
     if not spoken:
         return None
     spoken.sort(key=lambda chain: (len(chain.states) == 1, chain.start))
@@ -145,17 +147,17 @@ def rule_for(video: Video, label: str, reasons: Sequence[Reason]) -> Rules | Non
         later = before is not None and len(chain.states) > 1 and before.end < chain.start
         places = parts.index(chain.subject), parts.index(chain.object)
         terms.append(Term("chain", *places, chain.states, "later" if later else "sometime"))
-    types = [video.tracks[part].type for part in parts]
+    types = [timeline.video.tracks[part].type for part in parts]
     return Rules.from_term(call("api/video", "chain_rule", label, types, terms))
 
 
-def _spoken(video: Video, reasons: Sequence[Reason]) -> list[Occurrence]:
+def _spoken(timeline: Timeline, reasons: Sequence[Reason]) -> list[Occurrence]:
     strong = [r.occurrence for r in reasons if r.saliency >= MINOR * reasons[0].saliency]
     # A rule reads RCC-8's dc-po in RCC-4, so look for each chain again as the rule will.
     wanted = [
         c._replace(calculus=calculus_of(c.states) or c.calculus) for c in strong[: 3 * SPOKEN]
     ]
-    found = find_patterns(Timeline.of(video), [pattern_of(video, chain) for chain in wanted])
+    found = find_patterns(timeline, [pattern_of(timeline.video, chain) for chain in wanted])
     true = [
         min(same, key=lambda other: abs(other.start - chain.start))
         for chain in wanted

@@ -162,7 +162,7 @@ class VideoExplainer:
         elif label in self.classes:
             chains = self.recogniser.saliency(seen, self.classes.index(label))
             reasons = top_reasons(seen, chains, top)
-            rules = rule_for(video, label, reasons)
+            rules = rule_for(seen.timeline, label, reasons)
         else:
             reasons = ()
         return VideoExplanation(video, label, probability, reasons, rules, own[0])

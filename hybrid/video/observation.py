@@ -31,8 +31,7 @@ class Salient(NamedTuple):
 class Observation:
     """The chains of a video. A chain and its converse are one fact, and are listed once."""
 
-    video: Video
-    frames: np.ndarray
+    timeline: Timeline
     clips: int
     occurrences: Sequence[Occurrence]
     patterns: Sequence[Pattern]
@@ -57,7 +56,15 @@ class Observation:
         travel = [
             np.hypot(np.ptp(p.x), np.ptp(p.y)) / max(p.size.mean(), 1e-9) for p in timeline.poses
         ]
-        return cls(video, timeline.frames, clips, occurrences, patterns, np.array(travel), meeting)
+        return cls(timeline, clips, occurrences, patterns, np.array(travel), meeting)
+
+    @property
+    def video(self) -> Video:
+        return self.timeline.video
+
+    @property
+    def frames(self) -> np.ndarray:
+        return self.timeline.frames
 
     @cached_property
     def changes(self) -> Mapping[tuple[int, Pattern], Sequence[int]]:

@@ -115,13 +115,13 @@ def _without_glitches(boxes: np.ndarray, hold: int) -> np.ndarray:
 
 
 def _jitter(boxes: np.ndarray) -> float:
-    """The standard deviation of the noise on a box's sides.
+    """The standard deviation of the noise on a box's noisiest side.
 
     Third differences cancel smooth movement, and their median ignores starts and stops.
     """
     if len(boxes) < 12:
         return 0.0
-    return float(np.median(np.abs(np.diff(boxes, 3, axis=0)))) * 1.4826 / 20**0.5
+    return float(np.median(np.abs(np.diff(boxes, 3, axis=0)), axis=0).max()) * 1.4826 / 20**0.5
 
 
 def _pace(paths: list[Poses], length: int) -> int:

@@ -20,7 +20,7 @@ from hybrid.scene import Part
 from hybrid.tracks import Track, Video
 
 USUAL_DETECTOR = "hf:facebook/detr-resnet-50"
-PATIENCE = 3.0
+PATIENCE = 1.5
 """The seconds for which a lost object keeps its track."""
 THUMBNAIL = (96, 96)
 UNCHANGED = 24
