@@ -67,10 +67,15 @@ class Edit(BaseModel):
     turn: Count
 
 
-class Place(BaseModel):
-    """An image, and the class whose rules stand beside it."""
+class Subject(BaseModel):
+    """An image, by its index."""
 
     image: int
+
+
+class Place(Subject):
+    """An image, and the class whose rules stand beside it."""
+
     name: Text
 
 
@@ -191,6 +196,13 @@ def look_again(workshop: Shop, place: Place) -> dict[str, Any]:
         "faulty": bool(reading.error),
         "parts": {part: render(f"live/{part}.html", review=shown, **values) for part in parts},
     }
+
+
+@router.post("/api/test")
+def intervene(workshop: Shop, subject: Subject) -> dict[str, Any]:
+    index = _item(workshop, subject.image).index
+    explanation, tests = workshop.explain(index), workshop.test(index)
+    return {"html": render("live/tests.html", explanation=explanation, tests=tests)}
 
 
 @router.post("/api/complete")

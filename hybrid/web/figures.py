@@ -131,7 +131,7 @@ class Figure:
         objects = [
             [edge * self.scale for edge in part.box]
             for part in self.scene.objects
-            if part.box and part.id in named
+            if part.box and (part.id in named or not named)
         ]
         return min(places, key=lambda place: 10 * _hidden(place, taken) + _hidden(place, objects))
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from hybrid.errors import HybridError
 from hybrid.explain.correction import Correction, correct
 from hybrid.explain.editing import Preview, baseline, preview
+from hybrid.explain.effects import Interventions
 from hybrid.explain.explainer import Explainer
 from hybrid.explain.explanation import Explanation
 from hybrid.explain.layer import unlayered
@@ -100,6 +101,12 @@ class Workshop:
     def _explain(self, index: int) -> Explanation:
         with self._model_turn:
             return self.explainer.explain(self.items[index].path)
+
+    def test(self, index: int) -> Interventions:
+        """What altering an image shows of the conditions of its rule."""
+        explanation = self.explain(index)
+        with self._model_turn:
+            return explanation.interventions
 
     def _read(self, name: str, sheet: Sheet) -> Reading:
         try:

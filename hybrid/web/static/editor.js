@@ -15,6 +15,7 @@ let { text, revision } = state;
 let turn = 0;
 let unsent = null;
 let safe = true;
+let retry;
 const history = new History(state.name, text);
 
 // Runs `work` one call at a time, and once more if it was asked for meanwhile.
@@ -50,7 +51,8 @@ const store = inTurn(async () => {
     }
   } catch (error) {
     report(`${explain(error)} ${safe ? "Your text is kept in this browser." : ""}`, "warn");
-    setTimeout(store, RETRY);
+    clearTimeout(retry);
+    retry = setTimeout(store, RETRY);
   }
 });
 
@@ -185,7 +187,12 @@ document.addEventListener("keydown", (event) => {
   travel(key === "y" || event.shiftKey ? 1 : -1);
 });
 document.addEventListener("selectionchange", point);
-box.addEventListener("blur", point);
+box.addEventListener("blur", () => {
+  point();
+  if (text.trim() || box.value === state.suggestion) return;
+  show(text, state.suggestion);
+  review();
+});
 window.addEventListener("focus", review);
 window.addEventListener("pageshow", (event) => event.persisted && review());
 window.addEventListener("beforeunload", (event) => unsent && !safe && event.preventDefault());

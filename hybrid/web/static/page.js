@@ -1,4 +1,4 @@
-// What every page has: keys, filters, saving, and the recovery of unsent edits.
+// What every page has: keys, filters, tests, saving, and the recovery of unsent edits.
 
 import { explain, post, recovered } from "./outbox.js";
 
@@ -38,6 +38,18 @@ for (const select of document.querySelectorAll("form select")) {
   select.addEventListener("keyup", () => (passing = false));
   select.addEventListener("change", () => passing || select.form.requestSubmit());
 }
+
+const tests = document.getElementById("tests");
+tests?.addEventListener("toggle", async () => {
+  if (!tests.open) return;
+  const results = tests.lastElementChild;
+  results.textContent = "Altering the image…";
+  try {
+    results.innerHTML = (await post("test", { image: Number(tests.dataset.image) })).html;
+  } catch (error) {
+    results.textContent = explain(error);
+  }
+});
 
 const save = document.getElementById("save");
 save?.addEventListener("click", async () => {
