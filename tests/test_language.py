@@ -196,6 +196,7 @@ def test_say_and_parse_commands(cli, tmp_path, monkeypatch):
         (("say", lpad, "--style", "terse"), "paper, explicit or brief"),
         (("say", tmp_path / "missing.pl"), "missing.pl"),
         (("parse", english), "no rules"),
+        (("say", lpad, "--out", lpad), "would replace an input"),
     ]:
         result = cli(*arguments)
         assert (result.status, result.out) == (2, "") and said in result.err

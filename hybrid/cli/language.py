@@ -8,7 +8,7 @@ import typer
 
 from hybrid.cli.app import Background, Json, MinScore, Style, app, show
 from hybrid.errors import HybridError
-from hybrid.files import decode, write_text
+from hybrid.files import decode, refuse_replacing, write_text
 from hybrid.scene import MIN_SCORE
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ def say(
     as_json: Json = False,
 ) -> None:
     """Say rules in English."""
+    refuse_replacing(out, rules, background)
     program = _read(rules, background, english=False)
     document = _render(program, style, out)
     show(document, document["text"], as_json)
@@ -40,6 +41,7 @@ def parse(
     as_json: Json = False,
 ) -> None:
     """Turn English into LPAD clauses."""
+    refuse_replacing(out, rules, background)
     program = _read(rules, background, english=True)
     document = _render(program, style, out)
     show(document, document["lpad"], as_json)
@@ -65,6 +67,7 @@ def export(
     from hybrid.logic import problog
     from hybrid.logic.rules import Rules
 
+    refuse_replacing(out, rules, scenes, background)
     videos = scenes is not None and is_video_folder(scenes)
     loaded = read_scenes(scenes, None, min_score, Rules()) if scenes else []
     program, _ = read_rules(rules, background, loaded, videos)
