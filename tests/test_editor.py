@@ -1,0 +1,225 @@
+"""The editor's server: its guards, its drafts, its gallery and the command that starts it."""
+
+import io
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import httpx
+import pytest
+from fastapi.testclient import TestClient
+from PIL import Image
+from street import COUNT, SUN, Street
+
+from hybrid import Explainer
+from hybrid.errors import HybridError
+from hybrid.web import server
+from hybrid.web.app import create_app
+from hybrid.web.drafts import MAX_TEXT, Drafts, Version
+from hybrid.web.gallery import PAGE
+from hybrid.web.guards import MAX_BODY
+from hybrid.web.workshop import Workshop
+
+OWN = "http://127.0.0.1:8765"
+HOUSE = (
+    "If an object contains a triangle and contains a square and the triangle is located on the "
+    "square then the object is of type house."
+)
+NIGHT = "If an object contains a triangle then the object is not of type night."
+
+
+@pytest.fixture(scope="module")
+def street(tmp_path_factory):
+    return Street(tmp_path_factory.mktemp("street"))
+
+
+@pytest.fixture
+def client(street, tmp_path):
+    return connect(Workshop(street.explainer, tmp_path / "edits"))
+
+
+def connect(workshop):
+    return TestClient(create_app(workshop), base_url=OWN)
+
+
+def edit(text, name="house", revision=0, writer="one", turn=1):
+    place = {"revision": revision, "writer": writer, "turn": turn}
+    return {"name": name, "text": text, "origin": "", **place}
+
+
+def write(client, *arguments, **keywords):
+    return client.post("/api/write", json=edit(*arguments, **keywords)).json()["revision"]
+
+
+def shown(client, address):
+    return list(map(int, re.findall(r'class="card" href="/images/(\d+)', client.get(address).text)))
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "elsewhere.example"},
+        {"Host": "127.0.0.1.elsewhere.example:8765"},
+        {"Origin": "http://elsewhere.example"},
+        {"Origin": "http://127.0.0.1:8766"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "cross-site"},
+        {"Sec-Fetch-Site": "same-site"},
+    ],
+)
+def test_other_sites_are_refused(client, tmp_path, headers):
+    for address in ("/", "/images/0/small", "/static/editor.js"):
+        assert client.get(address, headers=headers).status_code == 403
+    assert client.post("/api/write", json=edit(HOUSE), headers=headers).status_code == 403
+    assert not Drafts(tmp_path / "edits").read().sheets
+
+
+def test_own_pages_are_served_and_cannot_be_framed(client):
+    own = {"Host": "localhost:9000", "Origin": "http://localhost:9000"}
+    response = client.get("/", headers=own | {"Sec-Fetch-Site": "same-origin"})
+    assert response.status_code == 200
+    assert "frame-ancestors 'none'" in response.headers["Content-Security-Policy"]
+    assert "unsafe" not in response.headers["Content-Security-Policy"]
+
+
+def test_writes_are_json_of_limited_size(client):
+    body, kind = json.dumps(edit(HOUSE)).encode(), {"Content-Type": "application/json"}
+    plain = {"Content-Type": "text/plain"}
+    assert client.post("/api/write", content=body, headers=plain).status_code == 415
+    assert client.post("/api/write", content=iter([body]), headers=kind).status_code == 411
+    assert client.post("/api/write", json=edit(" " * MAX_BODY)).status_code == 413
+    assert client.post("/api/write", content=b"{", headers=kind).status_code == 400
+    assert client.post("/api/write", json=edit("\n" * MAX_TEXT + "x")).status_code == 400
+    assert client.post("/api/write", json=edit(HOUSE, "../elsewhere")).status_code == 404
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        f"/images/{COUNT}/small",
+        "/images/-1/small",
+        "/images/0/..%2F..%2Flabels.csv",
+        "/static/..%2Fapp.py",
+        "/images/0?rules=castle",
+        "/openapi.json",
+    ],
+)
+def test_only_the_given_images_are_served(client, address):
+    assert client.get(address).status_code == 404
+
+
+def test_an_image_is_served_by_its_index(client, street):
+    served = Image.open(io.BytesIO(client.get("/images/7/large").content))
+    assert served.tobytes() == Image.open(street.reference.paths[7]).tobytes()
+
+
+def test_the_gallery_pages_and_filters(client, street):
+    assert shown(client, "/?page=2") == list(range(PAGE, 2 * PAGE))
+    assert shown(client, "/?page=99")[-1] == COUNT - 1
+    assert shown(client, "/?label=night") == street.where("night", "night")
+    assert shown(client, "/?show=errors") == street.where("other", "house")
+    assert shown(client, "/?show=fixed") == []
+    write(client, HOUSE)
+    assert shown(client, "/?show=fixed") == street.where("other", "house")
+    assert shown(client, "/?show=wrong") == []
+
+
+def test_further_images_come_first_and_follow_the_rules(street, tmp_path):
+    paths = street.reference.paths
+    green = paths[street.where("other", "house")[0]]
+    model = street.explainer.model
+    explainer = Explainer(model, annotations=street.annotations).fit(set(paths) - {green})
+    client = connect(Workshop(explainer, tmp_path, [green]))
+    assert shown(client, "/?show=given") == [COUNT - 1] == shown(client, "/")[:1]
+    write(client, HOUSE)
+    page = client.get(f"/images/{COUNT - 1}").text
+    assert "goes from other to <strong>house" in page
+    assert "fixed" not in page  # There are no labels.
+
+
+def test_a_sentence_in_other_words_is_read_back_with_links(client, street):
+    write(client, HOUSE.replace("If", "if"))
+    place = {"image": street.where("other", "house")[0], "name": "house"}
+    verdict = client.post("/api/review", json=place).json()["parts"]["verdict"]
+    assert "Read as" in verdict
+    assert re.search(r'data-link="0"[^>]*>a triangle<', verdict)
+
+
+def test_all_classes_are_saved_together_and_never_over_an_earlier_model(client, tmp_path):
+    write(client, HOUSE)
+    revision = write(client, "If an object", "night")
+    refusal = client.post("/api/save", json={"revision": revision})
+    assert (refusal.status_code, "night" in refusal.text) == (400, True)
+    newest = write(client, NIGHT, "night", revision, turn=2)
+    assert "another tab" in client.post("/api/save", json={"revision": revision}).text
+    for name in ("corrected-1", "corrected-2"):
+        order = {"revision": newest, "out": str(tmp_path / "elsewhere")}
+        assert name in client.post("/api/save", json=order).text
+        rules = (tmp_path / "edits" / name / "rules.txt").read_text()
+        assert "is of type house" in rules and "is not of type night" in rules
+    assert [path.name for path in tmp_path.iterdir()] == ["edits"]
+
+
+def test_a_conflict_keeps_both_until_one_is_dismissed(tmp_path):
+    drafts = Drafts(tmp_path)
+
+    def texts():
+        sheet = Drafts(tmp_path).read().sheet(SUN)
+        return [sheet.text, *(rival.text for rival in sheet.rivals)]
+
+    first = drafts.write(SUN, Version("a", 0, "one", 1), "")
+    drafts.write(SUN, Version("b", 0, "two", 1), "")
+    assert texts() == ["b", "a"]
+    assert drafts.write(SUN, Version("a", 0, "one", 1), "") == first  # Sent twice.
+    drafts.write(SUN, Version("aa", first, "one", 2), "")
+    assert texts() == ["aa", "b"]
+    second = drafts.write(SUN, Version("bb", 0, "two", 2), "")  # It never heard of its first.
+    assert texts() == ["bb", "aa"]
+    drafts.write(SUN, Version("bbb", second, "one", 3), "")  # It has taken up the other's text.
+    assert texts() == ["bbb", "aa"]
+    drafts.dismiss(SUN, drafts.read().sheet(SUN).rivals[0].revision)
+    assert texts() == ["bbb"]
+
+
+@pytest.mark.parametrize("content", ['{"title": "mine"}', '{"format": 2}', "notes"])
+def test_a_file_that_is_not_our_draft_is_left_alone(tmp_path, content):
+    (tmp_path / "draft.json").write_text(content)
+    with pytest.raises(HybridError, match=r"draft\.json"):
+        Drafts(tmp_path)
+    assert (tmp_path / "draft.json").read_text() == content
+
+
+def test_a_vanished_image_gives_a_message(street, tmp_path):
+    shutil.copytree(street.images, tmp_path / "images")
+    explainer = Explainer(street.explainer.model, annotations=street.annotations)
+    client = connect(Workshop(explainer.fit(tmp_path / "images"), tmp_path / "edits"))
+    explainer.reference.paths[3].unlink()
+    response = client.get("/images/3")
+    assert (response.status_code, "no such file" in response.text) == (400, True)
+
+
+def options(street, out):
+    data = ["--reference", street.images, "--annotations", street.annotations]
+    return ["serve", "--model", street.explainer.model.name, *data, "--out", out]
+
+
+def test_a_busy_port_is_named(cli, street, tmp_path):
+    with server.listen(0) as taken:
+        result = cli(*options(street, tmp_path), "--port", taken.getsockname()[1])
+    assert result.status == 2
+    assert "Choose another --port" in result.err
+
+
+def test_an_edit_outlasts_a_killed_server(street, tmp_path):
+    command = [sys.executable, "-m", "hybrid", *options(street, tmp_path), "--port", "0", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as running:
+        try:
+            url = json.loads(running.stdout.readline())["url"]
+            assert url.startswith("http://127.0.0.1:")
+            with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
+                write(client, HOUSE)
+        finally:
+            running.kill()
+    assert HOUSE in connect(Workshop(street.explainer, tmp_path)).get("/correction").text
