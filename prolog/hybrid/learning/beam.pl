@@ -99,7 +99,8 @@ worth_trying(sieve(Positives, _, Ideals, Cost, Judge), Objects, Carry) :-
 %
 %   Offer Moves to the leaders. For moves on a variable, Set holds its objects and
 %   Carry all objects; for moves on the scene they are -1 and 0. Kept are the moves
-%   that could still be part of a winner below this rule.
+%   that could still be part of a winner below this rule. A move on the scene that
+%   rules out nothing here never will.
 
 scan(Moves, sieve(Positives, Live, Ideals, Cost, Judge), Set, Carry, Kept) :-
     arg(6, Judge, Leaders),
@@ -107,41 +108,38 @@ scan(Moves, sieve(Positives, Live, Ideals, Cost, Judge), Set, Carry, Kept) :-
     Bar is Best + Cost,
     scan(Moves, Set, Carry, Positives, Live, Ideals, Bar, Judge, Kept).
 
+%   Sets stay inside one expression where they can, as a stored one is garbage to collect.
 scan([], _, _, _, _, _, _, _, []).
 scan([Move|Moves], Set, Carry, Positives, Live, Ideals, Bar, Judge, Kept) :-
-    Move = move(Cost, Passing, _),
+    Move = move(Cost, Passing, Step),
     Index is popcount(((Set /\ Passing) + Carry) /\ Positives) + 1,
     arg(Index, Ideals, Ideal),
-    (   Ideal - Cost > Bar
-    ->  Scenes is ((Set /\ Passing) + Carry) /\ Live,
-        judged(Judge, Move, Scenes, Index, Ideal, Kept, Rest)
+    (   Ideal - Cost > Bar,
+        Judge = judge(Negatives, Required, Before, Counts, Base, Leaders, _, _),
+        (   Required == 0
+        ->  true
+        ;   ((Set /\ Passing) + Carry) /\ Required =\= 0
+        ),
+        N is popcount(((Set /\ Passing) + Carry) /\ Negatives),
+        \+ ( N == Before, Carry == 0 )
+    ->  Kept = [Move|Rest],
+        (   N < Before,
+            P is Index - 1,
+            gain(Counts, P, N, Gain),
+            Score is Gain - Base - Cost,
+            Leaders = leaders(Best, _, _, ranking(ScoreFloor, _, _), ranking(PromiseFloor, _, _)),
+            \+ ( Score =< ScoreFloor,
+                 Score + 0.4 * (Ideal - Gain) =< PromiseFloor,
+                 Score =< Best
+               )
+        ->  Room is Ideal - Gain,
+            Scenes is ((Set /\ Passing) + Carry) /\ Live,
+            offer(Judge, Scenes, Score, Room, Step)
+        ;   true
+        )
     ;   Kept = Rest
     ),
     scan(Moves, Set, Carry, Positives, Live, Ideals, Bar, Judge, Rest).
-
-judged(Judge, Move, Scenes, Index, Ideal, Kept, Rest) :-
-    Judge = judge(Negatives, Required, Before, Counts, Base, Leaders, _, _),
-    (   Required \== 0,
-        Scenes /\ Required =:= 0
-    ->  Kept = Rest
-    ;   Kept = [Move|Rest],
-        N is popcount(Scenes /\ Negatives),
-        (   N < Before
-        ->  P is Index - 1,
-            gain(Counts, P, N, Gain),
-            Move = move(Own, _, Step),
-            Score is Gain - Base - Own,
-            Leaders = leaders(Best, _, _, ranking(ScoreFloor, _, _), ranking(PromiseFloor, _, _)),
-            (   Score =< ScoreFloor,
-                Score + 0.4 * (Ideal - Gain) =< PromiseFloor,
-                Score =< Best
-            ->  true
-            ;   Room is Ideal - Gain,
-                offer(Judge, Scenes, Score, Room, Step)
-            )
-        ;   true
-        )
-    ).
 
 offer(judge(_, _, _, _, _, Leaders, Parent, V), Scenes, Score, Room, Step) :-
     Leaders = leaders(Best, _, Task, ByScore, ByPromise),

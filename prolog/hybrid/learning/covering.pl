@@ -101,11 +101,12 @@ relearned(Search, Goal, Rule, Rules0, Rules) :-
         arg(1, Search, Grid),
         scored(Grid, Task, Body, Found),
         (   exact(Goal, Rules0)
-        ->  simplified(Grid, Task, Found, found(_, Shorter, Scenes)),
-            New = Shorter-Scenes
-        ;   next_rule(Search, Goal, 0.5, [Body], Others, New)
-        )
-    ->  selectchk(Rule, Rules0, New, Replaced),
+        ->  simplified(Grid, Task, Found, found(_, New, _))
+        ;   regrown(Search, Task, Found, found(_, New, _))
+        ),
+        New \== []
+    ->  body_matches(Grid, New, Scenes, _),
+        selectchk(Rule, Rules0, New-Scenes, Replaced),
         cheaper(Goal, Replaced, Rules1, Rules)
     ;   Rules = Rules1
     ).

@@ -211,7 +211,10 @@ spread(grid(_, _, _, Slots, _), Objects, Columns) :-
 
 spread_slots([], _, []).
 spread_slots([slot(J, Slot, Within)|Slots], Objects, [Column|Columns]) :-
-    Column is ((Objects /\ Slot) >> J + Within) xor Within,
+    (   Objects /\ Slot =:= 0
+    ->  Column = 0
+    ;   Column is ((Objects /\ Slot) >> J + Within) xor Within
+    ),
     spread_slots(Slots, Objects, Columns).
 
 %!  reach(+Grid, +Columns, +Objects, -Reached) is det.

@@ -17,22 +17,30 @@ rule already has, keep all of them apart, or count one of them.
 
 %!  joins(+Grid, +Links, +Reach, +Thorough:boolean, +Body, +Matches)// is det.
 %
-%   The moves that relate Body's variables. They take a match of Body for each
-%   place in a scene, so crowded scenes get them only when Thorough.
+%   The moves that relate Body's variables. They take a match of Body for each place
+%   in a scene, so most rules get them only when Thorough. In crowded scenes only
+%   variables that are related already get a second relation, which makes no cycle.
 
 joins(Grid, Links, Reach, Thorough, Body, Matches) -->
     { pairs_keys(Matches, Variables),
       length(Variables, Count),
       grid_width(Grid, Width)
     },
-    (   { Count >= 2,
-          (   Thorough == true
+    (   { Count < 2 }
+    ->  []
+    ;   { Width > 40 }
+    ->  (   { Thorough == true }
+        ->  foldl(alongside(Grid, Links, Body, Matches), Body)
+        ;   []
+        )
+    ;   { (   Thorough == true
           ->  true
           ;   Reach == rich,
               Width =< 12,
               Count =< 4
           ),
-          affordable(Grid, Body)
+          body_cycles(Body, Cuts),
+          ( Cuts == 0 ; Width =< 12 )
         }
     ->  from_each(Variables, Grid, Links, Body),
         all_apart(Grid, Links, Body, Variables)
@@ -42,8 +50,31 @@ joins(Grid, Links, Reach, Thorough, Body, Matches) -->
 affordable(Grid, Body) :-
     body_cycles(Body, Cuts),
     grid_width(Grid, Width),
-    Width ** Cuts =< 150,
+    Width ** Cuts =< 256,
     Cuts =< 2.
+
+alongside(Grid, Links, Body, Matches, Condition) -->
+    (   { Condition = edge(V, W, _) }
+    ->  { memberchk(V-Subjects, Matches),
+          memberchk(W-Objects, Matches),
+          spread(Grid, Subjects, Spread),
+          maplist(among(Objects), Spread, Loose),
+          foldl(through(V, W), Body, Loose, Columns)
+        },
+        foldl(join(Grid, V, W, Columns), Links)
+    ;   []
+    ).
+
+among(Objects, Column0, Column) :-
+    Column is Column0 /\ Objects.
+
+through(V, W, Condition, Columns0, Columns) :-
+    (   (   Condition = edge(V, W, link(_, _, Related, _))
+        ;   Condition = edge(W, V, link(_, _, _, Related))
+        )
+    ->  meet(Columns0, Related, Columns)
+    ;   Columns = Columns0
+    ).
 
 from_each([_], _, _, _) --> !.
 from_each([V|Later], Grid, Links, Body) -->

@@ -51,9 +51,11 @@ introduction(Descriptions, Scene, Names, V-Part) -->
 about(V, has(V, _)).
 
 condition(Scene, Names, has(V, test(_, _, Form))) -->
+    !,
     { memberchk(V-Part, Names) },
     test(Form, Scene, Part).
 condition(_, Names, edge(V, W, link(_, Relations, _, _))) -->
+    !,
     { memberchk(V-Subject, Names),
       memberchk(W-Object, Names)
     },

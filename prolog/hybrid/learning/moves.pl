@@ -1,5 +1,6 @@
 :- module(hybrid_learning_moves,
           [ moves/6,
+            relevant_moves/4,
             count_moves//5,
             move_conditions/4
           ]).
@@ -192,6 +193,39 @@ count_move(counting(V, Body, Inner), Op, N, Scenes) -->
       Cost is Inner + Own
     },
     [move(Cost, Scenes, condition(whole(Cost, Scenes, count(V, Body, Op, N))))].
+
+%!  relevant_moves(+Grid, +Positives, +Moves0, -Moves) is det.
+%
+%   Moves lacks the denials that a stricter one makes needless on Positives. The
+%   search's bound cannot drop these, since they keep every positive.
+
+relevant_moves(Grid, Positives, moves(Descriptions, OnVariable0, OnScene0, Links),
+               moves(Descriptions, OnVariable, OnScene, Links)) :-
+    grid_objects(Grid, All),
+    Fewest is popcount(Positives) // 20,
+    exclude(idle_denial(All, Positives, Fewest), OnVariable0, OnVariable),
+    tight_limits(OnScene0, Positives, 0, OnScene).
+
+%   What the positives hardly have is better denied of the whole scene.
+idle_denial(All, Positives, Fewest, move(_, Objects, test(test(_, _, Form)))) :-
+    (   Form = not(_)
+    ->  true
+    ;   Form = related(=<, _, _, _)
+    ),
+    popcount(((All xor Objects) + All) /\ Positives) =< Fewest.
+
+tight_limits([], _, _, []).
+tight_limits([Move|Moves], Positives, Previous, Tight) :-
+    (   Move = move(_, Scenes, condition(whole(_, _, count(_, _, =<, N))))
+    ->  P is popcount(Scenes /\ Positives),
+        (   N > 0, P == Previous
+        ->  Tight = Rest
+        ;   Tight = [Move|Rest]
+        )
+    ;   P = Previous,
+        Tight = [Move|Rest]
+    ),
+    tight_limits(Moves, Positives, P, Rest).
 
 %!  move_conditions(+Step, +V, +New, -Conditions:list) is det.
 %

@@ -1,4 +1,4 @@
-:- module(hybrid_learning_search, [best_rule/4, scored/4, simplified/4]).
+:- module(hybrid_learning_search, [best_rule/4, regrown/4, scored/4, simplified/4]).
 :- encoding(utf8).
 :- set_prolog_flag(optimise, true).
 
@@ -16,6 +16,7 @@ effort(Reach, Negation, Width). A rule found is found(Score, Body, Scenes).
 :- use_module(library(lists)).
 :- use_module(beam).
 :- use_module(grid).
+:- use_module(moves).
 :- use_module(pattern).
 :- use_module(refinement).
 :- use_module(score).
@@ -36,11 +37,24 @@ best_rule(Search, Task, Starts, Found) :-
     Found = found(_, [_|_], _).
 
 grown(Search, Task, Best0, Left, Best) :-
-    Search = search(_, moves(_, OnVariable, OnScene, _), effort(_, _, Width), _),
+    Search = search(_, _, effort(_, _, Width), _),
     leaders(Task, Width, Best0, Leaders),
-    refine(Search, Leaders, true, []-left(OnVariable, [], OnScene), Left),
+    all_left(Search, Task, All),
+    refine(Search, Leaders, true, []-All, Left),
     descend(Leaders, -1.0e9, 2, Search, Task, Best1),
     polished(Search, Task, Left, Best1, Best).
+
+all_left(search(Grid, Moves, _, _), Task, left(OnVariable, [], OnScene)) :-
+    arg(1, Task, Positives),
+    relevant_moves(Grid, Positives, Moves, moves(_, OnVariable, OnScene, _)).
+
+%!  regrown(+Search, +Task, +Found0, -Found) is det.
+%
+%   Found is the best rule within a few steps of Found0.
+
+regrown(Search, Task, Found0, Found) :-
+    all_left(Search, Task, Left),
+    polished(Search, Task, Left, Found0, Found).
 
 %   Patience is the number of rounds that may pass without a score above Record.
 descend(Leaders, Record0, Patience0, Search, Task, Best) :-
@@ -137,12 +151,17 @@ restart(Task, Best, Left, found(_, Body, Scenes), Body-Left) :-
     body_cost(Body, Cost),
     Ideal - Cost - 1 > Best.
 
-%   What the wrongly covered scenes share is itself a rule, which is then denied.
+%   What the wrongly covered scenes share is itself a rule, which is then denied. A rare
+%   class is seldom just the absence of something, and finding out costs the most.
 exceptions(Search, Task, Left, Best0, Best) :-
     Search = search(Grid, _, effort(rich, true, _), _),
     Best0 = found(_, Body, Scenes),
     grid_scenes(Grid, All),
-    sort(1, @<, [Body-Scenes, []-All], Starts),
+    Task = task(Positives, Negatives, _, _, _, _),
+    (   popcount(Negatives) > 8 * popcount(Positives)
+    ->  exclude(=([]-_), [Body-Scenes], Starts)
+    ;   sort(1, @<, [Body-Scenes, []-All], Starts)
+    ),
     convlist(excepted(Search, Task), Starts, Founds),
     foldl(better(Task), Founds, Best0, Best1),
     \+ same_term(Best1, Best0),
