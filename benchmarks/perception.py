@@ -35,7 +35,8 @@ def main() -> None:
         cold = run("empty cache", cache)
         print("the same:", run("full cache", cache) == cold)
     if arguments.jobs != 1:
-        print("the same:", run(f"{arguments.jobs} jobs", "off", arguments.jobs) == cold)
+        with tempfile.TemporaryDirectory() as cache:
+            print("the same:", run(f"{arguments.jobs} jobs", cache, arguments.jobs) == cold)
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 
 

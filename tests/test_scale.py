@@ -55,6 +55,13 @@ def test_the_cache_follows_content_not_names_or_dates(paths):
     assert model.seen == 203
 
 
+def test_copies_of_an_image_are_predicted_once(paths):
+    paths[9].write_bytes(paths[1].read_bytes())
+    model = Counting()
+    assert reds(predict_images(model, paths[:10])) == [*range(9), 1]
+    assert model.seen == 9
+
+
 def test_a_callable_is_never_cached(paths):
     state = {"red": 0.0}
     model = load_model(lambda images: [state] * len(images))

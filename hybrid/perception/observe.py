@@ -199,12 +199,18 @@ class _Job:
         decode = msgspec.msgpack.Decoder(self.kind).decode
         results: dict[Path, Any] = dict.fromkeys(known)
         required = set(required)
+        # Copies are worked on once: in another batch, they could differ in the last digits.
+        originals: dict[bytes, Path] = {}
+        copies: dict[Path, Path] = {}
         with closing(Cache(self.fingerprint is not None)) as cache:
             for path in track(known, "Looking in the cache") if cache else ():
                 with suppress(HybridError, msgspec.DecodeError):
-                    if stored := cache.get(self._key(read_bytes(path), known[path])):
+                    content = self._key(read_bytes(path), known[path])
+                    if (original := originals.setdefault(content, path)) is not path:
+                        copies[path] = original
+                    elif stored := cache.get(content):
                         results[path] = decode(stored)
-            pending = [path for path, result in results.items() if result is None]
+            pending = [path for path in results if results[path] is None and path not in copies]
             tasks = list(_tasks(pending))
             # Workers may start in another folder.
             away = Path.absolute if jobs != 1 or scheduler else lambda path: path
@@ -221,6 +227,10 @@ class _Job:
                             entry if isinstance(entry, HybridError) else decode(entry[1])
                         )
                     update(done := done + len(task))
+        for path, original in copies.items():
+            result = results[original]
+            failed = isinstance(result, HybridError)
+            results[path] = HybridError(f"{path}: it is a copy of {result}") if failed else result
         return results
 
     def _key(self, content: bytes, known: Any) -> bytes:

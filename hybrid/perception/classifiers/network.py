@@ -1,6 +1,7 @@
 """A classifier that is a PyTorch module."""
 
 import copy
+import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -74,7 +75,9 @@ class NetworkClassifier(ArrayClassifier):
         if not self.known_code:
             return None
         weights = (t.cpu().contiguous().flatten() for t in self.network.state_dict().values())
-        settings = (self._settings, torch.__version__, repr(self.network))
+        library = sys.modules.get(type(self.network).__module__.partition(".")[0])
+        versions = f"{torch.__version__} {getattr(library, '__version__', '')}"
+        settings = (self._settings, versions, repr(self.network))
         return digest([*settings, *(weight.view(torch.uint8).numpy() for weight in weights)])
 
     def forward(self, batch: torch.Tensor) -> Any:
