@@ -100,6 +100,10 @@ def restore(
     if outputs is None and last in weights and weights[last].ndim:
         outputs = len(weights[last])
         network = architecture.build(outputs)
+        # The user's own design has a fixed width, but fine-tuning may have added classes.
+        head = dict(network.named_modules()).get(name := last.removesuffix(".weight"))
+        if isinstance(head, nn.Linear) and head.out_features < outputs:
+            network.set_submodule(name, nn.Linear(head.in_features, outputs, head.bias is not None))
         wanted = network.state_dict()
     problems = {
         "it lacks": [k for k in wanted if k not in weights and "num_batches_tracked" not in k],
