@@ -82,8 +82,9 @@ def read_segments(path: StrPath) -> list[Segment]:
     """Events in long videos: video,start,end,label[,tracks], with spaces between the tracks."""
     table = read_table(path, ["video", "start", "end", "label"], ["tracks"], aliases=_ALIASES)
     tracks = (tuple(cell.split()) for cell in table.columns.get("tracks", [""] * len(table)))
-    columns = table.texts("video"), table.texts("label"), *map(table.integers, ("start", "end"))
-    segments = [Segment(*cells) for cells in zip(*columns, tracks, strict=True)]
+    names = table.texts("video"), table.texts("label")
+    frames = table.integers("start"), table.integers("end")
+    segments = [Segment(*cells) for cells in zip(*names, *frames, tracks, strict=True)]
     for row, segment in enumerate(segments):
         if segment.end < segment.start:
             raise table.error(row, "the segment ends before it starts.")

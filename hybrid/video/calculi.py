@@ -122,9 +122,9 @@ def star(lines: int) -> Calculus:
     return Calculus(f"star{lines}", (*states, "centred"), relate, (*opposite, "centred"))
 
 
-def qdc(rings: int) -> Calculus:
+def qdc(rings: int, limits: Sequence[float] = ()) -> Calculus:
     """QDC: the distance between centres, in the objects' mean size. QDC-4 parts at 1, 2 and 4."""
-    limits = [0.5 * 16 ** (ring / rings) for ring in range(1, rings)]
+    limits = limits or [0.5 * 16 ** (ring / rings) for ring in range(1, rings)]
 
     def relate(a: Poses, b: Poses, lean: int) -> np.ndarray:
         distance, unit = _apart(a, b)[2] + _slack(a, b, lean), (a.size + b.size) / 2
@@ -242,7 +242,7 @@ CALCULI: dict[str, Calculus] = {
 }
 EVERYDAY = "rcc4,contact,gap,qdc4,qtc,compass,size,motion,heading,growth"
 """Calculi for every aspect: topology, distance, direction, size and motion."""
-_FAMILIES = {"star": star, "qdc": qdc}
+_FAMILIES: dict[str, Callable[[int], Calculus]] = {"star": star, "qdc": qdc}
 _OTHER_NAMES = {"rcc": "rcc8", "star": "star4", "qdc": "qdc4", "cardir": "compass",
                 "mos": "motion", "qtcb": "qtc", "qtcbs": "qtc"}  # fmt: skip
 

@@ -74,7 +74,8 @@ class Runs:
         start, end = (first[at], last[at]) if single else (last[at], first[at + len(states) - 1])
         onset = start if single else first[at + 1]
         for number, *times in np.stack([pair[at], start, end, onset], 1).tolist():
-            yield Occurrence(*self.pairs[number], self.calculus, states, *times)
+            a, b = self.pairs[number]
+            yield Occurrence(a, b, self.calculus, states, *times)
 
 
 def pairs_of(timeline: Timeline, arity: int) -> list[Pair]:
@@ -118,7 +119,7 @@ def all_runs(timeline: Timeline, calculi: Sequence[Calculus], converses: bool = 
     alike = defaultdict(list)
     for calculus in calculi:
         alike[calculus.arity, converses or calculus.converses is None].append(calculus)
-    found = {}
+    found: dict[Calculus, Runs] = {}
     for (arity, both_ways), group in alike.items():
         pairs = [(a, b) for a, b in pairs_of(timeline, arity) if both_ways or a < b]
         found |= {runs.calculus: runs for runs in find_runs(timeline, group, pairs)}

@@ -54,7 +54,8 @@ def choose_cues(examples: Examples, classes: list[str]) -> tuple[Cue, ...]:
             if gain[best] < LEAST_GAIN:
                 break
             left &= ~present[best]
-            around = [margins(patterns[best], v) for v in np.flatnonzero(own & present[best])]
+            showing = np.flatnonzero(own & present[best]).tolist()
+            around = [margins(patterns[best], video) for video in showing]
             cues.append(Cue(action, patterns[best], *np.median(around, 0).astype(int).tolist()))
     return tuple(cues)
 

@@ -63,12 +63,12 @@ def parking_videos(
         length = round(frames * random.uniform(0.8, 1.2))
         space = size * np.array([1, 1.6]) * random.uniform(0.8, 1.2)
         centre = size * random.uniform(3, 5, 2)
-        ends = size * random.uniform(0, 8, (2, 2))
+        start, end = size * random.uniform(0, 8, (2, 2))
         tracks = (
             _track(
                 "car", "car", centre + space * _drive(label, length, random), space * CAR, random
             ),
-            _track("person", "person", np.linspace(*ends, length), space / 4, random),
+            _track("person", "person", np.linspace(start, end, length), space / 4, random),
             _track("space", "space", np.tile(centre, (length, 1)), space),
         )
         videos.append(Video(f"video{number + 1}", tracks, label, f"camera{number % 4 + 1}"))

@@ -133,7 +133,7 @@ def _model_events(model: VideoExplainer, video: Video, ignore: Collection[str]) 
             judged.append((Event(video.id, cue.action, start, end, tracks, chance, ""), seen))
     ruled = _rule_events(model.overruling.rules, video) if model.overruling else []
     ruled, events = [event for event in ruled if event.action in closed], []
-    of_track = defaultdict(list)
+    of_track: dict[str, list[Event]] = defaultdict(list)
     say = cache(lambda rule: rule.text if rule else "")
     for event, seen in sorted(judged, key=lambda item: -item[0].probability):
         rivals = (other for name in event.tracks for other in of_track[name])

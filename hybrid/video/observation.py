@@ -125,7 +125,7 @@ class Examples:
 
     def take(self, chosen: np.ndarray) -> "Examples":
         """The examples where `chosen` is true."""
-        observations = [self.observations[i] for i in np.flatnonzero(chosen)]
+        observations = [self.observations[i] for i in np.flatnonzero(chosen).tolist()]
         return Examples(observations, self.labels[chosen], self.groups[chosen], self.classes)
 
     def folds(self, most: int) -> list[np.ndarray]:

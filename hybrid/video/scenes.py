@@ -53,10 +53,11 @@ def rules_about(
     if isinstance(rules, Rules):
         rules = rules.resolve(vocabulary)
     elif isinstance(rules, str) and _SENTENCE.search(rules):
+        english = rules
         try:
-            rules = Rules.parse(rules, vocabulary=vocabulary)
+            rules = Rules.parse(english, vocabulary=vocabulary)
         except HybridError:  # A new action, or a type that these videos lack, is no mistake.
-            rules = Rules.parse(rules).resolve(vocabulary)
+            rules = Rules.parse(english).resolve(vocabulary)
     else:
         rules = Rules.load(rules, vocabulary=vocabulary)
     for unknown in rules.unknown_words(vocabulary):

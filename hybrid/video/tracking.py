@@ -52,7 +52,8 @@ def track_video(
 
 
 def _detect(footage: Footage, step: int, detector: Detector) -> Iterator[Sighting]:
-    last, parts = None, ()
+    last = None
+    parts: tuple[Part, ...] = ()
     with (
         closing(Cache(detector.fingerprint is not None)) as cache,
         progress("Detecting objects", footage.length) as update,
