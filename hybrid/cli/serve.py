@@ -32,6 +32,7 @@ def serve(
 ) -> None:
     """Read and edit a model's explanations in the browser, and save the corrected model."""
     from hybrid.formats.images import find_images
+    from hybrid.notes import note, some
     from hybrid.web import server
     from hybrid.web.workshop import Workshop
 
@@ -39,6 +40,8 @@ def serve(
     find_images(images or [])
     with server.listen(port) as listener:
         workshop = Workshop(fit(labels), out, images or (), new_word or ())
+        if begun := [reading.name for reading in workshop.outcome().readings]:
+            note(f"{out} has your earlier rules for {some(begun)}. To start anew, change --out.")
         url = server.address(listener)
         text = f"The editor is at {url}\nYour edits are kept in {out}. Press Ctrl-C to stop."
         show({"url": url, "out": str(out)}, text, as_json)

@@ -26,7 +26,7 @@ from hybrid.web.review import review
 from hybrid.web.workshop import Outcome, Workshop
 
 SIDES = {"small": 280, "large": 1200}
-MOST_WORDS = 24
+MOST_WORDS = 60
 EXAMPLES = 6
 
 router = APIRouter()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import contourpy
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageFont
 
 from hybrid.explain.explanation import Explanation
 from hybrid.explain.picture import part_name
@@ -20,9 +20,10 @@ SIDE = 560
 LINKS = 12
 """How many links base.css tells apart."""
 TAG_HEIGHT = 24
-LETTER_WIDTH = 8.2
 MOST_LETTERS = 30
 MOST_POINTS = 160
+_FONT = ImageFont.load_default(16)
+"""Only to guess the width of a tag, to which the browser then fits the name."""
 
 Groups = Sequence[Sequence[Part]]
 """For each variable of a rule, the objects that it stands for."""
@@ -118,7 +119,7 @@ class Figure:
 
     def _tag(self, name: str, box: Box, taken: Sequence[Box]) -> Box:
         """The place around `box` where the tag hides least of other tags and objects."""
-        width, height = round(len(name) * LETTER_WIDTH + 14), TAG_HEIGHT
+        width, height = round(_FONT.getlength(name) + 14), TAG_HEIGHT
         x1, y1, x2, y2 = box
         centre, middle = (x1 + x2 - width) / 2, (y1 + y2 - height) / 2
         corners = [(centre, y1 - height - 5), (centre, y2 + 5), (x2 + 5, middle)]
