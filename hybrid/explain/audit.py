@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -9,13 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hybrid.explain.census import Census, rate, spaced
+from hybrid.explain.confounds import FITS, hidden_shortcut
 from hybrid.explain.evidence import Evidence, Flags
 from hybrid.explain.findings import SHORTCUT, Audit, Finding, Rate
 from hybrid.explain.interventions import NO_PIXELS
 from hybrid.explain.mistakes import disagreements, error_groups
+from hybrid.explain.reasons import NEGATIVE
 from hybrid.explain.refusals import no_rules, rival_wins
 from hybrid.explain.rivals import Rival
-from hybrid.explain.shortcuts import CLASSES, FITS, against_labels, hidden_by_bias
+from hybrid.explain.shortcuts import CLASSES, against_labels
+from hybrid.logic.facts import weighted
 from hybrid.logic.learning import learn
 from hybrid.logic.rules import Rules
 from hybrid.notes import some
@@ -52,11 +56,11 @@ def audit(explainer: "Explainer") -> Audit:
     started = time.perf_counter()
     census = Census(explainer)
     labelled = bool(census.labelled.any())
-    model = _account(census, census.said, np.ones_like(census.labelled))
+    model = _account(census, census.said, np.ones_like(census.labelled), explainer.reasoner.proven)
     truth = None
     if labelled:
         same = census.labelled.all() and not census.wrong.any()
-        truth = model if same else _account(census, census.truth, census.labelled)
+        truth = model if same else _account(census, census.truth, census.labelled, {})
     classes = [label for label, _ in Counter(census.said.tolist()).most_common(CLASSES)]
     rivals = [
         rival
@@ -99,7 +103,9 @@ def audit(explainer: "Explainer") -> Audit:
     )
 
 
-def _account(census: Census, labels: NDArray[np.str_], among: Flags) -> _Account:
+def _account(
+    census: Census, labels: NDArray[np.str_], among: Flags, proven: Mapping[str, Rules]
+) -> _Account:
     chosen = spaced(among & ~census.unseen, LEARNED_FROM)
     counts = Counter(labels[chosen].tolist())
     common = [name for name, n in counts.most_common(MOST_CLASSES) if n >= SMALLEST_CLASS]
@@ -114,6 +120,10 @@ def _account(census: Census, labels: NDArray[np.str_], among: Flags) -> _Account
         relations=explainer.relations,
         background=explainer.background,
     ).rules
+    if proven:
+        rest = rules.otherwise if rules.otherwise not in proven else rules.classes[-1]
+        kept = (rule for rule in rules if {*proven, rest}.isdisjoint(rule.classes))
+        rules = weighted(sum((*proven.values(), *kept), Rules()), otherwise=rest)
     decided = np.array([decision.label for decision in census.decide(rules)])
     evidence = {name: Evidence.of_flags(decided == name, labels == name, unseen) for name in common}
     agreement = rate(decided == labels, unseen)
@@ -137,7 +147,9 @@ def _shortcuts(
         # Of two classes, one finding says it all.
         if findings and (len(classes) == 2 or any(f.label == label for f in findings)):
             continue
-        if hidden := hidden_by_bias(census, label):
+        if label.casefold() == NEGATIVE:
+            continue
+        if hidden := hidden_shortcut(census, label):
             findings.append(hidden)
     if any(finding.trait for finding in findings):
         explained |= census.wrong & np.isin(census.said, [rival.label for rival in rivals])

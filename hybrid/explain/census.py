@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 BATCH = 4000
 LEARNED_FROM = 400
 """Images of each side from which the rule of a finding is learned."""
+CANDIDATES = 4
 RARE = 5
 """A cue in fewer images could never be significant."""
 
@@ -53,16 +54,17 @@ class Cue:
 
 
 class Census:
-    """Each array has an item for each distinct image."""
+    """Each array has an item for each distinct image, or for at `most` so many."""
 
-    def __init__(self, explainer: "Explainer") -> None:
+    def __init__(self, explainer: "Explainer", most: int | None = None) -> None:
         self.explainer = explainer
         reference = explainer.reference
-        self.indexes = np.array(reference.distinct)
-        self.paths = [reference.paths[index] for index in reference.distinct]
-        self.scenes = [reference.scenes[index] for index in reference.distinct]
-        self.said = np.array([reference.predictions[index] for index in reference.distinct])
-        self.truth = np.array([reference.truths[index] or "" for index in reference.distinct])
+        indexes = reference.thinned(reference.distinct, most) if most else reference.distinct
+        self.indexes = np.array(indexes)
+        self.paths = [reference.paths[index] for index in indexes]
+        self.scenes = [reference.scenes[index] for index in indexes]
+        self.said = np.array([reference.predictions[index] for index in indexes])
+        self.truth = np.array([reference.truths[index] or "" for index in indexes])
         self.labelled: Flags = self.truth != ""
         self.wrong: Flags = self.labelled & (self.said != self.truth)
         self.unseen: Flags = np.isin(self.indexes, reference.held_out)
@@ -97,12 +99,36 @@ class Census:
         """Whether each image has the cue at `row`."""
         return self.cues[1][[row]].toarray()[0] > 0
 
+    def strongest(self, strength: NDArray[np.float64]) -> list[int]:
+        """The rows of the few cues of most `strength`, the plainer of near equals first."""
+        cues = self.cues[0]
+        length = np.array([len(cue.description) + (cue.count > 1) for cue in cues])
+        order = np.argsort(-strength * (1 - 0.02 * length), kind="stable")[: 10 * CANDIDATES]
+        rows: list[int] = []
+        for row in order[strength[order] > 0].tolist():
+            twins = (at for at, kept in enumerate(rows) if strength[kept] == strength[row])
+            related = (
+                at for at in twins if set(cues[rows[at]].description) <= set(cues[row].description)
+            )
+            if (at := next(related, None)) is None:
+                rows.append(row)
+            elif self._same_objects(cues[rows[at]], cues[row]):
+                rows[at] = row  # Where all that is red is a circle, "a red circle" says more.
+        return rows[:CANDIDATES]
+
+    def _same_objects(self, one: Cue, other: Cue) -> bool:
+        parts = (part for scene in self.scenes[:LEARNED_FROM] for part in scene.objects)
+        placed = "position" in one.attributes, "position" in other.attributes
+        alike = one.count == other.count and placed[0] == placed[1]
+        return alike and all(one.fits(part) == other.fits(part) for part in parts)
+
     def learn(
         self,
         positive: Flags,
         negative: Flags,
         label: str,
         seen_as: Callable[[Scene], Scene] = lambda scene: scene,
+        **options: Any,
     ) -> Rules:
         """Rules for `label` from the images that are not held out, each `seen_as` another."""
         sides = [spaced(side & ~self.unseen, LEARNED_FROM) for side in (positive, negative)]
@@ -117,6 +143,7 @@ class Census:
             label,
             relations=explainer.relations,
             background=explainer.background,
+            **options,
         )
         return learned.rules.given(explainer.background)
 

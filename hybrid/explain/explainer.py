@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,16 +13,18 @@ import numpy as np
 from PIL import Image
 
 from hybrid.errors import HybridError
+from hybrid.explain.census import Census
+from hybrid.explain.confounds import followed_rule
 from hybrid.explain.duplicates import duplicate_groups
 from hybrid.explain.effects import Interventions
 from hybrid.explain.explanation import Explanation
 from hybrid.explain.layer import with_sight
 from hybrid.explain.looks import look_at
-from hybrid.explain.reasons import Reason, Reasoner
+from hybrid.explain.reasons import NEGATIVE, Reason, Reasoner
 from hybrid.explain.reference import Reference
 from hybrid.explain.refusals import no_rule, rival_wins
 from hybrid.explain.reversal import Stock
-from hybrid.explain.rivals import Rivals
+from hybrid.explain.rivals import PREPARED_CLASSES, Rivals
 from hybrid.explain.sight import Sight
 from hybrid.files import StrPath
 from hybrid.formats.images import as_shown, find_images
@@ -42,6 +45,7 @@ if TYPE_CHECKING:
 SAMPLES = 300
 POSITIVES = ("class", "probability")
 CHUNK = 16
+CONFOUND_IMAGES = 300
 
 Observation = tuple[Path | Image.Image, Mapping[str, float], Scene]
 """An image, the model's probabilities, and its scene."""
@@ -116,7 +120,15 @@ class Explainer:
         self.rivals = Rivals(self.reference, self.model)
         self.rivals.prepare()
         self.stock = Stock(self.reference)
+        self._settle_confounds()
         return self
+
+    def _settle_confounds(self) -> None:
+        """On biased images, the rule that the learner likes may be one that the model ignores."""
+        census = Census(self, CONFOUND_IMAGES)
+        for label, _ in Counter(census.said.tolist()).most_common(PREPARED_CLASSES):
+            if label.casefold() != NEGATIVE and not self.rivals.of(label):
+                self.reasoner.proven.update(followed_rule(census, label))
 
     @property
     def reasoner(self) -> Reasoner:

@@ -56,7 +56,8 @@ class Rate:
 
     def __str__(self) -> str:
         low, high = self.interval
-        return f"{self.count:,} of {self.total:,} ({self.value:.0%}; {low:.0%} to {high:.0%})"
+        span = f"{math.floor(100 * low + 1e-9)}% to {math.ceil(100 * high - 1e-9)}%"
+        return f"{self.count:,} of {self.total:,} ({self.value:.0%}; {span})"
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ def error_groups(census: Census, explained: Flags) -> list[Finding]:
         errors = left & (census.said == label)
         if count < _fewest(census):
             break
-        for rule in census.learn(errors, right, label):
+        for rule in census.learn(errors, right, label, max_rules=3):
             holds = census.holds(rule) & census.labelled & ~explained
             if not _stands_out(census, holds, errors):
                 continue

@@ -1,7 +1,7 @@
 """Finding the rule behind one prediction."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from hybrid.explain.evidence import Evidence
@@ -40,6 +40,8 @@ class Reasoner:
     by_probability: bool
     relations: Sequence[str] | None
     background: Rules | None
+    proven: dict[str, Rules] = field(default_factory=dict)
+    """For some classes, the rule that the model was shown to follow of two that both fit."""
 
     @cached_property
     def _learning(self) -> tuple[tuple[int, ...], Facts]:
@@ -61,8 +63,12 @@ class Reasoner:
     def _general(self) -> dict[str, Rules]:
         return {}
 
+    @cached_property
+    def _two_classes(self) -> bool:
+        return len(set(self.reference.predictions)) == 2
+
     def __reduce__(self) -> tuple[type["Reasoner"], tuple[object, ...]]:
-        settings = self.samples, self.by_probability, self.relations, self.background
+        settings = self.samples, self.by_probability, self.relations, self.background, self.proven
         return Reasoner, (self.reference, *settings)
 
     def _loaded(self, split: Sequence[int]) -> tuple[tuple[int, ...], Facts]:
@@ -77,13 +83,19 @@ class Reasoner:
 
     def reason(self, scene: Scene, label: str, probability: float) -> Reason | None:
         """The best rules that give `scene` the class `label`, if the learner finds any."""
-        if label.casefold() == NEGATIVE:
+        if (
+            label in self.proven
+            and Facts([scene]).decide(self.runnable(self.proven[label]))[0].fired
+        ):
+            rules = self.proven[label]
+            return Reason(rules, False, self._evidence(self._learning, rules, label))
+        if label.casefold() == NEGATIVE or (self.proven and self._two_classes):
             contrast = self._contrast(scene, label)
             if contrast and contrast.seen.convincing:
                 return contrast
             return _best(contrast, self._direct(scene, label, probability))
         direct = self._direct(scene, label, probability)
-        if len(set(self.reference.predictions)) != 2:
+        if not self._two_classes:
             return direct
         # Of two classes, either may be the one that means "not the other".
         if direct and asks_for_absence(direct.rules):
@@ -178,6 +190,8 @@ class Reasoner:
 
     def _class_rules(self, label: str) -> Rules:
         """The rules for `label` on all the learning images, whatever is being explained."""
+        if label in self.proven:
+            return self.proven[label]
         if label not in self._general:
             labels = [scene.label for scene in self._learning[1].scenes]
             positives = [at for at, name in enumerate(labels) if name == label]

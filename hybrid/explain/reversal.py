@@ -58,10 +58,14 @@ class Stock:
         return Facts(self.reference.scenes[index] for index in self.indexes)
 
     @cached_property
-    def colours(self) -> list[str]:
-        """The commonest colours, and two more for where the images have too few."""
-        counts = Counter(p.colour for s in self.facts.scenes for p in s.objects if p.colour)
-        return list(dict.fromkeys([*(name for name, _ in counts.most_common(8)), "blue", "orange"]))
+    def _kinds(self) -> Counter[tuple[str, str]]:
+        return Counter((p.type, p.colour) for s in self.facts.scenes for p in s.objects if p.colour)
+
+    def colours(self, part: Part) -> list[str]:
+        """Other colours for `part`: first those that its type has in the reference images."""
+        kinds = sorted(self._kinds.most_common(), key=lambda entry: entry[0][0] != part.type)
+        names = dict.fromkeys([*(colour for (_, colour), _ in kinds), "blue", "orange"])
+        return [name for name in names if part.colour not in (None, name)]
 
     def paint(self, colour: str) -> NDArray[np.float64]:
         """Red, green and blue, as the reference images have this colour."""
@@ -149,7 +153,7 @@ class Planner:
             spare.sort(key=lambda part: abs(math.log(_area(part) / area)))
             patches = [done.part for done in control if not isinstance(done, Add)]
             mentioned = [part for part in scene.objects if part.id in taken]
-            if holds or not isinstance(step, Recolour):
+            if not isinstance(step, Recolour):  # A painted patch would be a new object.
                 spare += _patch(step.part.box, now, [*scene.objects, *patches], len(control))
             clear = [p for p in spare if hidden(_box(p), [_box(m) for m in mentioned]) < 0.3]
             likes = [(like,) for part in clear for like in _like(step, part, now)]
@@ -235,8 +239,7 @@ class Planner:
             yield from map(Remove, parts)
         elif family is Recolour:
             for part in parts:
-                colours = [name for name in self.stock.colours if part.colour not in (None, name)]
-                yield from (Recolour(part, name, self.stock.paint) for name in colours)
+                yield from (Recolour(part, c, self.stock.paint) for c in self.stock.colours(part))
         elif family is Move:
             moves = []
             for part in parts:

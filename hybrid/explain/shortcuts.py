@@ -1,24 +1,16 @@
-"""Finding the simple cues that a model follows in place of what its classes are about.
+"""Finding the simple cues with which a model's errors line up."""
 
-Where the reference images break the bias, the model's errors line up with the cue. Where they
-share it, nothing is wrong on them; but two rules fit, and altered images show which is followed.
-"""
-
-import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hybrid.explain.census import Census, Cue, rate, spaced
-from hybrid.explain.evidence import FEW, Evidence, Flags
+from hybrid.explain.confounds import alternatives
+from hybrid.explain.evidence import Evidence, Flags
 from hybrid.explain.findings import SHORTCUT, Finding
 from hybrid.explain.probes import IMAGES, probe
 from hybrid.explain.reasons import NEGATIVE
-from hybrid.logic.rules import Rules
-from hybrid.scene import Scene
 
 FALSE_ALARMS = 0.01
 """The chance that any of all the cues and classes lines up with a model's errors by accident."""
@@ -26,9 +18,7 @@ MIN_LIFT = 0.25
 """How much more often a class must be given with a cue than without, at the same true label."""
 NOISE = 0.2
 """Wrong labels may explain this many errors."""
-FITS = 0.88
-"""The precision and coverage from which a rule is a full account of a class."""
-CLASSES, CANDIDATES, ROUNDS = 12, 4, 3
+CLASSES, ROUNDS = 12, 3
 
 
 def against_labels(census: Census) -> list[tuple[Finding, Flags]]:
@@ -69,7 +59,7 @@ def _swaying(census: Census, label: str, among: Flags, tests: int) -> list[tuple
     lifts = np.where(tables.sum(-1).min(-1) > 0, shares[..., 1] - shares[..., 0], 0)
     strength = (_likelihood_ratio(tables) * np.sign(lifts)).sum(1) * (lifts.max(1) >= MIN_LIFT)
     found = []
-    for row in _best(strength, cues):
+    for row in census.strongest(strength):
         strata = (
             Evidence(int(t.sum()), int(t[:, 1].sum()), int(t[1].sum()), int(t[1, 1]))
             for t in tables[row]
@@ -88,25 +78,14 @@ def _likelihood_ratio(tables: NDArray[np.int64]) -> NDArray[np.float64]:
     return 2 * (tables * np.log(np.maximum(tables, 1) / np.maximum(expected, 1e-9))).sum((-1, -2))
 
 
-def _best(strength: NDArray[np.float64], cues: list[Cue]) -> list[int]:
-    """The rows of the strongest cues. Of equals, the one that says most about its object."""
-    plain = np.array([len(cue.description) + (cue.count > 1) for cue in cues])
-    worth = strength * (1 - 0.02 * plain)
-    best: dict[float, int] = {}
-    for row in np.argsort(-worth, kind="stable")[: 10 * CANDIDATES].tolist():
-        first = best.setdefault(strength[row], row)
-        cue, known = cues[row], cues[first]
-        if set(known.description) < set(cue.description) and "position" not in cue.attributes:
-            best[strength[row]] = row if cue.count == known.count else first
-    return [row for value, row in best.items() if value > 0][:CANDIDATES]
-
-
 def _sways(census: Census, cue: Cue, has: Flags, label: str, among: Flags) -> Finding | None:
     given, true = census.said == label, census.truth == label
     drawn, missed = has & among & given & ~true, ~has & among & ~given & true
     if max(rate(drawn, has & among).value, rate(missed, ~has & among).value) < NOISE:
         # The cue nearly gives the labels. It may be the very concept, and they the ones to err.
-        others = (census.holds(rules) for rules in _alternatives(census, cue, true, label))
+        others = (
+            census.holds(rules) for rules in alternatives(census, cue, true, label, census.labelled)
+        )
         if not any(rate(holds == true, drawn | missed).value >= 0.7 for holds in others):
             return None
     rule = cue.rule(label)
@@ -133,88 +112,3 @@ def _sways(census: Census, cue: Cue, has: Flags, label: str, among: Flags) -> Fi
         rule,
         confirmed=True if tested else None,
     )
-
-
-def hidden_by_bias(census: Census, label: str) -> Finding | None:
-    """A cue that the model needs for `label`, though another rule, which it ignores, fits too."""
-    cues, matrix = census.cues
-    given = census.said == label
-    if not census.explainer.model.sees_pixels or min(given.sum(), (~given).sum()) < 2 * FEW:
-        return None
-    hits = matrix @ given.astype(np.int32)
-    fit = np.minimum(hits / given.sum(), hits / np.maximum(matrix.sum(1, np.int64), 1))
-    # The labels say what the class is about; without them, the model's answers stand in.
-    wanted = np.where(census.labelled, census.truth == label, given)
-    for row in _best(fit * (fit >= FITS), cues):
-        cue, has = cues[row], census.having(row)
-        if _named_after(label, cue):
-            return None
-        rule = cue.rule(label)
-        for other in _alternatives(census, cue, wanted, label):
-            holds = census.holds(other)
-            theirs, ours = (Evidence.of_flags(f, wanted, census.unseen) for f in (holds, has))
-            if min(theirs.precision, theirs.coverage) < FITS or _depth(other) < _depth(rule):
-                continue
-            if census.labelled.any() and theirs.mistakes > ours.mistakes + 0.03 * ours.total:
-                continue
-            images = spaced(has & holds & given, IMAGES)
-            tested = probe(census, rule, images, other)
-            if not tested or not tested.needed or tested.turned.interval[0] < 0.5:
-                continue
-            ignored = probe(census, other, images, rule)
-            if ignored is None or ignored.turned.value > 0.3:
-                continue
-            return Finding(
-                SHORTCUT,
-                label,
-                f"The model follows this rule:\n{census.say(rule)}\n"
-                f"These images fit another as well, which the model ignores:\n{census.say(other)}",
-                f"The first holds in {rate(has, given)} images that it calls {label}. {tested} "
-                f"Breaking the second turns it in {ignored.turned}.",
-                tested.turned,
-                ignored.turned,
-                census.examples(has & holds & given),
-                rule,
-                confirmed=True,
-            )
-    return None
-
-
-def _alternatives(census: Census, cue: Cue, wanted: Flags, label: str) -> Iterator[Rules]:
-    """The first rule learned for `wanted` from scenes in which the cue cannot be seen."""
-    known = census.labelled if census.labelled.any() else np.ones_like(wanted)
-    attributes = [attribute for attribute in cue.attributes if attribute != "type"]
-    most = max(len(scene.objects) for scene in census.scenes)
-    ways = attributes if "position" in attributes else ["type", *attributes]
-    for way in ways if cue.description else ["count"]:
-        rules = census.learn(
-            known & wanted, known & ~wanted, label, lambda s, w=way: _blinded(s, cue, w, most)
-        )
-        yield from list(rules)[:1]
-
-
-def _blinded(scene: Scene, cue: Cue, way: str, most: int) -> Scene:
-    parts = scene.objects
-    if way == "type":
-        return scene.without({part.id for part in parts if cue.fits(part)})
-    if way == "count":
-        copies = (replace(parts[n % len(parts)], id=f"copy {n}") for n in range(len(parts), most))
-        return replace(scene, objects=(*parts, *copies)) if parts else scene
-    if way == "colour":
-        return replace(scene, objects=tuple(replace(part, colour=None) for part in parts))
-    same = (replace(part, properties={**part.properties, way: "any"}) for part in parts)
-    return replace(scene, objects=tuple(same))
-
-
-def _depth(rule: Rules) -> int:
-    """People mean an arrangement or a kind of object by a class, sooner than a colour or count."""
-    conditions = rule.conditions()[0]
-    if any(condition.kind == "relation" for condition in conditions):
-        return 2
-    return int(any("type(" in c.key and c.kind != "negation" for c in conditions))
-
-
-def _named_after(label: str, cue: Cue) -> bool:
-    words = {word.removesuffix("s") for word in re.findall(r"[^\W_]+", label.casefold())}
-    values = [value.casefold().removesuffix("s") for _, value in cue.description]
-    return any(value in words for value in values)
