@@ -4,13 +4,16 @@ import itertools
 import json
 import weakref
 from collections import defaultdict, deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+
+import msgspec
 
 from hybrid.logic.bridge import Raw, atom, call
 from hybrid.logic.rules import Rules
 from hybrid.scene import Part, Scene
 
+_JSON = msgspec.json.Encoder(enc_hook=lambda value: value.tolist())  # NumPy's numbers
 _HANDLES = itertools.count()
 _RELEASED: deque[str] = deque()
 
@@ -47,8 +50,7 @@ class Facts:
         self.handle = f"hybrid_facts_{next(_HANDLES)}"
         # A finaliser can run in the middle of a query, so it leaves the freeing to the next load.
         released = [_RELEASED.popleft() for _ in range(len(_RELEASED))]
-        terms = ",".join([scene_term(scene).text for scene in self.scenes])
-        call("api/store", "store", self.handle, Raw(f"[{terms}]"), released)
+        call("api/packing", "store_packed", self.handle, _packed(self.scenes), released)
         weakref.finalize(self, _RELEASED.append, self.handle)
 
     def __reduce__(self) -> tuple[type["Facts"], tuple[tuple[Scene, ...]]]:
@@ -98,34 +100,71 @@ def weighted(rules: Rules, probability: float | None = None, otherwise: str | No
 
 def scene_term(scene: Scene) -> Raw:
     """`scene` as the term that prolog/hybrid/ontology.pl describes."""
-    size = f"size({scene.size[0]},{scene.size[1]})" if scene.size else "none"
-    parts = ",".join([_part(index, part) for index, part in enumerate(scene.objects)])
-    return Raw(f"scene({atom(scene.id)},{size},[{parts}],[{','.join(_given(scene))}])")
+    parts = [
+        f"part({index},{_box(part)},"
+        f"{_attributes(part.type, part.colour, *part.properties.items())})"
+        for index, part in enumerate(scene.objects)
+    ]
+    given = [f"-({atom(name)},{bits:#x})" for name, bits in _stated(scene)] + _chains(scene)
+    return Raw(f"scene({atom(scene.id)},{_size(scene)},[{','.join(parts)}],[{','.join(given)}])")
 
 
-def _part(index: int, part: Part) -> str:
-    attributes = f"type-({atom(part.type)})"
-    if part.colour is not None:
-        attributes += f",colour-({atom(part.colour)})"
-    for attribute, value in part.properties.items():
-        attributes += f",-({atom(attribute)},{atom(value)})"
-    box = "box({:.10g},{:.10g},{:.10g},{:.10g})".format(*part.box) if part.box else "none"
-    return f"part({index},{box},[{attributes}])"
+def _packed(scenes: Iterable[Scene]) -> Raw:
+    """`scenes` as the term that prolog/hybrid/api/packing.pl describes."""
+    kinds: defaultdict[tuple, int] = defaultdict(itertools.count(1).__next__)
+    names: defaultdict[str, int] = defaultdict(itertools.count(1).__next__)
+    terms = []
+    for scene in scenes:
+        items: list[object] = []
+        for part in scene.objects:
+            items += kinds[part.type, part.colour, *part.properties.items()], part.box
+        stated = ",".join([f"{names[name]},{bits:#x}" for name, bits in _stated(scene)])
+        chains = ",".join(_chains(scene)) if scene.chains else ""
+        terms.append(f"s({atom(scene.id)},{_size(scene)},{_numbers(items)},[{stated}],[{chains}])")
+    attributes = ",".join([_attributes(*kind) for kind in kinds])
+    return Raw(f"packed([{attributes}],[{','.join(map(atom, names))}],[{','.join(terms)}])")
 
 
-def _given(scene: Scene) -> list[str]:
-    index = {part.id: number for number, part in enumerate(scene.objects)}
-    count = len(index)
-    given = []
+def _numbers(items: object) -> str:
+    """JSON's lists of numbers are Prolog's too. Whole numbers become integers."""
+    return _JSON.encode(items).decode().replace(".0,", ",").replace(".0]", "]")
+
+
+def _box(part: Part) -> str:
+    return f"box({_numbers(part.box)[1:-1]})" if part.box else "none"
+
+
+def _size(scene: Scene) -> str:
+    return f"size({scene.size[0]},{scene.size[1]})" if scene.size else "none"
+
+
+def _attributes(type: str, colour: str | None, *properties: tuple[str, str]) -> str:
+    pairs = [("type", type), *([] if colour is None else [("colour", colour)]), *properties]
+    terms = [f"-({atom(attribute)},{atom(value)})" for attribute, value in pairs]
+    return f"[{','.join(terms)}]"
+
+
+def _stated(scene: Scene) -> Iterator[tuple[str, int]]:
+    """Each relation's bits. Setting digits in text is quicker than shifting long integers."""
+    if not scene.relations:
+        return
+    count = len(scene.objects)
+    columns = {part.id: index for index, part in enumerate(scene.objects)}
+    rows = {name: count * (count - index) for name, index in columns.items()}
     for name, pairs in scene.relations.items():
-        bits = 0
+        digits = bytearray(b"0") * (count * count + 1 if pairs else 1)
         for subject, object in pairs:
-            bits |= 1 << (index[subject] * count + index[object])
-        given.append(f"-({atom(name)},{bits:#x})")
+            digits[rows[subject] - columns[object]] = 49
+        yield name, int(digits, 2)
+
+
+def _chains(scene: Scene) -> list[str]:
+    index = {part.id: number for number, part in enumerate(scene.objects)}
     occurrences = defaultdict(list)
     for chain in scene.chains:
         at = f"at({index[chain.subject]},{index[chain.object]},{chain.start})"
         occurrences[chain.states].append(at)
-    for states, places in occurrences.items():
-        given.append(f"chain([{','.join(map(atom, states))}])-[{','.join(places)}]")
-    return given
+    return [
+        f"chain([{','.join(map(atom, states))}])-[{','.join(places)}]"
+        for states, places in occurrences.items()
+    ]

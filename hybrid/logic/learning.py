@@ -100,6 +100,7 @@ def learn_rules_for(
 
 def start() -> None:
     """Start Prolog and load the learner, so that a timed run does not include it."""
+    Facts([])
     call("api/learning", "relation_names", [])
 
 

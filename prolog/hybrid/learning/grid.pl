@@ -134,7 +134,7 @@ bitset([First|Positions], Bits) :-
 
 words([], Offset, Word, [Offset-[Word]]).
 words([Position|Positions], Offset, Word, Words) :-
-    (   Position - Offset < 2000
+    (   Position - Offset < 480
     ->  Word1 is Word \/ 1 << (Position - Offset),
         words(Positions, Offset, Word1, Words)
     ;   Words = [Offset-[Word]|Rest],
@@ -158,7 +158,7 @@ blocks([Size-Bits|Matrices], Offset, [Offset-Columns|Blocks]) :-
     blocks(Rest, Next, Blocks).
 
 block([Size-Bits|Matrices], At, Columns0, Columns, Length, Rest) :-
-    At < 2000,
+    At < 480,
     !,
     Mask is 1 << Size - 1,
     add_rows(Columns0, Bits, Size, Mask, At, Columns1),
