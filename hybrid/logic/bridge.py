@@ -53,12 +53,12 @@ def call(
     """
     raws: list[Raw] = []
     goal = _write(Term(predicate, *arguments), raws)
-    texts = ",".join(f"'R{index}'-{_quote(raw.text, chr(34))}" for index, raw in enumerate(raws))
+    texts = ",".join(f'"R{index}"-{_quote(raw.text, chr(34))}' for index, raw in enumerate(raws))
     with _LOCK:
         query = _engine(os.getpid())
         request = next(_REQUESTS)
         try:
-            query(f"submit({request},{atom(module)},{_quote(goal, chr(34))},[{texts}])")
+            query(f"submit({request},{_quote(module, chr(34))},{_quote(goal, chr(34))},[{texts}])")
             while True:
                 message = json.loads(query(f"receive({request},Message)")["Message"])
                 if "reply" in message:

@@ -22,9 +22,10 @@ start :-
     retractall(worker(_, _)),
     assertz(worker(Thread, Outbox)).
 
-%!  submit(+Request:integer, +File:atom, +Goal:string, +Terms:list(pair)) is det.
+%!  submit(+Request:integer, +File:string, +Goal:string, +Terms:list(pair)) is det.
 %
 %   Queue Goal, less its last argument. Terms holds the text of each of its variables.
+%   Names travel as strings: an atom that only a message holds can be collected on the way.
 
 submit(Request, File, Goal, Terms) :-
     worker(Thread, _),
@@ -78,7 +79,8 @@ answer(File, Text, Terms) :-
 
 read_terms([], _).
 read_terms([Name-Text|Terms], Names) :-
-    memberchk(Name=Term, Names),
+    atom_string(Variable, Name),
+    memberchk(Variable=Term, Names),
     term_string(Term, Text),
     read_terms(Terms, Names).
 
