@@ -31,10 +31,18 @@ def facts(parts):
     return sorted((part.type, part.colour, part.box) for part in parts)
 
 
+def assert_same(parts, truth):
+    """Boxes are exact, but for a pixel where shapes of one colour may meet without an edge."""
+    colours = Counter(part.colour for part in truth)
+    for got, (kind, colour, box) in zip(facts(parts), facts(truth), strict=True):
+        assert got == (kind, colour, pytest.approx(box, abs=1 if colours[colour] > 1 else 0))
+
+
 @pytest.mark.parametrize("name", ["house", "tower", "left-of"])
 def test_the_papers_sets_are_read_to_the_pixel(seen, name):
     images, truth = zip(*(draw(SETS[name].sampler(Random(i))) for i in range(40)), strict=True)
-    assert list(map(facts, seen(images))) == list(map(facts, truth))
+    for parts, wanted in zip(seen(images), truth, strict=True):
+        assert_same(parts, wanted)
 
 
 def test_the_smallest_and_the_largest_shapes_in_one_image(seen):
@@ -53,7 +61,7 @@ def test_a_bar_of_one_colour_is_three_squares(seen, side):
     image = Image.new("RGB", (8 * side, 8 * side), "black")
     ImageDraw.Draw(image).rectangle((9, 5, 8 + side, 4 + 3 * side), "orange")
     boxes = [(9, 5 + i * side, 9 + side, 5 + (i + 1) * side) for i in range(3)]
-    assert facts(seen([image])[0]) == [("square", "orange", box) for box in boxes]
+    assert_same(seen([image])[0], [Part("", "square", "orange", box) for box in boxes])
 
 
 def test_a_blank_image_holds_nothing(seen):

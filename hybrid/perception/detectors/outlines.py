@@ -167,7 +167,7 @@ def _stretch(span: slice, start: float, end: float, cells: int) -> Floats:
 
 
 def _depth(span: slice, start: float, end: float) -> Floats:
-    return (end - start) / 2 - np.abs(_centres(span) - (start + end) / 2)
+    return np.minimum(_centres(span) - np.float32(start), np.float32(end) - _centres(span))
 
 
 def _encoded(mask: Mask, area: Window, size: Size) -> str:
