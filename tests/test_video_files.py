@@ -22,6 +22,7 @@ PARKED = "If a car overlaps a space and then is inside the space then the action
         "\r\n".join(["Tracks", "", HEADER.upper(), *ROWS, "v,40,c,car,,,,", ",,,"]),
         "\n".join([HEADER, *ROWS]).replace(",", ";").replace(".", ","),
         "\n".join([HEADER, *ROWS]).replace("car", '"car"').replace("v,", " v ,"),
+        "\n".join([HEADER, *ROWS[:-1], ROWS[-1].replace("car", "ｃａｒ")]),
         "\n".join(row.partition(",")[2] for row in [HEADER, *ROWS]),
     ],
 )

@@ -14,6 +14,7 @@ from hybrid.cli.app import DetectorSpec, Json, LookFor, MinScore, Seed, app, gro
 from hybrid.errors import HybridError
 from hybrid.files import atomic, decode
 from hybrid.scene import MIN_SCORE
+from hybrid.video import RATE
 
 if TYPE_CHECKING:
     from hybrid.logic.rules import Rules
@@ -46,7 +47,6 @@ Zones = Annotated[
 Rate = Annotated[float, typer.Option(help="For a video file: the frames looked at each second.")]
 MODEL = typer.Option(help="A folder from `video train` or `video correct`.")
 METHODS = "default, paper, threshold or maximum"
-RATE = 5.0
 
 
 @commands.command()

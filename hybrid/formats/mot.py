@@ -69,11 +69,11 @@ def read_mot(
 
 
 def is_mot(path: StrPath) -> bool:
-    """Whether a file begins with a row of numbers, where a tracks file has its header."""
+    """Whether a file begins with a frame and an id, where a tracks file has its header."""
     # Only ASCII matters here, so it is enough to drop the bytes that Unicode's encodings add.
     start = read_bytes(path)[:4096].translate(None, b"\0\xef\xbb\xbf\xfe\xff")
     rows = (line for line in start.splitlines() if line.strip(b" \t,;") and line[:1] != b"#")
-    return bool(re.match(rb'[\s"]*(?:-?\d[\d.e+-]*[,;\s"]+){5}', next(rows, b"")))
+    return bool(re.match(rb'[\s"]*\d[\d.eE+]*[,;\s"]+-?\d', next(rows, b"")))
 
 
 def _row(text: str, place: str) -> list[float]:

@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath, read_bytes
 from hybrid.formats.table import Table, read_table, write_table
+from hybrid.notes import note, some
 from hybrid.tracks import Track, Video
 
 SIDES = ("x1", "y1", "x2", "y2")
@@ -76,7 +78,8 @@ def names(cells: Sequence[str]) -> Names:
 def group_rows(rows: Rows) -> list[Video]:
     """Check rows, and gather them into tracks. A box of four zeros is a lost box."""
     frames, boxes = rows.frames, rows.boxes
-    (video_ids, video), (track_ids, track), (types, kind) = rows.videos, rows.tracks, rows.types
+    columns = map(_one_spelling, (rows.videos, rows.tracks, rows.types))
+    (video_ids, video), (track_ids, track), (types, kind) = columns
 
     def refuse(faulty: np.ndarray, cause: Callable[[int], str]) -> None:
         if len(faulty):
@@ -117,6 +120,19 @@ def group_rows(rows: Rows) -> list[Video]:
         Video(name, tuple(sorted(tracks, key=lambda track: track.id)))
         for name, tracks in zip(video_ids, found, strict=True)
     ]
+
+
+def _one_spelling(column: Names) -> Names:
+    """Join names that Unicode counts as one. Those that a slip may have parted get a note."""
+    spellings, codes = column
+    first: dict[str, str] = {}
+    joined, places = names([first.setdefault(normalize("NFKC", name), name) for name in spellings])
+    alike = defaultdict(list)
+    for name in joined:
+        alike[name.casefold().rstrip(".")].append(name)
+    if doubtful := [" and ".join(group) for group in alike.values() if len(group) > 1]:
+        note(f"these are taken as different names: {some(doubtful)}.")
+    return joined, places[codes]
 
 
 def _table(path: StrPath) -> Table:

@@ -3,6 +3,9 @@
 import importlib
 from typing import Any
 
+RATE = 5.0
+"""The frames of a video file that are looked at in each second."""
+
 _HOMES = {
     "Event": "events",
     "VideoExplainer": "model",

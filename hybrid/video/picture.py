@@ -111,11 +111,11 @@ def _key_frames(video: Video, moments: Sequence[int], inks: Mapping[str, str]) -
         }
         for box in () if shots else boxes.values():
             draw.rectangle(box, outline="#b8b8c0")
-        shown = [(turn, name) for turn, name in enumerate(inks) if name in boxes]
-        for _, name in shown:
+        shown = sorted((name for name in inks if name in boxes), key=lambda name: boxes[name][1])
+        for name in shown:
             draw.rectangle(boxes[name], outline=inks[name], width=3)
-        for turn, name in shown:
-            _tag(draw, name, inks[name], boxes[name], turn % 2, shape)
+        for turn, name in enumerate(shown):
+            _tag(draw, name, inks[name], boxes[name], turn > 0, shape)
         frames.append(frame)
     return frames
 
@@ -125,10 +125,10 @@ def _tag(
     name: str,
     ink: str,
     box: Sequence[float],
-    below: int,
+    below: bool,
     shape: tuple[int, int],
 ) -> None:
-    """Tags go above and below by turns, since the objects of a chain are often together."""
+    """The highest box is tagged above and the others below, to keep tags apart."""
     width = draw.textlength(" ".join(name.split()), ImageFont.load_default(12)) + 6
     x = max(min(box[0], shape[0] - width), 0)
     y = max(min(box[3] if below else box[1] - 16, shape[1] - 16), 0)

@@ -62,7 +62,7 @@ def rules_about(
         rules = Rules.load(rules, vocabulary=vocabulary)
     for unknown in rules.unknown_words(vocabulary):
         if unknown.kind == "type":
-            note(f'no track has the type "{unknown.word}". {unknown.advice}')
+            note(f'no track has the type "{unknown.word}". {unknown.advice}'.rstrip())
     return rules
 
 

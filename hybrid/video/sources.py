@@ -11,13 +11,12 @@ from hybrid.formats.tracks import read_tracks
 from hybrid.formats.videos import read_video_folder, read_zones
 from hybrid.scene import MIN_SCORE
 from hybrid.tracks import Video, Zone
+from hybrid.video import RATE
 
 Source = StrPath | Video | Iterable[Video]
 
 VIDEO_SUFFIXES = {".avi", ".flv", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts",
                   ".ogv", ".ts", ".webm", ".wmv"}  # fmt: skip
-RATE = 5.0
-"""The frames of a video file that are looked at in each second."""
 
 
 def load_videos(

@@ -120,8 +120,9 @@ matches(rule(Heads, Body), scene(Id, Size, Parts, Given), Matches) :-
     foldl(screened(Given, Count), Body, Screened, Given-0, Indexed-_),
     append(Screened, Faster),
     most_matches(Most),
+    Scene = scene(Id, Size, Parts, Indexed),
     findall(Match,
-            ( limit(Most, rule_match(rule(Heads, Faster), scene(Id, Size, Parts, Indexed), Binding)),
+            ( limit(Most, rule_match(rule(Heads, Faster), Scene, Binding)),
               maplist(item, Binding, Match)
             ),
             Matches),
