@@ -11,7 +11,7 @@ import httpx
 import pytest
 from fastapi.testclient import TestClient
 from PIL import Image
-from street import COUNT, SUN, Street
+from street import COUNT, DISC, SUN, Street
 
 from hybrid import Explainer
 from hybrid.errors import HybridError
@@ -162,6 +162,16 @@ def test_all_classes_are_saved_together_and_never_over_an_earlier_model(client, 
     assert [path.name for path in tmp_path.iterdir()] == ["edits"]
 
 
+def test_definitions_that_clash_between_classes_are_named_and_can_be_mended(client):
+    define = "If a square is not located on a {} then the square is of type {}."
+    write(client, define.format("triangle", json.dumps(DISC)) + "\n" + HOUSE)
+    revision = write(client, define.format(json.dumps(DISC), "triangle"), "night")
+    assert "cycle" in client.get("/images/1").text
+    assert "cycle" in client.post("/api/save", json={"revision": revision}).text
+    write(client, "", "night", revision, turn=2)
+    assert "cycle" not in client.get("/correction").text
+
+
 def test_a_conflict_keeps_both_until_one_is_dismissed(tmp_path):
     drafts = Drafts(tmp_path)
 
@@ -198,6 +208,22 @@ def test_a_vanished_image_gives_a_message(street, tmp_path):
     explainer.reference.paths[3].unlink()
     response = client.get("/images/3")
     assert (response.status_code, "no such file" in response.text) == (400, True)
+
+
+@pytest.mark.parametrize("command", ["explain", "audit"])
+def test_a_report_is_written_but_never_over_other_data(cli, street, tmp_path, command):
+    images = [street.reference.paths[1]] if command == "explain" else []
+    arguments = [command, *images, *options(street, tmp_path)[1:-2], "--report"]
+    assert cli(*arguments, tmp_path / "report.html").status == 0
+    assert "of type house" in (tmp_path / "report.html").read_text()
+    labels = street.labels.read_text()
+    assert cli(*arguments, street.labels).status == 2
+    assert street.labels.read_text() == labels
+
+
+def test_jupyter_gets_a_picture(street):
+    explanation = street.explainer.explain(street.reference.paths[1])
+    assert Image.open(io.BytesIO(explanation._repr_png_())).size == explanation.picture().size
 
 
 def options(street, out):

@@ -145,6 +145,7 @@ def test_explain_edit_err_undo_and_save_by_keyboard(context, site, street, cli):
     expect(box).not_to_have_value(ANY)
     page.keyboard.press("Control+Shift+z")
     expect(box).to_have_value(ANY)
+    expect(page.locator("#kept")).to_have_text("Draft kept")
     expect(box).to_have_attribute("aria-invalid", "false")
 
     page.keyboard.press("Control+s")

@@ -11,7 +11,6 @@ from hybrid.errors import HybridError
 from hybrid.explain.explanation import Explanation
 from hybrid.files import StrPath, write_text
 from hybrid.formats.images import open_image
-from hybrid.formats.names import is_image_name
 from hybrid.progress import track
 from hybrid.web.figures import Figure, data_address
 from hybrid.web.pages import STATIC, render
@@ -26,7 +25,7 @@ MANY = 100
 
 
 def write_explanations(path: StrPath, explanations: Sequence[Explanation]) -> None:
-    """Each image beside its sentence and its interventions, under a summary of the rules."""
+    """Each image beside its sentence and any interventions that have been run."""
     side = PICTURE if len(explanations) <= MANY else PICTURE // 2
     cases = []
     for explanation in track(explanations, "Writing the report"):
@@ -59,8 +58,9 @@ def write_audit(path: StrPath, audit: "Audit") -> None:
 
 
 def _write(path: StrPath, template: str, **values: Any) -> None:
-    if is_image_name(Path(path).name) or Path(path).is_dir():
-        raise HybridError(f"{path}: a report is one HTML file. Give a name such as report.html.")
+    target = Path(path)
+    if target.is_dir() or (target.exists() and target.suffix.lower() not in (".html", ".htm")):
+        raise HybridError(f"{path}: a report would replace this. Give a name such as report.html.")
     style = "".join((STATIC / name).read_text("utf-8") for name in ("base.css", "report.css"))
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     write_text(path, render(template, style=style, digest=digest, **values))

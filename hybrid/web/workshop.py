@@ -51,6 +51,8 @@ class Outcome:
     preview: Preview | None
     after: tuple[str, ...]
     """The class of each image."""
+    problem: str | None = None
+    """Why sheets that can each be read cannot be run together."""
 
     @property
     def faulty(self) -> list[str]:
@@ -127,12 +129,19 @@ class Workshop:
             for name, sheet in draft.sheets.items()
             if sheet.text or sheet.rivals
         )
-        return Outcome(draft, readings, *self._preview(tuple(r.rules for r in readings)))
+        try:
+            return Outcome(draft, readings, *self._preview(tuple(r.rules for r in readings)))
+        except HybridError as error:
+            # Every page needs an outcome, also the one on which these rules can be mended.
+            return Outcome(draft, readings, *self._preview(()), str(error))
 
     def _previewed(self, parts: tuple[Rules, ...]) -> tuple[Rules, Preview | None, tuple[str, ...]]:
         rules = sum(parts, Rules())
         if not rules.classes:
             return rules, None, tuple(item.prediction for item in self.items)
+        if any(not rule.classes for rule in rules):
+            # Definitions that are sound in each sheet can still form a cycle between them.
+            Rules.from_lpad(rules.lpad, source="Your rules")
         result = preview(self.explainer, rules, new_words=self.new_words)
         verdicts = result.layer.verdicts(self._further, baseline(self.explainer).classes)
         further = [
@@ -148,6 +157,8 @@ class Workshop:
             raise HybridError("The rules have changed in another tab. Reload, and look again.")
         if outcome.faulty:
             raise HybridError(f"Finish or discard the rules for {', '.join(outcome.faulty)} first.")
+        if outcome.problem:
+            raise HybridError(outcome.problem)
         with self.drafts.locked("save"):
             return correct(
                 self.explainer,
