@@ -54,7 +54,10 @@ def _row(random: Random, side: int, count: int, vertical: bool, gap: int = 0) ->
 def _scattered(random: Random, side: int, count: int, boxes: Sequence[Box] = ()) -> list[Box]:
     placed = list(boxes)
     while len(placed) < count:
-        placed.append(free_box(random, side, placed, gap=side // 2))
+        try:
+            placed.append(free_box(random, side, placed, gap=side // 2))
+        except HybridError:  # A large shape in the very centre leaves no room for another.
+            placed = list(boxes)
     return placed
 
 
