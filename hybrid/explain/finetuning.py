@@ -1,10 +1,10 @@
 """Teaching a network what a layer of rules over it would say, so that it needs no detector."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from random import Random
 from typing import TYPE_CHECKING, Any
 
@@ -19,10 +19,11 @@ from hybrid.logic.facts import Facts
 from hybrid.logic.layer import Layer
 from hybrid.logic.vocabulary import names_used
 from hybrid.notes import note
+from hybrid.parallel import chunks
 from hybrid.perception.classifiers import Classifier, top
 from hybrid.perception.classifiers.fitting import Schedule, fine_tune
 from hybrid.perception.classifiers.network import NetworkClassifier
-from hybrid.progress import progress, track
+from hybrid.progress import track
 
 if TYPE_CHECKING:
     from hybrid.explain.explainer import Explainer
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 SMALL_NETWORK = 1_000_000
 """With fewer weights, a network has few general features to keep and must learn new ones."""
 SMALL = 800, Schedule(learning_rate=4e-3, batch_size=32, shift=0.03)
-LARGE = 240, Schedule(learning_rate=3e-4, batch_size=16, shift=0.03)
+LARGE = 240, Schedule(learning_rate=3e-4, batch_size=16, shift=0.05, zoom=0.1)
 """The steps and the schedule for each."""
 EPOCHS = 4
 """How often each example is seen. Making one costs about as much as that many passes."""
@@ -40,8 +41,11 @@ UNVARIED = 0.2
 """The share of examples that are reference images as they are."""
 PILOT = 0.2
 """The share that get one change each, to find the changes that mislead the network."""
-FLOOR = 0.03
-"""The weight of a change that never misleads it, where one that always does has 1."""
+DOUBT = 4
+"""With it, an answer that is under four fifths sure yields to the one before the change."""
+FLOOR = 0.4
+"""The weight that all changes share evenly, where one that always misleads gains 1."""
+MOST_CHANGES = 4
 
 
 class TunedClassifier(NetworkClassifier):
@@ -110,8 +114,9 @@ def teach(
     epochs = math.ceil(steps / min(math.ceil(steps / EPOCHS), room))
     batches = max(steps // epochs, 1)
     images, targets = teacher.examples(batches * schedule.batch_size)
-    placed = ("attribute", "position") in names_used(layer.rules)
-    schedule = replace(schedule, epochs=epochs, shift=0 if placed else schedule.shift)
+    schedule = replace(schedule, epochs=epochs)
+    if ("attribute", "position") in names_used(layer.rules):
+        schedule = replace(schedule, shift=0, zoom=0)
     student = fine_tune(network, images, targets, schedule, seed=explainer.seed)
     return TunedClassifier.of(student, Loaded(explainer.sight)), epochs * batches
 
@@ -143,57 +148,66 @@ class _Teacher:
     def examples(self, count: int) -> tuple[list[Image.Image], list[Mapping[str, float]]]:
         """`count` images and their targets."""
         lessons = self._drawn(round(UNVARIED * count))
-        with progress("Varying the images", count) as update:
-            pilot, kinds = self._varied(round(PILOT * count), {}, 1, update, len(lessons))
-            tried = Counter(kind for made in kinds for kind in made)
-            misled = Counter(
-                kind
-                for (before, after), made in zip(pilot, kinds, strict=True)
-                for kind in made
-                if self._misleads(before, after)
-            )
-            rates = {kind: misled[kind] / (tried[kind] + 2) for kind in tried}
-            done = len(lessons) + len(pilot)
-            rest, _ = self._varied(count - done, rates, 4, update, done)
-        lessons += [after for _, after in (*pilot, *rest)]
+        sources = self._drawn(round(PILOT * count))
+        tried: Counter[Kind] = Counter()
+        plans = []
+        for source in sources:
+            kinds = self.variations.kinds(source.sample)
+            plans.append(sorted(kinds, key=lambda kind: (tried[kind], self.random.random()))[:1])
+            tried.update(plans[-1])
+        pilot = self._varied(sources, plans, "Trying changes")
+        rates: dict[Kind, float] = defaultdict(float)
+        for before, after, kinds in zip(sources, pilot, plans, strict=True):
+            for kind in kinds:
+                rates[kind] += self._misled(before, after) / (tried[kind] + 1)
+        sources = self._drawn(count - len(lessons) - len(pilot))
+        plans = [self._plan(source.sample, rates) for source in sources]
+        lessons += [*pilot, *self._varied(sources, plans, "Varying the images")]
         return [lesson.sample.image for lesson in lessons], [lesson.target for lesson in lessons]
 
     def _drawn(self, count: int) -> list[_Lesson]:
         return self.random.choices(self.originals, self.weights, k=count)
 
+    def _plan(self, sample: Sample, rates: Mapping[Kind, float]) -> list[Kind]:
+        """A few changes, mostly those that mislead the network."""
+        if not (kinds := self.variations.kinds(sample)):
+            return []
+        # If the loss of an object misleads, so may its coming, and the pilot is small.
+        twins = {"add": "remove", "remove": "add"}
+        weights = [
+            FLOOR / len(kinds) + max(rates[change, name], rates[twins.get(change, change), name])
+            for change, name in kinds
+        ]
+        picked = self.random.choices(kinds, weights, k=self.random.randint(1, MOST_CHANGES))
+        return [kind for kind in kinds if kind in picked]
+
     def _varied(
-        self,
-        count: int,
-        rates: Mapping[Kind, float],
-        most: int,
-        update: Callable[[float], None],
-        done: int,
-    ) -> tuple[list[tuple[_Lesson, _Lesson]], list[list[Kind]]]:
-        """Lessons before and after up to `most` changes each, and those changes."""
-        sources = self._drawn(count)
-        samples, made = [], []
-        for number, source in enumerate(sources, done + 1):
-            sample, kinds = source.sample, self.variations.kinds(source.sample)
-            weights = [FLOOR + rates.get(kind, 0.0) for kind in kinds]
-            draws = self.random.randint((most + 1) // 2, most)
-            picked = set(self.random.choices(kinds, weights, k=draws)) if kinds else set()
-            made.append([kind for kind in kinds if kind in picked])
-            for kind in made[-1]:
-                sample = self.variations.vary(sample, kind)
-            samples.append(sample)
-            update(number)
-        answers = self.network.predict([sample.image for sample in samples])
+        self, sources: Sequence[_Lesson], plans: Sequence[Sequence[Kind]], description: str
+    ) -> list[_Lesson]:
+        """Each of `sources`, after the changes in its plan."""
+        samples = [
+            reduce(self.variations.vary, kinds, source.sample)
+            for source, kinds in zip(track(sources, description), plans, strict=True)
+        ]
+        answers = [
+            answer
+            for batch in track(chunks(samples, 64), "Asking the network")
+            for answer in self.network.predict([sample.image for sample in batch])
+        ]
         chances = [self._filled(a, s.chances) for a, s in zip(answers, sources, strict=True)]
-        lessons = self._lessons(samples, chances)
-        varied = (replace(new, chances=said) for new, said in zip(lessons, answers, strict=True))
-        return list(zip(sources, varied, strict=True)), made
+        lessons = zip(self._lessons(samples, chances), answers, strict=True)
+        return [replace(lesson, chances=answer) for lesson, answer in lessons]
 
     def _filled(
         self, varied: Mapping[str, float], original: Mapping[str, float]
     ) -> dict[str, float]:
-        """Where a change draws the network to a closed class, its first opinion stands in."""
-        closed = sum(varied.get(name, 0.0) for name in self.layer.closed)
-        return {name: p + closed * original.get(name, 0.0) for name, p in varied.items()}
+        """The network's answer after a change, and as far as that is unsure, its answer before.
+
+        An open class may depend on the very thing that was changed, so a sure answer stands.
+        """
+        sure = max((p for name, p in varied.items() if name not in self.layer.closed), default=0)
+        weight = DOUBT * (1 - sure)
+        return {n: (p + weight * original.get(n, 0.0)) / (1 + weight) for n, p in varied.items()}
 
     def _lessons(
         self, samples: Sequence[Sample], chances: Sequence[Mapping[str, float]]
@@ -204,14 +218,14 @@ class _Teacher:
             for sample, said, verdict in zip(samples, chances, verdicts, strict=True)
         ]
 
-    def _misleads(self, before: _Lesson, after: _Lesson) -> bool:
-        """Whether a change turns the network on a class taken over but not the rules, or back."""
+    def _misled(self, before: _Lesson, after: _Lesson) -> float:
+        """How differently a change moves the network and the rules, on a class taken over."""
 
-        def turns(old: Mapping[str, float], new: Mapping[str, float]) -> bool:
-            labels = {top(old)[0], top(new)[0]}
-            return len(labels) == 2 and not labels.isdisjoint(self.layer.classes)
+        def error(lesson: _Lesson, name: str) -> float:
+            return lesson.chances.get(name, 0.0) - lesson.target.get(name, 0.0)
 
-        return turns(before.chances, after.chances) != turns(before.target, after.target)
+        gaps = (abs(error(after, name) - error(before, name)) for name in self.layer.classes)
+        return max(gaps, default=0.0)
 
 
 def _side(network: NetworkClassifier) -> int | None:
