@@ -35,6 +35,7 @@ def classifier(
     as_json: Json = False,
 ) -> None:
     """Train or fine-tune an image classifier."""
+    import hybrid.explain  # noqa: F401  It lets --weights name a fine-tuned correction.
     from hybrid.perception.classifiers.training import train_classifier
 
     trained = train_classifier(

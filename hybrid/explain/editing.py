@@ -300,9 +300,10 @@ def edit(explanation: Explanation, text: Written, *, new_words: Iterable[str] = 
         explanation.image, label, explanation.probability, "", explanation.scene, explainer
     )
     grounded = explainer._grounded(bare, Reason(rules, False, evidence))
+    shared = {item.name: getattr(grounded, item.name) for item in fields(Explanation)}
+    shared.update(evidence=evidence, seconds=time.perf_counter() - started)
     return Edit(
-        **{item.name: getattr(grounded, item.name) for item in fields(Explanation)}
-        | {"evidence": evidence, "seconds": time.perf_counter() - started},
+        **shared,
         since=since,
         difference=(since or Rules()).diff(rules),
         preview=preview(explainer, rules, since=since, new_words=new_words),
