@@ -81,6 +81,7 @@ def main() -> None:
         if not (folder := arguments.work / sampler.__name__).exists():
             write_set(sampler, folder, 340, seed=3)
         sets[sampler.__name__] = find_images(folder), {"detector": "shapes"}
+    sets["few"] = sets["scattered"][0][:100], {"detector": "shapes"}
     cars = arguments.data / "car-parts"
     sets["photographs"] = find_images(cars), {"annotations": cars / "annotations.json"}
 
@@ -96,7 +97,7 @@ def main() -> None:
                 )
                 print(f"{name:12}{kind + ', as a CSV':20}{refused(stored, paths, sight)}")
     honest = [("house", shipped("datasets") / "house-classifier")]
-    honest += [("scattered", red_object), ("on_grey", red_object)]
+    honest += [("scattered", red_object), ("on_grey", red_object), ("few", red_object)]
     for name, model in honest + [("photographs", arguments.cars)] * bool(arguments.cars):
         print(f"{name:12}{'honest':20}{refused(model, *sets[name])}", flush=True)
 

@@ -32,7 +32,8 @@ def images(work: Path, count: int) -> Path:
         labels = []
         for number in range(count):
             picture = house(Random(number))
-            draw(picture)[0].save(path := folder / "images" / f"{number:06}.png", compress_level=1)
+            if not (path := folder / "images" / f"{number:06}.png").exists():
+                draw(picture)[0].save(path, compress_level=1)
             # The labels want a green roof, so that the audit has errors to find.
             roofs = {shape.colour for shape in picture.shapes if shape.type == "triangle"}
             labels.append(

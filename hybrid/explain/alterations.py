@@ -100,7 +100,7 @@ class Add:
             paste(pixels, cut(source, self.source, part), box)
 
     def __str__(self) -> str:
-        return f"another image's {_listed([part_name(part) for part in self.parts])} added"
+        return f"another image's {_listed([_name(part) for part in self.parts])} added"
 
 
 Alteration = Remove | Recolour | Move | Add
@@ -176,8 +176,12 @@ def _replaced(scene: Scene, part: Part) -> Scene:
     return replace(scene, objects=tuple(part if p.id == part.id else p for p in scene.objects))
 
 
+def _name(part: Part) -> str:
+    return part_name(part).replace("_", " ")
+
+
 def _named(part: Part) -> str:
-    return f"a {PATCH}" if part.type == PATCH else f"the {part_name(part).replace('_', ' ')}"
+    return f"a {PATCH}" if part.type == PATCH else f"the {_name(part)}"
 
 
 def _listed(names: list[str]) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hybrid.explain.census import Census, rate, spaced
-from hybrid.explain.confounds import FITS, hidden_shortcut
+from hybrid.explain.confounds import hidden_shortcut
 from hybrid.explain.evidence import Evidence, Flags
 from hybrid.explain.findings import SHORTCUT, Audit, Finding, Rate
 from hybrid.explain.interventions import NO_PIXELS
@@ -32,6 +32,8 @@ LEARNED_FROM = 1500
 """Images. More would hardly change a few short rules."""
 SMALLEST_CLASS = 4
 MOST_CLASSES = 30
+OBJECTS_FIT = 0.9
+"""The precision and coverage from which a class is plainly about objects."""
 
 NO_LABELS = (
     "Without --labels, errors cannot be seen, and a shortcut shows only where a second rule fits "
@@ -161,7 +163,7 @@ def _reads_trait(census: Census, rival: Rival, intended: _Account) -> list[Findi
     label = rival.label
     given, true = census.said == label, census.truth == label
     objects = intended.evidence.get(label)
-    suspect = bool(objects and min(objects.precision, objects.coverage) >= FITS)
+    suspect = bool(objects and min(objects.precision, objects.coverage) >= OBJECTS_FIT)
     if rival.holds is None:
         assert rival.followed
         counted, baseline, shown = rival.followed, None, given

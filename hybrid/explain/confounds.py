@@ -11,11 +11,12 @@ from hybrid.explain.census import Census, Cue, rate, spaced
 from hybrid.explain.evidence import FEW, Evidence, Flags
 from hybrid.explain.findings import SHORTCUT, Finding
 from hybrid.explain.probes import ENOUGH, IMAGES, Probe, probe
-from hybrid.logic.facts import weighted
+from hybrid.explain.retouching import overlap
+from hybrid.logic.facts import ground, weighted
 from hybrid.logic.rules import Rules
 from hybrid.scene import Scene
 
-FITS = 0.88
+FITS = 0.82
 """The precision and coverage from which a rule is a full account of a class."""
 MISLEADS = 0.94
 """The same, from which the learner could take either of two rules for the other."""
@@ -40,6 +41,18 @@ class _Confound:
     @cached_property
     def cue_rule(self) -> Rules:
         return self.cue.rule(self.cued)
+
+    @property
+    def cue_is_small(self) -> bool:
+        """Whether its objects are far smaller than the rule's, as a tag or a watermark is."""
+
+        def area(rule: Rules, images: Flags) -> float:
+            program = self.census.explainer.reasoner.runnable(rule)
+            found = (ground(program, 0, self.census.scenes[at]) for at in spaced(images, IMAGES))
+            boxes = (part.box for grounding in found for part in grounding.involved if part.box)
+            return float(np.median([overlap(box, box) for box in boxes] or [0]))
+
+        return area(self.cue_rule, self.has) < area(self.rule, self.holds) / 2
 
     def probe_cue(self, most: int = IMAGES) -> Probe | None:
         """Take the cue away, and leave the rule as it is."""
@@ -66,12 +79,15 @@ def hidden_shortcut(census: Census, label: str) -> Finding | None:
         unseen = known & census.unseen
         by_rule = Evidence.of_flags(pair.holds, wanted, unseen)
         by_cue = Evidence.of_flags(pair.has == (pair.cued == label), wanted, unseen)
-        if _depth(pair.rule) < _depth(pair.cue_rule) or (
-            labelled and by_rule.mistakes > by_cue.mistakes + 0.03 * by_cue.total
-        ):
+        deeper = _depth(pair.rule) - _depth(pair.cue_rule)
+        if deeper < 0 or (labelled and by_rule.mistakes > by_cue.mistakes + 0.08 * by_cue.total):
+            continue
+        # The parts of one thing go together too, and a model may fairly settle on a large one.
+        inseparable = by_cue.mistakes + by_rule.mistakes <= 0.02 * by_cue.total
+        if not (deeper or inseparable or pair.cue_is_small):
             continue
         tested = pair.probe_cue()
-        if not tested or not tested.needed or tested.turned.interval[0] < 0.5:
+        if not tested or not tested.needed or tested.turned.value < 0.6:
             continue
         ignored = pair.probe_rule()
         if ignored is None or ignored.turned.value > IGNORED:

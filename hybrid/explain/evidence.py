@@ -90,7 +90,8 @@ class Evidence:
     def convincing(self) -> bool:
         """Whether the rule beats the base rate, by a wide margin and beyond chance."""
         needed = self.base_rate + MIN_GAIN * (1 - self.base_rate)
-        return self.precision >= needed and self.chance <= SIGNIFICANCE
+        # There are many more narrow rules than broad ones, so one is likelier to be lucky.
+        return self.precision >= needed and self.chance <= SIGNIFICANCE * self.coverage**2
 
 
 def _log_choose(n: int, k: int) -> float:

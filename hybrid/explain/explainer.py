@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -27,12 +27,13 @@ from hybrid.explain.reversal import Stock
 from hybrid.explain.rivals import PREPARED_CLASSES, Rivals
 from hybrid.explain.sight import Sight
 from hybrid.files import StrPath
-from hybrid.formats.images import as_shown, find_images
+from hybrid.formats.images import as_shown, find_images, open_image
 from hybrid.formats.labels import labels_for
 from hybrid.logic.facts import ground
-from hybrid.logic.rules import STYLES, Rules
+from hybrid.logic.rules import STYLES, Condition, Rules
 from hybrid.parallel import chunks, spread
 from hybrid.perception.classifiers import load_model, top
+from hybrid.perception.detectors import Detector
 from hybrid.perception.observe import predict_images
 from hybrid.progress import track
 from hybrid.scene import MIN_SCORE, Scene
@@ -45,6 +46,8 @@ if TYPE_CHECKING:
 SAMPLES = 300
 POSITIVES = ("class", "probability")
 CHUNK = 16
+TINY = 4096
+"""Bytes. Opening the cache would be much of the cost of explaining one such image."""
 CONFOUND_IMAGES = 300
 
 Observation = tuple[Path | Image.Image, Mapping[str, float], Scene]
@@ -116,11 +119,11 @@ class Explainer:
             self.relations,
             self.background,
         )
-        self._reasoner.prepare()
         self.rivals = Rivals(self.reference, self.model)
         self.rivals.prepare()
         self.stock = Stock(self.reference)
         self._settle_confounds()
+        self._reasoner.prepare()
         return self
 
     def _settle_confounds(self) -> None:
@@ -156,7 +159,7 @@ class Explainer:
         elif Path(image).is_dir():
             raise HybridError(f"{image}: this is a folder. Use explain_all() for many images.")
         else:
-            (observation,) = self._observe(find_images(image), {Path(image)})
+            observation = self._observe_one(*find_images(image))
         explanation = self._explain(observation)
         return replace(explanation, seconds=time.perf_counter() - started)
 
@@ -203,6 +206,14 @@ class Explainer:
         scenes = self.sight.scenes(list(scores), required=required, **work)
         return [(path, scores[path], scene) for path, scene in scenes.items()]
 
+    def _observe_one(self, path: Path) -> Observation:
+        detects = self.model.sees_pixels and isinstance(self.sight.source, Detector)
+        if detects and path.stat().st_size <= TINY and path.absolute() not in self._groups:
+            shown = open_image(path)
+            scene = replace(self.sight.scene(shown), id=path.stem)
+            return path, self.model.predict([shown], [path])[0], scene
+        return self._observe([path], {path})[0]
+
     def _explain_chunk(
         self, interventions: bool, observations: Sequence[Observation]
     ) -> list[tuple[Explanation, Interventions | None]]:
@@ -237,12 +248,18 @@ class Explainer:
         groundings = [ground(program, position, bare.scene) for position in range(len(rules))]
         focus = min(range(len(rules)), key=lambda at: len(groundings[at].unmet) or math.inf)
         unmet = set(groundings[focus].unmet)
-        conditions = rules.conditions("brief")[focus] if unmet else ()
+        text, conditions = _english(rules, rules.background, self.style)
         return replace(
             bare,
-            text=rules.say(self.style),
+            text=text,
             rules=rules,
             focus=focus,
-            missing=tuple(c.text for c in conditions if unmet.intersection(c.positions)),
+            missing=tuple(c.text for c in conditions[focus] if unmet.intersection(c.positions)),
             objects=groundings[focus].parts,
         )
+
+
+@lru_cache(256)
+def _english(rules: Rules, concepts: object, style: str) -> tuple[str, list[tuple[Condition, ...]]]:
+    """Many images share a rule. `concepts` is in the key, as equal Rules may differ in theirs."""
+    return rules.say(style), rules.conditions("brief")

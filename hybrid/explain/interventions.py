@@ -12,7 +12,7 @@ from hybrid.explain.alterations import Remove, altered_image, described
 from hybrid.explain.effects import CAUSE, CORRELATED, Counterfactual, Effect, Interventions, Trial
 from hybrid.explain.picture import SIDE
 from hybrid.explain.retouching import can_retouch
-from hybrid.explain.reversal import Plan, Planner
+from hybrid.explain.reversal import MOST_PARTS, Plan, Planner
 from hybrid.perception.classifiers import Classifier, top
 from hybrid.scene import Scene
 
@@ -108,12 +108,12 @@ def _break_each(experiment: Experiment, planner: Planner, before: float) -> list
         experiment.effect(planner, condition.text, before, plan)
         for condition, plan in zip(planner.conditions, plans, strict=True)
     ]
-    if not experiment.turns:
+    if not experiment.turns and len(involved) <= MOST_PARTS:
         experiment.trial(tuple(map(Remove, involved)))
     # Other objects may give the model a second reason, which would hide the effect of this one.
     ids = {part.id for part in involved}
     rest: Plan = tuple(Remove(part) for part in scene.objects if part.id not in ids)
-    if rest and not any(effect.verdict == CAUSE for effect in effects):
+    if 0 < len(rest) <= MOST_PARTS and not any(effect.verdict == CAUSE for effect in effects):
         alone = experiment.trial(rest, control=True)
         if alone and alone.prediction == experiment.label:
             for at, plan in enumerate(plans):

@@ -4,16 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from hybrid.explain.evidence import Evidence
+import numpy as np
+
+from hybrid.explain.evidence import Evidence, Flags
 from hybrid.explain.neighbours import Neighbours, near_and_far
 from hybrid.explain.reference import Reference
-from hybrid.logic.facts import Facts, asks_for_absence, weighted
+from hybrid.logic.facts import Decision, Facts, asks_for_absence, weighted
 from hybrid.logic.learning import learn_rules_for
 from hybrid.logic.rules import Rules
 from hybrid.scene import Scene
 
 MOST_IMAGES = 2000
 """Of each split. More would slow every explanation, and move its figures by under a point."""
+REMEMBERED = 256
 GOOD = 0.9
 """A rule of this merit that asks only for what is present needs no rival."""
 NEGATIVE = "other"
@@ -64,6 +67,14 @@ class Reasoner:
         return {}
 
     @cached_property
+    def _flawless(self) -> dict[str, Reason | None]:
+        return {}
+
+    @cached_property
+    def _measured(self) -> dict[tuple[Rules, str], tuple[Flags, Flags]]:
+        return {}
+
+    @cached_property
     def _two_classes(self) -> bool:
         return len(set(self.reference.predictions)) == 2
 
@@ -80,15 +91,14 @@ class Reasoner:
         for _, facts in (self._learning, self._held_out):
             facts.decide(Rules())
         self._neighbours.nearest(Scene(""))
+        for label in sorted(set(self.reference.predictions)) if self._two_classes else ():
+            if settled := self._settled(label):
+                settled.rules.say()  # The grammar loads on first use.
 
     def reason(self, scene: Scene, label: str, probability: float) -> Reason | None:
         """The best rules that give `scene` the class `label`, if the learner finds any."""
-        if (
-            label in self.proven
-            and Facts([scene]).decide(self.runnable(self.proven[label]))[0].fired
-        ):
-            rules = self.proven[label]
-            return Reason(rules, False, self._evidence(self._learning, rules, label))
+        if (settled := self._settled(label)) and self._decide(settled.rules, scene).fired:
+            return settled
         if label.casefold() == NEGATIVE or (self.proven and self._two_classes):
             contrast = self._contrast(scene, label)
             if contrast and contrast.seen.convincing:
@@ -106,25 +116,37 @@ class Reasoner:
 
     def measure(self, rules: Rules, label: str, leave_out: int | None = None) -> Evidence:
         """How well `rules` foretell `label` on the held-out images, less the one at `leave_out`."""
-        return self._evidence(self._held_out, rules, label, leave_out)
+        if (rules, label) not in self._measured:
+            if len(self._measured) == REMEMBERED:
+                self._measured.clear()
+            self._measured[rules, label] = self._outcomes(self._held_out[1], rules, label)
+        kept = np.array(self._held_out[0]) != leave_out
+        return Evidence.of_flags(*self._measured[rules, label], kept)
 
-    def _evidence(
-        self,
-        split: tuple[tuple[int, ...], Facts],
-        rules: Rules,
-        label: str,
-        leave_out: int | None = None,
-    ) -> Evidence:
-        indexes, facts = split
-        decisions = facts.decide(self.runnable(rules))
-        return Evidence.of(
-            (
-                decision.label == label if rules.otherwise == label else bool(decision.fired),
-                scene.label == label,
-            )
-            for index, scene, decision in zip(indexes, facts.scenes, decisions, strict=True)
-            if index != leave_out
-        )
+    def _seen(self, rules: Rules, label: str) -> Evidence:
+        return Evidence.of_flags(*self._outcomes(self._learning[1], rules, label))
+
+    def _outcomes(self, facts: Facts, rules: Rules, label: str) -> tuple[Flags, Flags]:
+        """For each scene, whether the rules give it `label`, and whether the model does."""
+        decisions, left_over = facts.decide(self.runnable(rules)), rules.otherwise == label
+        holds = [one.label == label if left_over else bool(one.fired) for one in decisions]
+        return np.array(holds, bool), np.array([s.label == label for s in facts.scenes], bool)
+
+    def _decide(self, rules: Rules, scene: Scene) -> Decision:
+        return Facts([scene]).decide(self.runnable(rules))[0]
+
+    def _settled(self, label: str) -> Reason | None:
+        """One rule that needs no learning for each image: it is proven, or makes no mistake."""
+        if label in self.proven:
+            return Reason(self.proven[label], False, self._seen(self.proven[label], label))
+        if label not in self._flawless:
+            self._flawless[label] = None
+            if self._two_classes and not self.by_probability and label.casefold() != NEGATIVE:
+                rules = self._class_rules(label)
+                if len(rules) == 1 and not asks_for_absence(rules):
+                    seen = self._seen(rules, label)
+                    self._flawless[label] = None if seen.mistakes else Reason(rules, False, seen)
+        return self._flawless[label]
 
     def runnable(self, rules: Rules) -> Rules:
         """`rules`, followed by the concepts that they may use."""
@@ -146,7 +168,7 @@ class Reasoner:
         rules = self._learn(positives, negatives, label, scene)
         if not len(rules):
             return None
-        seen = self._evidence(self._learning, rules, label)
+        seen = self._seen(rules, label)
         if asks_for_absence(rules) and self._is_exception(scene, label, seen):
             return None
         # Samples hold more near misses than the images at large, so their rate would mislead.
@@ -161,8 +183,8 @@ class Reasoner:
         rules = self._class_rules(label)
         return (
             not asks_for_absence(rules)
-            and self._evidence(self._learning, rules, label).merit >= seen.merit
-            and not Facts([scene]).decide(self.runnable(rules))[0].fired
+            and self._seen(rules, label).merit >= seen.merit
+            and not self._decide(rules, scene).fired
         )
 
     def _positive(self, index: int, label: str, probability: float) -> bool:
@@ -176,7 +198,7 @@ class Reasoner:
         if label not in self._contrasts:
             self._contrasts[label] = self._other_classes(label)
         reason = self._contrasts[label]
-        if reason and Facts([scene]).decide(self.runnable(reason.rules))[0].label == label:
+        if reason and self._decide(reason.rules, scene).label == label:
             return reason
         return None
 
@@ -186,7 +208,7 @@ class Reasoner:
         if not len(rules):
             return None
         rules = weighted(rules, otherwise=label)
-        return Reason(rules, True, self._evidence(self._learning, rules, label))
+        return Reason(rules, True, self._seen(rules, label))
 
     def _class_rules(self, label: str) -> Rules:
         """The rules for `label` on all the learning images, whatever is being explained."""

@@ -54,10 +54,12 @@ def cut(pixels: Pixels, scene: Scene, part: Part) -> Cutout:
     own = _mask(part, scene, where)
     grown = maximum_filter(own, 2 * fringe + 1)
     # What an object lies within is its ground. Other objects are spared, and are no source.
-    others = np.zeros_like(own)
+    others, upon = np.zeros_like(own), np.zeros_like(own)
     for other in scene.objects:
         if other.id != part.id and _meets(other, where) and not _holds(other, part):
-            others |= _mask(other, scene, where)
+            others |= (mask := _mask(other, scene, where))
+            if other.box and overlap(other.box, other.box) < 0.6 * overlap(part.box, part.box):
+                upon |= mask
     ground = ~grown & ~maximum_filter(others, 3)
     if not ground.any():
         ground = ~grown
@@ -72,6 +74,8 @@ def cut(pixels: Pixels, scene: Scene, part: Part) -> Cutout:
             body |= own & inked
         if body.any():
             return Cutout(part.box, where, near, body, body, ground & ~inked)
+    if (own & ~upon).sum() > own.sum() / 3:
+        own = own & ~upon
     return Cutout(part.box, where, near, own, own | (grown & ~others), ground)
 
 

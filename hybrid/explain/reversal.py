@@ -157,7 +157,7 @@ class Planner:
                 spare += _patch(step.part.box, now, [*scene.objects, *patches], len(control))
             clear = [p for p in spare if hidden(_box(p), [_box(m) for m in mentioned]) < 0.3]
             likes = [(like,) for part in clear for like in _like(step, part, now)]
-            if not (found := self._where(now, likes, holds=holds)):
+            if not (found := self._where(now, self._kept(now, likes), holds=holds)):
                 break
             control += found[0]
             assert not isinstance(control[-1], Add)
@@ -230,6 +230,10 @@ class Planner:
             shared = {v for c in self.program.conditions()[self.position] for v in c.variables}
             variables = tuple(v for v in range(len(grounding.parts)) if v not in shared)
         parts = {part.id: part for v in variables for part in grounding.parts[v]}
+        if condition.kind == "count":
+            # What the rule also names stays, or it would fail for another reason.
+            named = {part.id for v in shared for part in grounding.parts[v]}
+            parts = {key: part for key, part in parts.items() if key not in named} or parts
         return sorted(parts.values(), key=_area)[: 2 * MOST_PARTS]
 
     def _options(
@@ -257,18 +261,21 @@ class Planner:
         groups: list[tuple[tuple[Part, ...], int, Scene]] = []
         donors = zip(self.stock.indexes, self.stock.facts.scenes, self._fires, strict=True)
         for index, donor, fires in donors:
-            if fires == (condition is None) and len(groups) < TRIED:
+            if fires == (condition is None) and len(groups) < 2 * TRIED:
                 grounding = self.ground(donor)
                 if condition is None or set(grounding.unmet) & set(condition.positions):
                     parts = {part.id: part for group in grounding.parts for part in group}
-                    groups += [((part,), index, donor) for part in list(parts.values())[:3]]
-                    if len(parts) > 1:
-                        groups.append((tuple(parts.values()), index, donor))
+                    few = tuple(sorted(parts.values(), key=_area)[:MOST_PARTS])
+                    groups += [((part,), index, donor) for part in few[:3]]
+                    groups += [(few[:count], index, donor) for count in range(2, len(few) + 1)]
         taken = [_box(part) for part in scene.objects]
+        covered = sum(map(_area, scene.objects))
         additions = [
             Add(parts_, boxes, self.stock.reference.paths[index], donor)
             for parts_, index, donor in groups
             for boxes in _layouts(parts_, donor, scene)
+            # Whatever covers much of an image turns the model, and shows nothing.
+            if sum(overlap(box, other) for box in boxes for other in taken) <= covered / 3
         ]
         return sorted(
             additions, key=lambda a: (max(hidden(b, taken) for b in a.boxes), len(a.parts))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from hybrid.errors import HybridError
-from hybrid.explain.evidence import FEW, Evidence, Flags
+from hybrid.explain.evidence import Evidence, Flags
 from hybrid.explain.findings import Rate
 from hybrid.explain.reference import Reference
 from hybrid.explain.retouching import can_retouch, swap_ground
@@ -29,6 +29,7 @@ TELLING = 0.95
 TESTED_TRAITS = 3
 TRIALS, MISSES = 8, 2
 """Of so many images on each side, the model may fail to follow a rival in so many."""
+FEWEST = 4
 GROUND_SHARE = 0.8
 """Of the change in log-odds between two images, the part that a winning background brings."""
 PREPARED_CLASSES = 10
@@ -82,7 +83,10 @@ class Rivals:
         reference = self.reference
         given = np.array([prediction == label for prediction in reference.predictions])
         distinct = np.array(reference.distinct)
-        if reference.measures is None or min(given[distinct].sum(), (~given[distinct]).sum()) < FEW:
+        if (
+            reference.measures is None
+            or min(given[distinct].sum(), (~given[distinct]).sum()) < FEWEST
+        ):
             return None
         ranked = _screened(reference, given, label)
         if self.model.sees_pixels:
@@ -205,7 +209,7 @@ def _until_missed(outcomes: Iterable[bool]) -> list[bool] | None:
         seen.append(outcome)
         if seen.count(False) > MISSES or seen == [False, False]:
             return None
-    return seen if seen.count(True) >= TRIALS - MISSES else None
+    return seen if len(seen) >= FEWEST and 4 * seen.count(False) <= len(seen) else None
 
 
 def _clearly_better(one: Evidence, other: Evidence) -> bool:
