@@ -23,11 +23,11 @@ A goal is goal(Positives, Negatives, Bonus), and a rule here is Body-Scenes.
 %   Rules, at most Most of them, describe Goal at least as well as Rules0.
 
 class_rules(Search, Goal, Most, Rules0, Rules) :-
-    Search = search(_, _, effort(Reach, _, _), _),
+    Search = search(_, _, effort(_, _, Width), _),
     pairs_keys(Rules0, Starts),
     covered(Search, Goal, Most, 0.5, Starts, [], Broad0),
     revised(Search, Goal, Most, Broad0, Broad),
-    (   Reach == rich,
+    (   Width >= 10,
         rough(Goal, Broad)
     ->  covered(Search, Goal, Most, 0.9, Starts, [], Precise0),
         covered(Search, Goal, Most, 0.5, Starts, Precise0, Precise1),
@@ -35,9 +35,45 @@ class_rules(Search, Goal, Most, Rules0, Rules) :-
         Rivals = [Broad, Precise]
     ;   Rivals = [Broad]
     ),
-    foldl(cheaper(Goal), Rivals, Rules0, Rules).
+    foldl(cheaper(Goal), Rivals, Rules0, Rules1),
+    (   clearly_better(Goal, Rules1, Rules0)
+    ->  with_counts(Search, Goal, Rules0, Rules1, Rules)
+    ;   Rules = Rules0
+    ).
 
-%   The broadest rule may be a blur of several precise ones.
+%   Among few scenes, another condition can make a true count needless by luck. So a
+%   count that an earlier stage chose stays, if it holds in every positive and fails
+%   in most negatives.
+with_counts(Search, Goal, Rules0, Rules1, Rules) :-
+    (   Goal = goal(_, _, Bonus),
+        Bonus > 0,
+        Rules0 = [Earlier-_],
+        Rules1 = [Body1-_],
+        include(telling_count(Goal, Body1), Earlier, Counts),
+        Counts \== []
+    ->  append(Counts, Body1, Body),
+        arg(1, Search, Grid),
+        body_matches(Grid, Body, Scenes, _),
+        Rules = [Body-Scenes]
+    ;   Rules = Rules1
+    ).
+
+telling_count(goal(Positives, Negatives, _), Body, whole(_, Scenes, count(_, Counted, =:=, _))) :-
+    \+ memberchk(whole(_, _, count(_, Counted, _, _)), Body),
+    Scenes /\ Positives =:= Positives,
+    2 * popcount(Scenes /\ Negatives) < popcount(Negatives).
+
+%   A larger language nearly always finds some small saving in labels that no rule
+%   fits exactly, and such savings do not carry over to new scenes.
+clearly_better(Goal, Rules, Rules0) :-
+    (   ( Rules0 == [] ; exact(Goal, Rules) )
+    ->  true
+    ;   rules_cost(Goal, Rules, Cost),
+        rules_cost(Goal, Rules0, Cost0),
+        Cost < 0.9 * Cost0
+    ).
+
+%   The broadest rule may be a blur of several precise ones. A wide search checks.
 rough(goal(Positives, Negatives, _), Rules) :-
     member(_-Scenes, Rules),
     popcount(Scenes /\ Positives) < 9 * popcount(Scenes /\ Negatives),

@@ -140,13 +140,22 @@ apart(Link, V-W, edge(V, W, Link)).
 %   The moves that put a count of one of Body's variables in Body's place.
 
 tallies(Grid, Negation, Body, Matches) -->
-    (   { Body = [_, _|_], \+ memberchk(whole(_, _, _), Body) }
-    ->  { phrase(foldl(count_moves(Grid, Negation, Body, 0), Matches), Moves),
+    (   { Body = [_, _|_], connected(Body, Matches) }
+    ->  { price(exception, Nested),
+          phrase(foldl(count_moves(Grid, Negation, Body, Nested), Matches), Moves),
           body_cost(Body, Inner)
         },
         foldl(instead(Inner), Moves)
     ;   []
     ).
+
+%   A count of one thing while an unrelated one is present would read as a riddle.
+connected(Body, Matches) :-
+    \+ memberchk(whole(_, _, _), Body),
+    body_cycles(Body, 0),
+    findall(Pair, (member(edge(V, W, _), Body), sort([V, W], Pair)), Pairs),
+    sort(Pairs, Edges),
+    same_length([_|Edges], Matches).
 
 %   The moves only refine Body where they need it to hold.
 instead(Inner, move(Own, Scenes, condition(whole(_, _, Count)))) -->

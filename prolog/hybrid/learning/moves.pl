@@ -87,8 +87,8 @@ denial(Grid, Cost0, Objects0, Form) -->
     { grid_objects(Grid, All),
       Objects is All xor Objects0,
       price(negation, Negation),
-      price(unusual, Unusual),
-      Cost is Cost0 + Negation + Unusual
+      price(exception, Nested),
+      Cost is Cost0 + Negation + Nested
     },
     [move(Cost, Objects, test(test(Cost, Objects, Form)))].
 
@@ -133,8 +133,8 @@ some_neighbour(Objects, Cost, Arrow, description(_, _, Tests)) -->
 neighbours(0, _, _, _, _) --> !.
 neighbours(Objects, N, Cost0, Arrow, Tests) -->
     { count_cost(>=, N, Count),
-      price(unusual, Unusual),
-      Cost is Cost0 + Count + Unusual
+      price(exception, Nested),
+      Cost is Cost0 + Count + Nested
     },
     [move(Cost, Objects, test(test(Cost, Objects, related(>=, N, Arrow, Tests))))].
 

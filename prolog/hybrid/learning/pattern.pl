@@ -38,10 +38,12 @@ exact for a tree; a cycle is cut by trying each place in the scene for one varia
 %   as much in describing the labels, so these also rank rules that fit alike.
 
 price(rule, 2.0).
-price(variable, 0.8).
-price(negation, 1.8).
-price(count, 1.5).
-price(unusual, 1.2).
+price(variable, 0.3).
+price(negation, 0.4).
+price(count, 1.0).
+price(unusual, 1.5).
+price(relation, 2.0).
+price(exception, 3.0).
 
 %!  body_cost(+Body, -Cost) is det.
 
@@ -258,7 +260,13 @@ counted(Grid, V, Body, Op, N, whole(Cost, Scenes, count(V, Body, Op, N))) :-
     count_cover(Op, N, Levels, Grid, Scenes),
     body_cost(Body, Inner),
     count_cost(Op, N, Own),
-    Cost is Inner + Own.
+    (   maplist(described(V), Body)
+    ->  Cost is Inner + Own
+    ;   price(exception, Nested),
+        Cost is Inner + Own + Nested
+    ).
+
+described(V, has(V, test(_, _, value(_, _)))).
 
 %!  count_cost(+Op, +N, -Cost) is det.
 

@@ -178,8 +178,9 @@ excepted(search(Grid, Moves, effort(_, _, Width), Clock), Task, Body-Scenes, Fou
     task(Wrong, Right, 0, 0, Bonus, Opposite),
     price(negation, Price),
     Narrow is max(2, Width // 2),
-    Moves = moves(Descriptions, OnVariable, OnScene0, Links),
+    Moves = moves(Descriptions, OnVariable0, OnScene0, Links),
     exclude(on_whole, OnScene0, OnScene),
+    exclude(nested, OnVariable0, OnVariable),
     Plainer = moves(Descriptions, OnVariable, OnScene, Links),
     Search = search(Grid, Plainer, effort(plain, false, Narrow), Clock),
     grown(Search, Opposite, found(Price, [], Scenes), _, found(_, Exception, _)),
@@ -191,3 +192,6 @@ excepted(search(Grid, Moves, effort(_, _, Width), Clock), Task, Body-Scenes, Fou
 
 %   A denied count is another count, which the search has tried.
 on_whole(move(_, _, condition(_))).
+
+%   Within a denial, these are too hard to read.
+nested(move(_, _, test(test(_, _, related(>=, _, _, _))))).

@@ -66,7 +66,8 @@ relation_names(Scenes, Allowed, names(Plain, Rich, Positions, Cost)) :-
     exclude(mirror_of(Wanted, Stated), Wanted, Names),
     partition(plain_name(Stated), Names, Plain, Rich),
     length(Plain, Count),
-    Cost is log(max(6, Count)),
+    price(relation, Price),
+    Cost is Price + log(max(6, Count)),
     (   allowed(Allowed, position)
     ->  Positions = true
     ;   Positions = false
@@ -97,13 +98,19 @@ stage_search(Stage, Search, workspace(Data, Names, Words0), workspace(Data, Name
     Data = data(_, _, Grid, _, Negation, Clock),
     stage_words(Stage, Data, Names, Words0, Words),
     Words = words(Tests, Links),
-    stage_effort(Stage, Reach, Width),
+    grid_objects(Grid, Objects),
+    Count is popcount(Objects),
+    stage_effort(Stage, Count, Reach, Width),
     moves(Grid, Tests, Links, Reach, Negation, Moves),
     Search = search(Grid, Moves, effort(Reach, Negation, Width), Clock).
 
-stage_effort(bare, plain, 4).
-stage_effort(plain, plain, 4).
-stage_effort(rich, rich, 10).
+stage_effort(bare, _, plain, 10).
+stage_effort(plain, _, plain, 4).
+stage_effort(rich, Objects, rich, Width) :-
+    (   Objects > 8000
+    ->  Width = 6
+    ;   Width = 10
+    ).
 
 stage_words(bare, _, _, Words, Words).
 stage_words(plain, Data, names(Plain, _, _, Cost), Words0, words(Tests, Links)) :-

@@ -105,9 +105,10 @@ support(Grid, Item, Count) :-
 
 %   Where a type and a property fit alike, the type reads better.
 value_test(Count, Form-Objects, test(Cost, Objects, Form)) :-
+    Naming is 1.2 + 0.4 * log(Count + 1),
     (   Form = value(type, _)
-    ->  Cost is log(Count + 1)
-    ;   Cost is log(Count + 1) + 0.05
+    ->  Cost = Naming
+    ;   Cost is Naming + 0.05
     ).
 
 %!  position_tests(+Scenes, +Cost, -Tests:list) is det.
@@ -193,7 +194,7 @@ on_diagonal(slot(_, Slot, _), Column) :-
 %
 %   Link holds between any two objects that are not the same one.
 
-distinct_link(Grid, link(1.5, [distinct(parts)], Columns, Columns)) :-
+distinct_link(Grid, link(2.0, [distinct(parts)], Columns, Columns)) :-
     grid_objects(Grid, Objects),
     spread(Grid, Objects, Everything),
     grid_slots(Grid, Slots),
