@@ -112,6 +112,25 @@ def test_unrelated_conditions_do_not_multiply_the_search():
     assert decide(rule(f"{many}, relation(V10, V11, on)"), crowd).label == "other"
 
 
+def test_a_long_path_among_many_objects_is_found_without_listing_every_path():
+    row = scene(*[("dot", None, (10 * n, 0, 10 * n + 5, 5)) for n in range(60)])
+    path = ", ".join(f"relation(V{n}, V{n + 1}, left_of)" for n in range(5))
+    rules = Rules.from_lpad(f"type(V3, middle) :- {path}.")
+    assert decide(rules + rule("count(B, type(B, middle)) =:= 55"), row).label == "yes"
+
+
+def test_a_search_that_explodes_is_refused(swipl):
+    cycle = ", ".join(f"relation(V{n}, V{(n + 1) % 6}, left_of)" for n in range(6))
+    said = swipl(
+        "set_prolog_flag(hybrid_search_limit, 100000), "
+        "findall(part(I, box(I, 0, J, 1), []), (between(0, 199, I), J is I + 1), Parts), "
+        f"hybrid_language:clauses_program([(type(_, loop) :- {cycle})], Program), "
+        "catch(hybrid_inference:decide(Program, scene(crowd, none, Parts, []), _, _), "
+        "hybrid_error(Text), write(Text))"
+    )
+    assert said.startswith('crowd: a rule for "loop" takes more than 100,000 steps')
+
+
 def test_grounding_names_the_objects_and_what_is_lacking():
     rules = rule(f"{has('B', 'a')}, {has('C', 'b')}, relation(B, C, on)")
     (conditions,) = rules.conditions("brief")

@@ -8,12 +8,17 @@ A body means the same in any order, so we choose the order. The candidates for
 each variable are looked up once a scene. Then variables are bound one at a
 time, each test runs as soon as it can, and groups of literals that share no
 unbound variable are solved apart, so that one's failure never retries another.
+
+Matching is still exponential in a rule's variables. The flag `hybrid_search_limit`
+has the inferences that one rule may take in one scene before it is refused.
 */
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
 :- use_module(ontology).
+
+:- create_prolog_flag(hybrid_search_limit, 100_000_000, [keep(true)]).
 
 %!  indexed_scene(+Scene, -Indexed) is det.
 %
@@ -39,7 +44,8 @@ keyed([Key|Keys], Part, [Key-Part|Pairs], Rest) :-
 %
 %   Once Indexed is bound, Goal succeeds for each way in which Rule's body holds
 %   there. It binds part variables to part/3 terms. Ways that differ only in
-%   variables outside Wanted may be given once.
+%   variables outside Wanted may be given once. It raises hybrid_error(Text) where
+%   the search is too long.
 
 rule_goal(Rule, Wanted, Indexed, hybrid_matching:(Indexed = indexed(Scene, Index), Goal)) :-
     Rule = rule(Heads, Body0),
@@ -49,7 +55,40 @@ rule_goal(Rule, Wanted, Indexed, hybrid_matching:(Indexed = indexed(Scene, Index
         maplist(object_literal, Defined, Objects),
         append(Objects, Body0, Body)
     ),
-    body_goal(Body, [], Wanted, indexed(Scene, Index), Goal).
+    body_goal(Body, [], Wanted, indexed(Scene, Index), Search),
+    % Counting inferences takes time, so a scene with at most a million bindings goes without.
+    term_variables(Body, Variables),
+    length(Variables, Exponent),
+    Few is floor(1.0e6 ** (1.0 / max(1, Exponent))),
+    Goal = ( Scene = scene(_, _, Parts, _),
+             length(Parts, Count),
+             ( Count =< Few -> Search ; limited(Search, Heads, Scene) )
+           ).
+
+:- meta_predicate limited(0, +, +).
+
+%   call_with_inference_limit/3 starts afresh for each solution, so the total is checked too.
+limited(Search, Heads, Scene) :-
+    current_prolog_flag(hybrid_search_limit, Limit),
+    statistics(inferences, Start),
+    call_with_inference_limit(Search, Limit, Result),
+    statistics(inferences, Now),
+    (   Result \== inference_limit_exceeded,
+        Now - Start =< Limit
+    ->  true
+    ;   too_long(Heads, Scene, Limit)
+    ).
+
+too_long([Head:_|_], scene(Id, _, Parts, _), Limit) :-
+    functor(Head, _, Arity),
+    arg(Arity, Head, Name),
+    length(Parts, Count),
+    format(string(Text),
+           "~w: a rule for \"~w\" takes more than ~D steps to match among its ~D objects. \c
+            Give the rule's objects types or colours, or split it with types or relations \c
+            of your own.",
+           [Id, Name, Limit, Count]),
+    throw(hybrid_error(Text)).
 
 object_literal(X, object(X)).
 
@@ -189,7 +228,7 @@ search(Steps, Bound, Wanted, Goal) :-
 
 %   Tests come first, then groups that need one solution, then those to enumerate.
 group_goal(Bound, Wanted, Free-Steps, Rank-Goal) :-
-    next_step(Steps, Bound, step(_, Binds, First), Rest),
+    next_step(Steps, Bound, Wanted, step(_, Binds, First), Rest),
     append(Binds, Bound, Bound1),
     search(Rest, Bound1, Wanted, Then),
     (   Free == []
@@ -199,19 +238,20 @@ group_goal(Bound, Wanted, Free-Steps, Rank-Goal) :-
     ;   Rank-Goal = 1-(First, Then -> true)
     ).
 
-next_step(Steps, Bound, Step, Rest) :-
-    map_list_to_pairs(step_rank(Steps, Bound), Steps, Ranked),
+next_step(Steps, Bound, Wanted, Step, Rest) :-
+    map_list_to_pairs(step_rank(Steps, Bound, Wanted), Steps, Ranked),
     keysort(Ranked, [_-Step|Others]),
     pairs_values(Others, Rest).
 
 %   Best is a step that can run on bound parts, then the variable that most tests wait for.
-step_rank(Steps, Bound, step(Needs, Binds, _), Rank) :-
+%   Wanted variables go before the others, for which one solution is then enough.
+step_rank(Steps, Bound, Wanted, step(Needs, Binds, _), Rank) :-
     (   \+ maplist(in(Bound), Needs)
-    ->  Rank = 2-0
+    ->  Rank = 3-0
     ;   Needs \== []
     ->  Rank = 0-0
     ;   foldl(waiting(Binds, Bound), Steps, 0, Weight),
-        Rank = 1-Weight
+        ( among(Wanted, Binds) -> Rank = 1-Weight ; Rank = 2-Weight )
     ).
 
 waiting(Binds, Bound, step(Needs, _, _), Weight0, Weight) :-
