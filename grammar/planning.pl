@@ -1,4 +1,4 @@
-:- module(hybrid_planning, [statement_plan/4, literal_plan/5]).
+:- module(hybrid_planning, [statement_plan/4, literal_plan/6]).
 :- encoding(utf8).
 
 /** <module> From a rule to the plan of its sentence
@@ -61,27 +61,30 @@ core_plan(core(Scene, Heads, Scope), Frame, Outer, if(Clauses, Said)) :-
     aggregate_subjects(Context, Separate, Clauses),
     maplist(head(Subject, Known), Heads, Said).
 
-%!  literal_plan(+Core, +Literal, +Style, +Defined, -Clauses) is det.
+%!  literal_plan(+Core, +Literal, +Style, +Defined, +Labels, -Clauses) is det.
 %
-%   Clauses say one literal of Core's body, or object(X), out of its sentence.
+%   Clauses say one literal of Core's body, or object(X), out of its sentence, whose
+%   letters are Labels (see plan_labels/2). An object that has no letter there, and that
+%   the other literals do not single out, is introduced again: "there is a blue object".
 
-literal_plan(core(_, _, Scope), Literal, Style, Defined, Clauses) :-
+literal_plan(core(Scene, _, Scope), Literal, Style, Defined, Labels, Clauses) :-
     timing(Scope, named(Shared)),
     Scope = scope(Locals, Literals),
     (   ( Literal = object(X) ; Literal = type(X, _) )
     ->  subtract([Literal], [object(X)], Own),
-        Said = scope([X], Own),
+        New = [X],
         Known = []
-    ;   Said = scope([], [Literal]),
-        exclude(==(Literal), Literals, Others),
-        foldl(entity(Scope), Locals, Known0, Others, _),
-        exclude(==(none), Known0, Known)
+    ;   exclude(==(Literal), Literals, Others),
+        foldl(entity(Scope), Locals, Described, Others, _),
+        exclude(==(none), Described, Entities),
+        free_variables(Literal, Free),
+        reintroduced(Free, Entities, Scene, Labels, New, Features, Known),
+        append(Features, [Literal], Own)
     ),
     ( Literal = relation(_, _, chain(_, _)) -> Timing = named([]) ; Timing = named(Shared) ),
-    enter(Said, c(rule(Style, Defined, Timing, Scope), Literals, [], []), Context, Rest),
-    Said = scope(New, _),
+    enter(scope(New, Own), c(rule(Style, Defined, Timing, Scope), Literals, [], []), Context, Rest),
     once(freely(New, Rest, Context, Clauses, Known, _)),
-    describe_alone(Clauses, Known, Style).
+    describe_alone(Clauses, Known, Labels, Style).
 
 head(Subject, Known, Head:Number, head(NP, VP, Probability)) :-
     Probability is float(Number),

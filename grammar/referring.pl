@@ -4,7 +4,9 @@
             referent/2,
             determiner_number/2,
             describe_referents/2,
-            describe_alone/3,
+            describe_alone/4,
+            plan_labels/2,
+            reintroduced/7,
             plan_phrases/2,
             fitting/4,
             description/6
@@ -110,19 +112,71 @@ description(Style, Number, Noun, Features, Labels, d(Colours, Head, Labels, Rest
 describe_referents(Plan, Style) :-
     describe(Plan, [], 0, Style, Style).
 
-%!  describe_alone(+Clauses, +Known, +Style) is det.
+%!  plan_labels(+Plan, -Labels) is det.
 %
-%   As describe_referents/2, for clauses that stand without the introduction of
-%   Known. There "the blue object" would say too little, so types are kept.
+%   Labels holds Variable-[Label], or Variable-[], for each object of a described Plan.
 
-describe_alone(Clauses, Known, Style) :-
-    describe(Clauses, Known, 1, brief, Style).
+plan_labels(Plan, Labels) :-
+    plan_entities(Plan, Entities),
+    findall(X-Own, member(entity(X, _, _, Own), Entities), Labels).
+
+plan_entities(Plan, Entities) :-
+    plan_phrases(Plan, NPs),
+    convlist(introduced, NPs, Entities).
+
+introduced(np(ref(Referent, _, _), _), Entity) :-
+    nonvar(Referent),
+    Referent = _-new(Entity).
+
+%!  reintroduced(+Free, +Entities, +Scene, +Labels, -New, -Literals, -Known) is det.
+%
+%   New are those of the variables Free that neither Labels nor a description picks out
+%   of Entities and Scene. Literals describe them, and Known can be referred to.
+
+reintroduced(Free, Entities, Scene, Labels, New, Literals, Known) :-
+    ( Scene == none -> All = Entities ; All = [entity(Scene, scene, [], [])|Entities] ),
+    include(one_of(Free), Entities, Mentioned),
+    partition(vague(All, Labels), Mentioned, Vague, Clear),
+    maplist(arg(1), Vague, New),
+    findall(Literal,
+            ( member(entity(X, _, Features, _), Vague),
+              member(Feature, Features),
+              feature_literal(Feature, X, Literal)
+            ),
+            Literals),
+    ( Vague == [] -> Known = Entities ; Known = Clear ).
+
+one_of(Variables, entity(X, _, _, _)) :-
+    memberchk(X, Variables).
+
+vague(All, Labels, entity(X, Noun, Features, _)) :-
+    \+ memberchk(X-[_], Labels),
+    \+ fitting(Noun, Features, All, [_]).
+
+feature_literal(type(Type), X, type(X, Type)).
+feature_literal(property(Attribute, Value), X, property(X, Value, Attribute)).
+
+%!  describe_alone(+Clauses, +Known, +Labels, +Style) is det.
+%
+%   As describe_referents/2, for clauses that stand without the introduction of Known,
+%   and keep the Labels of their sentence. There "the blue object" would say too little,
+%   so types are kept.
+
+describe_alone(Clauses, Known, Labels, Style) :-
+    plan_entities(Clauses, New),
+    maplist(keep_label(Labels), New),
+    maplist(keep_label(Labels), Known),
+    length(Labels, Unused),
+    describe(Clauses, Known, Unused, brief, Style).
+
+keep_label(Labels, entity(X, _, _, Own)) :-
+    ignore(( memberchk(X-[Label], Labels), Own = [Label] )).
 
 describe(Plan, Earlier, First, Choice, Style) :-
     plan_phrases(Plan, NPs),
     maplist(choose(Choice), NPs, Chosen),
-    foldl(label_entity, Earlier, First, Next),
-    foldl(label_phrase, NPs, Next, _),
+    foldl(label_phrase, NPs, First, Next),
+    foldl(label_entity, Earlier, Next, _),
     maplist(word(Choice, Style), NPs, Chosen),
     name_times(Plan).
 
@@ -171,6 +225,8 @@ label_entity(entity(_, _, _, Labels), N0, N) :-
     N is N0 + 1,
     (   var(Labels)
     ->  Labels = []
+    ;   ground(Labels)
+    ->  true
     ;   Labels = [Label],
         Letter is 0'a + N0 mod 26,
         Round is N0 // 26,

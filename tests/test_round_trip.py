@@ -40,6 +40,8 @@ def test_stored_sentences(lpad, paper, explicit, brief):
         read = Rules.parse(sentence)
         assert read.equivalent(rules)
         assert read.say(style) == sentence
+        for condition in (c for conditions in rules.conditions(style) for c in conditions):
+            assert all(name in sentence for name in re.findall(r" [A-Z]\b", condition.text))
 
 
 def test_no_two_stored_rules_are_equivalent():

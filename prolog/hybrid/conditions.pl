@@ -9,8 +9,8 @@ A variable is named by its position in term_variables/2 of its rule, from 0.
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module('../../grammar/english', [clauses//1]).
-:- use_module('../../grammar/planning', [literal_plan/5]).
-:- use_module('../../grammar/referring', [plan_phrases/2, referent/2]).
+:- use_module('../../grammar/planning', [literal_plan/6, statement_plan/4]).
+:- use_module('../../grammar/referring', [plan_labels/2, plan_phrases/2, referent/2]).
 :- use_module('../../grammar/tokens', [tokens_text/4, phrase_span/3]).
 :- use_module(scopes).
 
@@ -24,12 +24,14 @@ rule_conditions(Rule, Style, Defined, Conditions) :-
     rule_core(Rule, Core),
     rule_items(Rule, Items),
     list_to_set(Items, Distinct),
+    once(statement_plan(Rule, Style, program(Defined, image), Plan)),
+    plan_labels(Plan, Labels),
     findall(condition(Kind, Text, Positions, Variables, Key),
             ( member(Item, Distinct),
               Item \== none,
               findall(Position, nth0(Position, Items, Item), Positions),
               once(kind(Item, Kind)),
-              literal_plan(Core, Item, Style, Defined, Clauses),
+              literal_plan(Core, Item, Style, Defined, Labels, Clauses),
               once(phrase(clauses(Clauses), Tokens)),
               tokens_text(Tokens, 0, _, Text),
               free_variables(Item, Free),
