@@ -1,4 +1,4 @@
-:- module(hybrid_diagnosis, [next_tokens/2, diagnose/3]).
+:- module(hybrid_diagnosis, [next_tokens/2, diagnose/3, one_slip/2]).
 :- encoding(utf8).
 
 /** <module> What could come next, and why a sentence has no reading
@@ -56,11 +56,22 @@ diagnose(Tokens, Span, unexpected(Form, Next, Cause)) :-
         next_tokens(Prefix, Next),
         misspelt(Form, Next, Word)
     ->  Cause = misspelt(Word)
-    ;   split(Good, Tokens, Prefix, [t(Form, _, Span)|_]),
+    ;   fault_place(Good, Tokens, Place),
+        split(Place, Tokens, Prefix, [t(Form, _, Span)|_]),
         next_tokens(Prefix, Next),
         findall(Earlier, member(t(Earlier, _, _), Prefix), Forms),
         reverse(Forms, Before),
         once(cause(Form, Before, Next, Cause))
+    ).
+
+%   In "contains two wheels" the number is at fault, though "two or more" starts so.
+fault_place(Good, Tokens, Place) :-
+    (   succ(Place, Good),
+        split(Place, Tokens, Prefix, [t(w(Word), _, _)|_]),
+        next_tokens(Prefix, Next),
+        cause(w(Word), [], Next, bare_number(_))
+    ->  true
+    ;   Place = Good
     ).
 
 %   The first Low tokens start a sentence, and the first High do not.
@@ -80,6 +91,7 @@ split(Count, List, Prefix, Rest) :-
     append(Prefix, Rest, List).
 
 misspelt(w(Typed), Next, Word) :-
+    Typed \== then,
     \+ memberchk(word(_, Typed), Next),
     atom_chars(Typed, Letters),
     Letters = [_, _, _|_],
@@ -88,6 +100,10 @@ misspelt(w(Typed), Next, Word) :-
     Wanted = [_, _, _|_],
     one_slip(Letters, Wanted),
     !.
+
+%!  one_slip(+Typed:list(char), +Meant:list(char)) is nondet.
+%
+%   The two differ by one wrong, extra, missing or swapped letter.
 
 one_slip([A|As], [A|Bs]) :- one_slip(As, Bs).
 one_slip([_|Rest], [_|Rest]).
@@ -98,6 +114,20 @@ one_slip([A, B|Rest], [B, A|Rest]).
 cause(w(Word), _, Next, bare_number(Word)) :-
     cardinal_word(_, Word),
     memberchk(word(_, exactly), Next).
+cause(w(Word), [w(','), w(Whole)|Before], _, decimal_comma) :-
+    cardinal_word(_, Word),
+    cardinal_word(_, Whole),
+    memberchk(w(probability), Before).
+cause(w('.'), Before, Next, no_then) :-
+    memberchk(word(_, then), Next),
+    append(_, [w(the), w(',')|_], Before).
+cause(w(Word), Before, _, having) :-
+    (   Before = [w(has)|_],
+        memberchk(Word, [no, another, at, exactly, more, fewer])
+    ;   Before = [w(Article), w(Verb)|_],
+        memberchk(Article, [a, an]),
+        memberchk(Verb, [has, have])
+    ).
 cause(w(Word), Before, _, on_top) :-
     Word == top,
     ( Before = [w(on)|_] ; Before = [w(the), w(on)|_] ).
@@ -110,10 +140,11 @@ cause(w(Word), [w(Article)|_], _, second_object) :-
     memberchk(Word, [different, distinct, other, same, first, second, third]).
 cause(Form, Before, _, pronoun) :-
     ( Form == w(it) ; Before = [w(it)|_] ; Before = [w(is), w(it)|_] ).
-cause(w(Verb), [w(and)|Before], _, reach) :-
+cause(w(Verb), [w(And)|Before], _, reach) :-
+    memberchk(And, [and, but]),
     memberchk(Verb, [is, are, contains, does, has, that]),
     member(w(Word), Before),
-    memberchk(Word, [that, which, no, least, most, exactly]).
+    memberchk(Word, [that, which, no, least, most, exactly, on, under, above, below, to, than]).
 cause(w(Word), [w(Previous)|_], Next, long_name) :-
     memberchk(word(_, Follower), Next),
     memberchk(Follower, [then, '.', contains]),
@@ -121,5 +152,5 @@ cause(w(Word), [w(Previous)|_], Next, long_name) :-
     spelling(colour, _, w(Previous)).
 cause(w(Word), _, Next, keyword(Word)) :-
     memberchk(name(_), Next),
-    \+ memberchk(Word, ['.', ',', '(', ')', then, and]).
+    \+ memberchk(Word, ['.', ',', '(', ')', then, and, the]).
 cause(_, _, _, unknown).

@@ -24,7 +24,7 @@ A phrase is `open` when it ends in a relative clause. Nothing is coordinated wit
 open phrase, since it could belong either inside that clause or outside it.
 */
 
-:- use_module(library(lists), [last/2]).
+:- use_module(library(lists), [last/2, member/2]).
 :- use_module(lexicon).
 
 %!  sentence(?Plan)// is nondet.
@@ -63,10 +63,13 @@ class(_, has(type(Class))) --> indefinite(variant), type_noun(singular, Class).
 
 probability(1.0) --> [].
 probability(P) -->
-    comma, w(with), ( indefinite(usual) ; [] ), w(probability), ( w(of) ; [] ),
-    (   decimal(0, P)
-    ;   decimal(-2, P), ( w('%') ; ws(variant, [percent]) ; ws(variant, [per, cent]) )
+    comma, w(with), ( indefinite(usual) ; [] ),
+    (   w(probability), ( w(of) ; [] ), chance(P)
+    ;   chance(P), w(probability)
     ).
+
+chance(P) --> decimal(0, P).
+chance(P) --> decimal(-2, P), ( w('%') ; ws(variant, [percent]) ; ws(variant, [per, cent]) ).
 
 %!  clauses(?Clauses)// is nondet.
 
@@ -136,7 +139,8 @@ relation(Number, Polarity, Name) -->
     be(Number, Polarity),
     (   { relation_words(Name, Use, Words) }, ws(Use, Words)
     ;   located(Name), { place_words(Name, Use, Words) }, ws(Use, Words)
-    ;   { var(Name) ; atom(Name), prepositional(Name) }, name(preposition, Name)
+    ;   { var(Name) ; atom(Name), prepositional(Name) },
+        ( [] ; ws(variant, [located]) ), name(preposition, Name)
     ).
 relation(Number, Polarity, Name) -->
     verb(Number, Polarity, has, have),
@@ -145,6 +149,8 @@ relation(Number, Polarity, Name) -->
         name(compared, Attribute), ( w(from) ; ws(variant, [than]) ; ws(variant, [to]) )
     ;   ws([the, relation]), name(relation, Name), w(to)
     ).
+relation(Number, Polarity, same(Attribute)) -->
+    be(Number, Polarity), ws(variant, [the, same]), name(compared, Attribute), w(as).
 
 located(Name) --> { Name \== close_to }, w(located).
 located(_) --> [].
@@ -238,9 +244,12 @@ determiner(a, another, singular) --> w(another).
 determiner(a, Other, Form) --> ws(variant, [any]), other(Other), { Form = one ; Form = many }.
 determiner(no, Other, Form) --> w(no), other(Other), { Form = one ; Form = many }.
 determiner(count(Op, N), Other, Form) -->
-    { bound_words(Op, Shift, Use, Words) }, ws(Use, Words),
-    { integer(N) -> Shift = 0, Said = N ; true },
-    cardinal(Said),
+    (   { bound_words(Op, Shift, Use, Words) }, ws(Use, Words),
+        { integer(N) -> Shift = 0, Said = N ; true },
+        cardinal(Said)
+    ;   { var(N), Shift = 0 }, [t(w(Number), variant, _)], { cardinal_word(Said, Number) },
+        { member(Op-Word, [(>=)-more, (=<)-fewer, (=<)-less]) }, ws(variant, [or, Word])
+    ),
     { N is Said + Shift, ( Said =:= 1 -> Form = singular ; Form = plural ) },
     other(Other).
 
@@ -282,6 +291,9 @@ other_than([NP|NPs]) -->
 tail(_, _, closed, none) --> [].
 tail(Depth, Number, open, that(VPs)) --> relatives(Depth, Number, VPs).
 tail(_, _, closed, such(Clauses)) --> ws([such, that]), bracketed(Clauses).
+tail(_, _, open, that([vp(yes, related(Name, NP))])) -->
+    { place_words(Name, _, Words) ; relation_words(Name, _, Words) },
+    ws(variant, Words), np(inner, _, _, NP).
 
 %   Within a relative clause, "and that" could continue either it or the one around it.
 relatives(Depth, Number, [VP|VPs]) -->
@@ -293,8 +305,8 @@ relatives(Depth, Number, [VP|VPs]) -->
 
 % Tokens
 
-and --> w(and).
-and --> ws(variant, [',']), ( w(and) ; [] ).
+and --> comma, ( w(and) ; ws(variant, [but]) ), ( [] ; ws(variant, [also]) ).
+and --> ws(variant, [',']).
 
 comma --> [].
 comma --> ws(variant, [',']).

@@ -51,7 +51,8 @@ reading(Kind, Word, Name) :-
     ;   \+ structural(Word),
         \+ mark(Word),
         (   ( Kind == attribute ; Kind == compared )
-        ->  Kind-Word \== attribute-type,
+        ->  % Or "a cup on the left of a plate" could give the attribute "a" the value "plate".
+            \+ ( Kind == attribute, memberchk(Word, [type, a, an, another, no, any]) ),
             ( Word == color -> Name = colour ; Name = Word )
         ;   Name = Word
         )
@@ -138,7 +139,7 @@ words(keyword,
       ]).
 words(soft,
       [ other, left, right, top, bottom, above, below, under, beneath, same, different, distinct,
-        first, second, third, only, both, also
+        first, second, third, only, both, also, but
       ]).
 
 %!  state_words(?State, ?Arity, ?Words) is nondet.

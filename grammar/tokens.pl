@@ -9,7 +9,7 @@ From and To are character offsets.
 */
 
 :- use_module(library(lists), [append/3]).
-:- use_module(lexicon, [article/2]).
+:- use_module(lexicon, [article/2, cardinal_word/2]).
 
 %!  text_tokens(+Text, -Tokens) is det.
 %
@@ -68,7 +68,7 @@ tokens([Code|Codes], From, Tokens) :-
         tokens(Rest, To, More)
     ;   char_code(Mark, Code),
         Tokens = [t(w(Mark), _, From-Next)|More],
-        tokens(Codes, Next, More)
+        ( Mark == '.' -> line(Codes, Next, More) ; tokens(Codes, Next, More) )
     ).
 
 contraction('isn''t', is).
@@ -167,12 +167,27 @@ unescaped([Code|Rest], Code, Rest, 2) :-
 %!  tokens_sentences(+Tokens, -Sentences) is det.
 %
 %   Each of Sentences is a list of tokens. One that lacks its full stop ends where
-%   the next begins.
+%   the next begins. The bullet or number of a list's item is no part of it.
 
-tokens_sentences([], []).
-tokens_sentences([Token|Tokens], [[Token|Sentence]|Sentences]) :-
-    sentence_rest(Tokens, Sentence, Rest),
-    tokens_sentences(Rest, Sentences).
+tokens_sentences(Marked, Sentences) :-
+    (   unmarked(Marked, [Token|Tokens])
+    ->  Sentences = [[Token|Sentence]|More],
+        sentence_rest(Tokens, Sentence, Rest),
+        tokens_sentences(Rest, More)
+    ;   Sentences = []
+    ).
+
+unmarked(Marked, Tokens) :-
+    (   (   Marked = [t(w(Bullet), _, _)|Item],
+            memberchk(Bullet, [-, *, >, '•'])
+        ;   Marked = [t(w(Number), _, _), t(w(Mark), _, _)|Item],
+            memberchk(Mark, ['.', ')']),
+            cardinal_word(_, Number)
+        ),
+        opening(Item)
+    ->  Tokens = Item
+    ;   Tokens = Marked
+    ).
 
 sentence_rest([], [], []).
 sentence_rest([Token|Tokens], Sentence, Rest) :-
@@ -180,16 +195,20 @@ sentence_rest([Token|Tokens], Sentence, Rest) :-
     (   Form == w('.')
     ->  Sentence = [Token],
         Rest = Tokens
-    ;   opening(Form, Tokens)
+    ;   opening([Token|Tokens])
     ->  Sentence = [],
         Rest = [Token|Tokens]
+    ;   memberchk(Form, [w(','), w(;), w(!), w(-), w(*), w(>), w('•')]),
+        opening(Tokens)
+    ->  Sentence = [],
+        Rest = Tokens
     ;   Sentence = [Token|More],
         sentence_rest(Tokens, More, Rest)
     ).
 
-opening(w(if), _).
-opening(w(otherwise), _).
-opening(w(in), [t(w(every), _, _)|_]).
+opening([t(w(if), _, _)|_]).
+opening([t(w(otherwise), _, _)|_]).
+opening([t(w(in), _, _), t(w(every), _, _)|_]).
 
 %!  tokens_text(+Tokens, +Start, -End, -Text:string) is det.
 %

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from hybrid.errors import HybridError
 from hybrid.logic.rules import STYLES, Rules
 from hybrid.logic.syntax import RuleError
+from hybrid.logic.vocabulary import Vocabulary
 
 THEN = " then the object is of type house."
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=120)
@@ -75,6 +76,26 @@ def house(conditions):
             "If the scene contains a cup that is on a plate then the cup is a drink",
             "If a cup is located on a plate then the cup is of type drink.",
         ),
+        (
+            house("a cup on the left of a plate"),
+            house("a cup and contains a plate and the cup is located to the left of the plate"),
+        ),
+        (house("a cup but no mug"), house("a cup and does not contain a mug")),
+        (house("a cup, and also contains a mug"), house("a cup and contains a mug")),
+        (house("2 or more cups"), house("at least two cups")),
+        (
+            house("a cup and a mug and the cup is the same color as the mug"),
+            house("a cup and contains a mug and the cup has the same colour as the mug"),
+        ),
+        (
+            house("a door")[:-1] + " with 90% probability, otherwise the object is a shed",
+            house("a door")[:-1]
+            + " with a probability of 0.9.\nOtherwise the object is of type shed.",
+        ),
+        (
+            f"1. {house('a door')} # mine\n- {house('a roof')[:-1]}\n- {house('a wall')}",
+            "\n".join(map(house, ["a door", "a roof", "a wall"])),
+        ),
     ],
 )
 def test_edits_as_people_type_them(typed, meant):
@@ -109,6 +130,12 @@ def test_edits_as_people_type_them(typed, meant):
         (house("a cup")[:-1] + " with a probability of 90.", "90", "between 0 and 1"),
         ("If an object contains a cup then it is a house", "it", "say which object"),
         ("If an object contains a cup", "", "stops too early"),
+        ("If an object contains a cup, the object is a house", "", 'starts with "then"'),
+        ("If an object has a cup" + THEN, "cup", '"contains a wheel"'),
+        ("If there is a cup" + THEN, "the object", '"the image"'),
+        (house("a cup on a plate and contains a fork"), "contains", "Repeat the subject"),
+        (house("a cup")[:-1] + " with a probability of 0,9.", "9", "with a point"),
+        (house("a trangle and the triangle is red"), "the triangle", 'earlier "trangle"'),
         ("If later a hand grows then the action is wave", "a hand", "needs an earlier event"),
         (
             "If a cup is red then the cup is not a drink",
@@ -133,6 +160,74 @@ def test_an_error_shows_the_line_a_caret_and_what_could_come_next():
     assert place.startswith("my.txt:3:2: ")
     assert line[caret.index("^") :] == "then"
     assert '"another"' in expected and "another" in caught.value.expected
+
+
+@pytest.mark.parametrize(
+    ("conditions", "typo"),
+    [
+        ("a trangle and the triangle is red", "trangle"),
+        ("a triangle and the trangle is red", "trangle"),
+        ("a bleu triangle and the blue object is in the centre", "bleu"),
+    ],
+)
+def test_the_scenes_tell_which_of_two_spellings_is_the_typo(conditions, typo):
+    words = Vocabulary(frozenset({"triangle"}), {"colour": frozenset({"red", "blue"})})
+    text = house("a red triangle") + house(conditions)
+    with pytest.raises(RuleError, match="Did you mean") as caught:
+        Rules.parse(text, vocabulary=words)
+    assert text[caught.value.start : caught.value.end] == typo
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"),
+    [
+        ("is near", "near"),
+        ("is located in front of", "in_front_of"),
+        ("is next to", "'Next To'"),
+        ("is located above", "top_of"),
+    ],
+)
+def test_a_files_relations_are_typed_as_plain_words(typed, name):
+    relations = frozenset({"contain", "near", "in_front_of", "Next To", "above", "top_of"})
+    words = Vocabulary(frozenset({"cup", "mug"}), relations=relations)
+    rules = Rules.parse(house(f"a cup and a mug and the cup {typed} the mug"), vocabulary=words)
+    lpad = f"type(A, house) :- type(B, cup), type(C, mug), relation(B, C, {name})."
+    assert rules.equivalent(Rules.from_lpad(lpad))
+
+
+def test_a_files_relations_leave_our_own_wording_alone():
+    positions = {"position": frozenset({"left"})}
+    words = Vocabulary(frozenset({"cup", "mug"}), positions, frozenset({"contain", "in"}))
+    text = house("a cup and does not contain a mug and the cup is not in the left half")
+    assert Rules.parse(text, vocabulary=words) == Rules.parse(text)
+
+
+@pytest.mark.parametrize(
+    ("body", "conditions"),
+    [
+        (
+            "property(B, blue, colour), property(C, red, colour), relation(B, D, left_of)",
+            [
+                "there is a blue object",
+                "there is a red object",
+                "the blue object is located to the left of the object D",
+            ],
+        ),
+        (
+            "type(B, cup), property(B, red, colour), type(C, mug), type(D, mug), C \\= D",
+            [
+                "there is a cup",
+                "the cup is red",
+                "there is a mug",
+                "there is a mug",
+                "there is a mug and there is another mug",
+            ],
+        ),
+    ],
+)
+def test_conditions_name_objects_as_their_sentence_does(body, conditions):
+    (found,) = Rules.from_lpad(f"type(A, x) :- {body}.").conditions("brief")
+    assert [c.text for c in found if c.kind != "object"] == conditions
 
 
 def test_a_cycle_through_negation_is_named():
@@ -200,6 +295,20 @@ def test_say_and_parse_commands(cli, tmp_path, monkeypatch):
     ]:
         result = cli(*arguments)
         assert (result.status, result.out) == (2, "") and said in result.err
+
+
+@pytest.mark.parametrize(
+    ("piped", "label"),
+    [
+        ("% no body\ntype(A, shed) : 0.9.", "shed"),
+        ("# a :- b\n" + house("a traffic light"), "house"),
+    ],
+)
+def test_check_reads_either_notation_from_a_pipe(cli, tmp_path, monkeypatch, piped, label):
+    scenes = tmp_path / "scenes.jsonl"
+    scenes.write_text('{"id": "s", "objects": [{"id": 1, "type": "traffic light"}]}')
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(piped.encode())))
+    assert cli("check", "-", scenes, "--json").json["predictions"]["s"]["label"] == label
 
 
 def test_parse_as_a_process_in_the_c_locale(process, monkeypatch):

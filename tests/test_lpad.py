@@ -96,6 +96,15 @@ def test_a_cplint_file_is_read():
     assert [(head.name, head.probability) for head in heads] == [("x", 0.25), ("y", 0.5)]
 
 
+def test_what_cplints_examples_have_around_their_rules_is_skipped():
+    rules = Rules.from_lpad(
+        ":- if(current_predicate(use_rendering/1)).\n:- use_rendering(c3).\n:- endif.\n"
+        ":- set_pita(depth_bound, true).\n:- dynamic type/2, relation/3.\n"
+        "type(A, x) : 0.25 ; '' : 0.75 :- type(B, table)."
+    )
+    assert rules == Rules.from_lpad("type(A, x) : 0.25 :- type(B, table).")
+
+
 @pytest.mark.parametrize(
     ("text", "line", "column", "said"),
     [
@@ -106,6 +115,10 @@ def test_a_cplint_file_is_read():
         ("type(A, x) :- type(B, cup) ; type(B, mug).", 1, 1, "alternatives"),
         ("type(A, x) : 1.5.", 1, 1, "between 0 and 1"),
         ("type(A, x) : 0.7 ; type(A, y) : 0.7.", 1, 1, "add up to 1.4"),
+        ("type(A, x) :- type(B, Cup).", 1, 23, "write 'Cup' or cup"),
+        ("type(A, x) \0", 1, 12, '"\\x00" cannot come here'),
+        ("null : 0.5.", 1, 1, "cannot be the head"),
+        (":- if(halt).", 1, 4, "is a directive"),
         ("type(car1, x).", 1, 1, "cannot be the head"),
         ("type(A, x) :- type(B, cup), count(B, type(B, mug)) > 1.", 1, 1, "outside its count"),
         ("type(A, x) :- T1 < T2.", 1, 1, "not the time of any chain"),

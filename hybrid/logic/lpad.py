@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from functools import cache
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken, v_args
@@ -19,6 +20,7 @@ _CONTROLS = {"n": "\n", "t": "\t", "r": "\r"}
 _TERMINALS = {
     "_IF": '":-"',
     "_NOT": '"\\+"',
+    "_DECLARATION": "a name",
     "ANNOTATION": '":"',
     "COMPARISON": "a comparison",
     "DIVIDED": '"/"',
@@ -47,15 +49,19 @@ def _clauses(text: str, source: str) -> tuple[list[str], list[int]]:
     """Each clause as canonical Prolog text, and the offset at which it starts."""
     parser = _parser().parse_interactive(text)
     starts: list[int] = []
-    depth = length = end = 0
+    clause: list[Token] = []
+    depth = end = 0
     try:
         for token in parser.iter_parse():
             start, end = token.start_pos or 0, token.end_pos or 0
-            if length == 0:
+            if not clause:
                 starts.append(start)
-            length = 0 if token == "." else length + 1
+            clause.append(token)
+            if token == ".":
+                _refuse_capitalised_names(clause, text, source)
+                clause = []
             depth += (token in ("(", "[")) - (token in (")", "]"))
-            if fault := _fault(token, depth, length):
+            if fault := _fault(token, depth, len(clause)):
                 raise RuleError.at(source, text, (start, end), fault)
         return parser.feed_eof(), starts
     except UnexpectedCharacters as error:
@@ -74,6 +80,21 @@ def _clauses(text: str, source: str) -> tuple[list[str], list[int]]:
     raise RuleError.at(source, text, span, reason, advice, expected)
 
 
+def _refuse_capitalised_names(clause: list[Token], text: str, source: str) -> None:
+    """In `type(B, Triangle)`, the variable would silently match every type."""
+    uses = Counter(map(str, clause))
+    for functor, comma, word in zip(clause, clause[3:], clause[4:], strict=False):
+        named = functor in ("type", "veto", "property") and comma == ","
+        if named and uses[word] == 1 and word[0].isupper() and word[1:2].isalpha():
+            raise RuleError.at(
+                source,
+                text,
+                (word.start_pos or 0, word.end_pos or 0),
+                f"{word} is a variable, and occurs only here.",
+                f"For a name, write '{word}' or {word.lower()}. For any value, write _.",
+            )
+
+
 def _fault(token: Token, depth: int, length: int) -> str | None:
     if depth > MAX_BRACKETS:
         return f"Brackets nest more than {MAX_BRACKETS} deep."
@@ -85,7 +106,7 @@ def _fault(token: Token, depth: int, length: int) -> str | None:
 
 
 def _unwelcome(found: str) -> str:
-    return f'"{found}" cannot come here.'
+    return f'"{found if found.isprintable() else ascii(str(found))[1:-1]}" cannot come here.'
 
 
 def _describe(terminal: str) -> str:
@@ -123,6 +144,9 @@ class _Terms(Transformer):
 
     def directive(self, body: str) -> str:
         return f"':-'({body})"
+
+    def declaration(self, predicates: str) -> str:
+        return f"':-'(dynamic({predicates}))"
 
     def disjunction(self, *items: str) -> str:
         return _nested(";", items)

@@ -86,9 +86,11 @@ class Rules:
         cls, english: str, source: str, vocabulary: "Vocabulary | None"
     ) -> tuple["Rules", dict[str, tuple[int, int]]]:
         reply = _ask("parse", english, source, vocabulary.compounds() if vocabulary else [])
-        if "error" in reply:
-            raise RuleError(reply["error"])
         places = {name: (start, end) for name, start, end in reversed(reply["places"])}
+        if "error" in reply:
+            if vocabulary and (slip := vocabulary.slip(places)):
+                raise RuleError.at(source, english, places[slip.word], slip.reason, slip.advice)
+            raise RuleError(reply["error"])
         return cls.from_term(reply["term"]), places
 
     @classmethod
@@ -100,20 +102,26 @@ class Rules:
 
     @classmethod
     def load(cls, path: StrPath, *, vocabulary: "Vocabulary | None" = None) -> "Rules":
-        """Read LPAD from a .pl file, and English from any other.
+        """Read LPAD from a .pl file, and English from any other, as `read` does."""
+        return cls.read(read_text(path), str(path), lpad=is_lpad(path), vocabulary=vocabulary)
+
+    @classmethod
+    def read(
+        cls, text: str, source: str, *, lpad: bool, vocabulary: "Vocabulary | None" = None
+    ) -> "Rules":
+        """Read LPAD or English.
 
         With a vocabulary, names are resolved. Unknown ones stay, for `unknown_words` to name.
         """
-        text = read_text(path)
-        if _is_lpad(path):
-            rules = cls.from_lpad(text, source=str(path))
+        if lpad:
+            rules = cls.from_lpad(text, source=source)
         else:
-            rules, _ = cls._read(text, str(path), vocabulary)
+            rules, _ = cls._read(text, source, vocabulary)
         return rules.resolve(vocabulary) if vocabulary else rules
 
     def save(self, path: StrPath, style: str = "paper") -> None:
         """Write LPAD to a .pl file, and English to any other."""
-        write_text(path, (self.lpad if _is_lpad(path) else self.say(style)) + "\n")
+        write_text(path, (self.lpad if is_lpad(path) else self.say(style)) + "\n")
 
     def given(self, background: "Rules | None") -> "Rules":
         """These rules, knowing which types and relations `background` defines.
@@ -219,7 +227,8 @@ def _ask(predicate: str, *arguments: Any) -> Any:
     return call("api/language", predicate, *arguments)
 
 
-def _is_lpad(path: StrPath) -> bool:
+def is_lpad(path: StrPath) -> bool:
+    """Whether a file of this name holds LPAD, and not English."""
     return Path(path).suffix.lower() in LPAD_SUFFIXES
 
 

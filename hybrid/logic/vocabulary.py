@@ -147,22 +147,37 @@ class Vocabulary:
         elif close:
             advice = f'Did you mean "{nearest}"?'
         elif kind == "state" and not pool:
-            advice = "That verb is about tracks in a video."
+            advice = 'That verb is about tracks in a video. In an image, say "contains" or "is on".'
         elif len(pool) > _MOST_LISTED:
             advice = f'The nearest is "{nearest}".'
         else:
             advice = f"Known: {', '.join(sorted(pool))}." if pool else ""
         return UnknownWord(kind, word, nearest, advice)
 
-    def compounds(self) -> list[list[Any]]:
-        """The [words, name] of names of several words, which can then be typed without quotes."""
+    def slip(self, words: Collection[str]) -> UnknownWord | None:
+        """One of `words` that no scene has, and that is nearly another of them that some has."""
+        pools = {"type": self.types, **self.values}
+        known = [*self.classes, *self.relations, *(n for pool in pools.values() for n in pool)]
+        for word in words:
+            if _resolve(word, [], set(known)) is None:
+                for kind, pool in pools.items():
+                    used = {name for other in words if (name := _resolve(other, [], pool))}
+                    if difflib.get_close_matches(_fold(word), map(_fold, used), cutoff=0.75):
+                        return self._unknown(kind, word, used)
+        return None
+
+    def compounds(self) -> list[list[Any] | Term]:
+        """The [words, name] of names of several words, which can then be typed without quotes.
+
+        So can relations, where their words cannot be those of a video's states.
+        """
         colours = {_fold(colour) for colour in self.values.get("colour", ())}
         types = {_fold(name) for name in self.types}
         names = self.types.union(self.classes, *self.values.values())
-        split = [(_SEPARATORS.split(name.strip().lower()), name) for name in sorted(names)]
-        return [
+        relations = [] if self.states else _longest_first(self.relations)
+        return [Term("relation", *item) for item in relations] + [
             [words, name]
-            for words, name in sorted(split, key=lambda item: -len(item[0]))
+            for words, name in _longest_first(names)
             # "A red light" is a light that is red, wherever it can be.
             if len(words) > 1 and not (words[0] in colours and "".join(words[1:]) in types)
         ]
@@ -198,6 +213,11 @@ def names_used(rules: Rules) -> set[tuple[str, str]]:
 
 def _names(rules: Rules) -> dict[str, Any]:
     return dict(call("api/language", "names", rules.term, rules.background))
+
+
+def _longest_first(names: Iterable[str]) -> list[tuple[list[str], str]]:
+    split = [(_SEPARATORS.split(name.strip().lower()), name) for name in sorted(names)]
+    return sorted(split, key=lambda item: -len(item[0]))
 
 
 def _fold(name: str) -> str:

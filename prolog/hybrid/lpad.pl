@@ -28,6 +28,7 @@ clause_statements(Clause0, Statements) :-
     ->  Statements = [otherwise(Class)]
     ;   ( Clause = (Disjunction :- Goal) -> true ; Disjunction = Clause, Goal = true ),
         phrase(heads(Disjunction), Heads),
+        ( Heads == [] -> refuse(bad_head, Disjunction) ; true ),
         phrase(body(Goal), Literals),
         check_values(Heads, Literals),
         compare_values(Literals, [], Body),
@@ -36,14 +37,22 @@ clause_statements(Clause0, Statements) :-
 
 framing(use_module(library(_))).
 framing(Directive) :-
+    functor(Directive, Name, _),
+    memberchk(Name, [ dynamic, discontiguous, multifile, table, use_rendering, set_pita, set_mc,
+                      set_sc ]).
+framing(Directive) :-
     memberchk(Directive, [ pita, mc, sc, begin_lpad, end_lpad, begin_in, end_in, begin_plp,
-                           end_plp, encoding(utf8) ]).
+                           end_plp, encoding(utf8), if(current_predicate(use_rendering/1)), endif
+                         ]).
 
 heads(Term) -->
     (   { nonvar(Term), Term = (Left ; Right) }
     ->  heads(Left), heads(Right)
     ;   { annotated(Term, Atom, Probability), nonvar(Atom), head(Atom, Head) }
     ->  [Head:Probability]
+    ;   { annotated(Term, Atom, _), ( Atom == '' ; Atom == null ) }
+    ->  % cplint's way to write that none of the others holds
+        []
     ;   { refuse(bad_head, Term) }
     ).
 

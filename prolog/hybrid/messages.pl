@@ -9,6 +9,7 @@ is a text, and advice on what to do next.
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
+:- use_module('../../grammar/diagnosis', [one_slip/2]).
 :- use_module('../../grammar/english', [definite//1]).
 :- use_module('../../grammar/referring', [description/6]).
 :- use_module('../../grammar/tokens', [tokens_text/4]).
@@ -19,8 +20,8 @@ is a text, and advice on what to do next.
 
 problem_text(Problem, Text) :-
     wording(Problem, "this", Message, Advice),
-    format(string(Padded), "~w ~w", [Message, Advice]),
-    split_string(Padded, "", " ", [Text]).
+    ( Advice == "" -> Gap = "" ; Gap = " " ),
+    format(string(Text), "~w~w~w", [Message, Gap, Advice]).
 
 %!  problem_report(+Source, +Text, +Span, +Problem, -Report:dict) is det.
 %
@@ -63,9 +64,9 @@ located_report(Source, Text, From-To, Message-Advice,
     string_length(Left, Indent),
     format(codes(Codes), "~w~w", [Left, Right]),
     maplist(visible, Codes, Excerpt),
-    format(string(Padded), "~w:~d:~d: ~w~n  ~s~n  ~*c^~n~w",
-           [Source, Line, Column, Message, Excerpt, Indent, 0'\s, Advice]),
-    split_string(Padded, "", "\n", [Shown]).
+    ( Advice == "" -> Gap = "" ; Gap = "\n" ),
+    format(string(Shown), "~w:~d:~d: ~w~n  ~s~n  ~*c^~w~w",
+           [Source, Line, Column, Message, Excerpt, Indent, 0'\s, Gap, Advice]).
 
 visible(Code, Shown) :-
     ( Code < 0x20 -> Shown = 0'\s ; Shown = Code ).
@@ -113,8 +114,14 @@ words(ambiguous(Entities), Phrase, "\"~w\" could be ~w."-[Phrase, List], Advice)
 words(no_antecedent(Entities), Phrase, "\"~w\" fits no earlier object."-[Phrase], Advice) :-
     (   Entities == []
     ->  Advice = "Introduce it first, as in \"If an object contains ...\"."
+    ;   respelt(Phrase, Entities, Word, Earlier)
+    ->  Advice = "Here it is \"~w\", and earlier \"~w\". Spell both alike."-[Word, Earlier]
     ;   entity_list(Entities, and, List),
-        Advice = "So far there is ~w. A new object takes \"a\" or \"an\"."-[List]
+        (   string_lower(Phrase, "the object")
+        ->  Other = "For the whole scene, say \"the image\"."
+        ;   Other = "A new object takes \"a\" or \"an\"."
+        ),
+        Advice = "So far there is ~w. ~w"-[List, Other]
     ).
 words(out_of_scope, Phrase,
       "\"~w\" is mentioned only under \"not\", \"no\" or a count, \c
@@ -189,6 +196,9 @@ words(mixed_attributes(One, Other), _, "A ~w is compared with a ~w."-[One, Other
 words(unknown_style(Style), _, "There is no style \"~w\"."-[Style],
       "Choose paper, explicit or brief.").
 
+advice(decimal_comma, "Write a probability with a point: 0.9.").
+advice(no_then, "The conclusion starts with \"then\".").
+advice(having, "For a part, say \"contains a wheel\", and for a colour, \"is red\".").
 advice(misspelt(Word), "Did you mean \"~w\"?"-[Word]).
 advice(bare_number(Word), "Say \"at least ~w\" or \"exactly ~w\"."-[Word, Word]).
 advice(on_top, "Say \"on\" if the two must touch, and \"above\" if they need not.").
@@ -202,6 +212,17 @@ advice(second_object, "For a second object say \"another cup\", and to tell two 
 advice(long_name, "Put a name of several words in quotes. Only a colour stands before a noun; \c
                    other properties follow it: \"a red circle of size large\".").
 advice(keyword(Word), "If ~w is a name, put it in quotes."-[Word]).
+
+respelt(Phrase, Entities, Word, Earlier) :-
+    string_lower(Phrase, Lower),
+    atomic_list_concat([_|Words], ' ', Lower),
+    member(Word, Words),
+    member(entity(_, _, Features, _), Entities),
+    ( member(type(Earlier), Features) ; member(property(_, Earlier), Features) ),
+    Word \== Earlier,
+    atom_chars(Word, [A, B, C, D|Letters]),
+    atom_chars(Earlier, Wanted),
+    one_slip([A, B, C, D|Letters], Wanted).
 
 %   Variant wordings and verbs of motion are offered only where nothing else can follow.
 offered(Next, Words) :-
@@ -248,11 +269,13 @@ listed(Items, Conjunction, Text) :-
 entity_list(Latest, Conjunction, Text) :-
     reverse(Latest, Entities),
     maplist(entity_text(brief), Entities, Texts),
-    foldl(told_apart(Texts), Texts, Distinct, [], _),
+    foldl(told_apart(Conjunction, Texts), Texts, Distinct, [], _),
     listed(Distinct, Conjunction, Text).
 
-told_apart(All, Text, Distinct, Seen, [Text|Seen]) :-
-    (   ( Text == "the object" ; selectchk(Text, All, Others), memberchk(Text, Others) ),
+told_apart(Conjunction, All, Text, Distinct, Seen, [Text|Seen]) :-
+    (   ( Text == "the object", Conjunction == or
+        ; selectchk(Text, All, Others), memberchk(Text, Others)
+        ),
         All = [_, _|_],
         include(==(Text), Seen, Same),
         length(Same, Index),

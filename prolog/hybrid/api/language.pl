@@ -8,6 +8,7 @@
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
+:- use_module('../../../grammar/english', [sentence//1]).
 :- use_module('../../../grammar/lexicon').
 :- use_module('../../../grammar/tokens').
 :- use_module('../language').
@@ -52,21 +53,44 @@ conditions(Program, Background, Style, Reply) :-
 
 %!  parse(+Text, +Source, +Compounds, -Reply) is det.
 %
-%   Reply has the program's `term` and the `places` of its names, or else an `error`.
-%   Compounds lists [Words, Name] for the known names that may be typed without quotes.
+%   Reply has the program's `term` and the `places` of its names, or else an `error` and
+%   the places of the names in the sentence at fault. Compounds lists [Words, Name] for
+%   the known names that may be typed without quotes, and relation(Words, Name) likewise.
 
 parse(Text, Source, Compounds, Reply) :-
-    catch(( text_tokens(Text, Words),
-            compounded(Words, Compounds, Tokens),
+    catch(( typed_tokens(Text, Compounds, Tokens),
             read_sentences(Tokens, Program, _),
             program_term(Program, Term),
-            findall([Shown, From, To],
-                    ( member(t(_, name(_, Name), From-To), Tokens), atom_string(Name, Shown) ),
-                    Places),
+            name_places(Tokens, Places),
             Reply = _{term:Term, places:Places}
           ),
           problem(Span, Problem),
-          ( problem_report(Source, Text, Span, Problem, Report), Reply = _{error:Report} )).
+          ( problem_report(Source, Text, Span, Problem, Report),
+            suspects(Problem, Span, Text, Compounds, Suspects),
+            Reply = _{error:Report, places:Suspects}
+          )).
+
+typed_tokens(Text, Compounds, Tokens) :-
+    text_tokens(Text, Words),
+    compounded(Words, Compounds, Tokens).
+
+name_places(Tokens, Places) :-
+    findall([Shown, From, To],
+            ( member(t(_, name(_, Name), From-To), Tokens), atom(Name), atom_string(Name, Shown) ),
+            Places).
+
+%   Where a description fits nothing, the slip can as well be in the earlier phrase.
+suspects(Problem, From-_, Text, Compounds, Places) :-
+    (   Problem = no_antecedent(_),
+        typed_tokens(Text, Compounds, Tokens),
+        tokens_sentences(Tokens, Sentences),
+        member(Sentence, Sentences),
+        memberchk(t(_, _, From-_), Sentence),
+        append(Sentence, [t(w('.'), _, _)], Ended),
+        sentence(_, Ended, _)
+    ->  name_places(Sentence, Places)
+    ;   Places = []
+    ).
 
 compounded([], _, []).
 compounded([Token|Tokens], Compounds, [Merged|Rest]) :-
@@ -76,9 +100,30 @@ compounded([Token|Tokens], Compounds, [Merged|Rest]) :-
         ends_compound(Words, Tokens, To, After)
     ->  Merged = t(q(Name), _, From-To)
     ;   Merged = Token,
-        After = Tokens
+        (   Token = t(w(Verb), _, _),
+            memberchk(Verb, [is, are]),
+            stated_relation(Tokens, Compounds, After)
+        ->  true
+        ;   After = Tokens
+        )
     ),
     compounded(After, Compounds, Rest).
+
+%   A file's "in front of" or "near" comes before the grammar's own, unless we write those words.
+stated_relation([Token|Tokens], Compounds, [Token|After]) :-
+    Token = t(w(Word), _, _),
+    memberchk(Word, [not, located]),
+    stated_relation(Tokens, Compounds, After).
+stated_relation(Tokens, Compounds, [t(q(Name), _, From-To)|After]) :-
+    Tokens = [t(w(First), _, From-_)|_],
+    member(relation([First|Words], Name), Compounds),
+    ends_compound([First|Words], Tokens, To, After),
+    After = [t(w(Next), _, _)|_],
+    memberchk(Next, [the, a, an, another, no, any, at, exactly, more, fewer]),
+    \+ ( ( place_words(_, usual, Own) ; relation_words(_, usual, Own) ; Own = [distinct, from] ),
+         append([First|Words], _, Own)
+       ),
+    \+ ( position_words(_, _, Position), ends_compound(Position, Tokens, _, _) ).
 
 ends_compound([Noun], [t(w(Last), _, _-To)|After], To, After) :-
     ( Last == Noun -> true ; singular(Last, Noun) ).
