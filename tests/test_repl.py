@@ -62,3 +62,21 @@ def test_a_scene_files_text_is_never_run(process, tmp_path):
     )
     done = process("repl", tmp_path / "s.jsonl", input="forall(type(_, T), write(T)).\n")
     assert done.status == 0 and name.strip() in done.out
+
+
+def test_a_video_has_the_chains_of_the_given_rules_and_the_usual_ones(process, tmp_path):
+    rows = [
+        f"v,{frame},{name},{name},{x},0,{x + 20},20"
+        for frame in range(40)
+        for name, x in (("hand", 5 * frame), ("cup", 100))
+    ]
+    (tmp_path / "tracks.csv").write_text("\n".join(["video,frame,track,type,x1,y1,x2,y2", *rows]))
+    (tmp_path / "videos.csv").write_text("video,label,group\nv,pass,1\n")
+    rules = tmp_path / "rules.txt"
+    rules.write_text("If a hand is west of a cup then the action is pass.")
+    typed = (
+        "forall((rules(R), classify(R, v, C, _)), writeln(C)).\n"
+        "forall(once(relation(_, _, chain([dc, po], _))), writeln(usual)).\n"
+    )
+    done = process("repl", tmp_path, rules, input=typed)
+    assert {"pass", "usual"} <= set(done.out.split()), done.err

@@ -32,16 +32,11 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Run rules on scenes, and compare their classes with the labels."""
-    from hybrid.cli.inputs import is_video_folder, read_rules, read_scenes
+    from hybrid.cli.inputs import read_rules_and_scenes
     from hybrid.logic.facts import Facts
-    from hybrid.logic.rules import Rules
     from hybrid.notes import some
 
-    videos = is_video_folder(scenes)
-    loaded = read_scenes(scenes, labels, min_score, Rules())
-    program, unknown = read_rules(rules, background, loaded, videos)
-    if videos:
-        loaded = read_scenes(scenes, labels, min_score, program)
+    program, loaded, unknown = read_rules_and_scenes(rules, background, scenes, labels, min_score)
     pairs = list(zip(loaded, Facts(loaded).decide(program, uncertain=uncertain), strict=True))
     labelled = [(scene, decision) for scene, decision in pairs if scene.label is not None]
     wrong = [(scene, decision) for scene, decision in labelled if scene.label != decision.label]

@@ -1,7 +1,6 @@
 """`hybrid edit`."""
 
 import os
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,8 +8,8 @@ import typer
 
 from hybrid.cli.app import Json, Labels, app, show
 from hybrid.cli.explainer_options import Fit, with_explainer
+from hybrid.cli.inputs import RulesText
 from hybrid.errors import HybridError
-from hybrid.files import decode, read_text
 
 if TYPE_CHECKING:
     from hybrid.explain.wording import Written
@@ -77,15 +76,9 @@ def written(rules: str, since: str | None) -> "tuple[Written, Written | None]":
 
 
 def _written(source: str) -> "Written":
-    from hybrid.logic.rules import Rules
-
-    text = source
-    if source == "-":
-        source, text = "<stdin>", decode(sys.stdin.buffer.read(), "<stdin>")
-        if ":-" in text:
-            return Rules.from_lpad(text, source=source)
-    elif not source.lstrip().lower().startswith("if ") or os.path.isfile(source):  # noqa: PTH113
-        text = read_text(source)
-    if not text.strip():
-        raise HybridError(f"{source}: there are no rules here.")
-    return text if source in ("<stdin>", text) else Path(source)
+    if source.lstrip().lower().startswith("if ") and not os.path.isfile(source):  # noqa: PTH113
+        return source
+    found = RulesText.of(source)
+    if source != "-":
+        return Path(source)
+    return found.rules() if found.lpad else found.text

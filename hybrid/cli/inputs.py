@@ -1,15 +1,57 @@
 """Reading the SCENES and RULES arguments."""
 
+import re
 import sys
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hybrid.errors import HybridError
+from hybrid.files import decode, read_text
 
 if TYPE_CHECKING:
     from hybrid.logic.rules import Rules
-    from hybrid.logic.vocabulary import UnknownWord
+    from hybrid.logic.vocabulary import UnknownWord, Vocabulary
     from hybrid.scene import Scene
+
+
+_LPAD_LINE = re.compile(r"^[ \t]*(:-|/\*|[\d./]+ *::|(type|veto|relation|otherwise)\()", re.M)
+
+
+@dataclass(frozen=True, slots=True)
+class RulesText:
+    """A RULES argument before it is parsed, which may have to wait for the scenes' names."""
+
+    source: str
+    text: str
+    lpad: bool
+
+    @classmethod
+    def of(cls, argument: str, *, piped_lpad: bool | None = None) -> "RulesText":
+        """A file, or standard input for `-`. The notation of that shows, unless it is given."""
+        from hybrid.logic.rules import is_lpad
+
+        if argument != "-":
+            found = cls(argument, read_text(argument), is_lpad(argument))
+        else:
+            text = decode(sys.stdin.buffer.read(), "<stdin>")
+            lpad = bool(_LPAD_LINE.search(text)) if piped_lpad is None else piped_lpad
+            found = cls("<stdin>", text, lpad)
+        if not found.text.strip():
+            raise found._empty()
+        return found
+
+    def rules(self, vocabulary: "Vocabulary | None" = None) -> "Rules":
+        """The rules, spelt as in `vocabulary`."""
+        from hybrid.logic.rules import Rules
+
+        rules = Rules.read(self.text, self.source, lpad=self.lpad, vocabulary=vocabulary)
+        if not rules:
+            raise self._empty()
+        return rules
+
+    def _empty(self) -> HybridError:
+        return HybridError(f"{self.source}: there are no rules here.")
 
 
 def is_video_folder(source: Path) -> bool:
@@ -35,32 +77,51 @@ def read_scenes(
     return load_coloured_scenes(source, labels=labels, min_score=min_score)
 
 
-def read_rules(
-    source: str, background: Path | None, scenes: "list[Scene]", videos: bool = False
-) -> "tuple[Rules, list[UnknownWord]]":
-    """Rules and then their background, spelt as in `scenes`; and the words that no scene has.
+def read_rules_and_scenes(
+    rules: str,
+    background: Path | None,
+    scenes: Path | None,
+    labels: Path | None,
+    min_score: float,
+    *,
+    usual_chains: bool = False,
+) -> "tuple[Rules, list[Scene], list[UnknownWord]]":
+    """Rules and then their background, spelt as in the scenes; the scenes; the words none has.
 
-    Those words are also noted, as a rule that uses one can never fire.
+    Videos have the chains that the rules mention, and if asked those that `learn` would see.
     """
-    from hybrid.files import decode
+    from hybrid.logic.rules import Rules
+
+    written = RulesText.of(rules)
+    videos = scenes is not None and is_video_folder(scenes)
+    wanted = None if usual_chains else Rules()
+    loaded = read_scenes(scenes, labels, min_score, wanted) if scenes else []
+    program, unknown = _resolved(written, background, loaded, videos)
+    if scenes and videos:
+        loaded = [
+            replace(scene, chains=tuple(dict.fromkeys(scene.chains + own.chains)))
+            for scene, own in zip(
+                loaded, read_scenes(scenes, None, min_score, program), strict=True
+            )
+        ]
+    return program, loaded, unknown
+
+
+def _resolved(
+    written: RulesText, background: Path | None, scenes: "list[Scene]", videos: bool
+) -> "tuple[Rules, list[UnknownWord]]":
+    """An unknown word is also noted, as a rule that uses one can never fire."""
     from hybrid.logic.rules import Rules
     from hybrid.logic.vocabulary import Vocabulary
     from hybrid.notes import note
 
     concepts = Rules.load(background) if background else Rules()
     vocabulary = Vocabulary.of(scenes, background=concepts) if scenes else None
-    if source == "-":
-        source = "<stdin>"
-        text = decode(sys.stdin.buffer.read(), source)
-        rules = (Rules.from_lpad if ":-" in text else Rules.parse)(text, source=source)
-    else:
-        rules = Rules.load(source, vocabulary=vocabulary)
-    if not rules:
-        raise HybridError(f"{source}: there are no rules here.")
+    rules = written.rules(vocabulary)
     rules += concepts
     if vocabulary is None:
         return rules, []
     unknown = [w for w in rules.unknown_words(vocabulary) if not (videos and w.kind == "state")]
     for word in unknown:
-        note(f"{source}: {word}")
+        note(f"{written.source}: {word}")
     return rules.resolve(vocabulary), unknown

@@ -1,14 +1,13 @@
 """say, parse and export: rules in another notation."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from hybrid.cli.app import Background, Json, MinScore, Style, app, show
-from hybrid.errors import HybridError
-from hybrid.files import decode, refuse_replacing, write_text
+from hybrid.cli.inputs import RulesText, read_rules_and_scenes
+from hybrid.files import refuse_replacing, write_text
 from hybrid.scene import MIN_SCORE
 
 if TYPE_CHECKING:
@@ -63,16 +62,10 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write rules as a ProbLog or cplint program that gives the same numbers."""
-    from hybrid.cli.inputs import is_video_folder, read_rules, read_scenes
     from hybrid.logic import problog
-    from hybrid.logic.rules import Rules
 
     refuse_replacing(out, rules, scenes, background)
-    videos = scenes is not None and is_video_folder(scenes)
-    loaded = read_scenes(scenes, None, min_score, Rules()) if scenes else []
-    program, _ = read_rules(rules, background, loaded, videos)
-    if scenes and videos:
-        loaded = read_scenes(scenes, None, min_score, program)
+    program, loaded, _ = read_rules_and_scenes(rules, background, scenes, None, min_score)
     text = problog.export(program, to, loaded, uncertain=uncertain)
     if out:
         write_text(out, text)
@@ -82,15 +75,7 @@ def export(
 def _read(rules: str, background: Path | None, *, english: bool) -> "Rules":
     from hybrid.logic.rules import Rules
 
-    source = "<stdin>" if rules == "-" else rules
-    if rules != "-":
-        program = Rules.load(rules)
-    else:
-        text = decode(sys.stdin.buffer.read(), source)
-        read = Rules.parse if english else Rules.from_lpad
-        program = read(text, source=source)
-    if not program:
-        raise HybridError(f"{source}: there are no rules here.")
+    program = RulesText.of(rules, piped_lpad=not english).rules()
     return program.given(Rules.load(background) if background else None)
 
 

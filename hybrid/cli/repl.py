@@ -18,15 +18,18 @@ def repl(
     min_score: MinScore = MIN_SCORE,
 ) -> None:
     """Open SWI-Prolog with scenes and rules loaded."""
-    from hybrid.cli.inputs import read_rules, read_scenes
+    from hybrid.cli.inputs import read_rules_and_scenes, read_scenes
     from hybrid.logic.repl import open_repl
     from hybrid.logic.rules import LPAD_SUFFIXES, Rules
 
     if scenes and not rules and scenes.suffix.lower() in (".txt", *LPAD_SUFFIXES):
         scenes, rules = None, scenes
-    loaded = read_scenes(scenes, labels, min_score) if scenes else []
+    if not rules:
+        rules, background = background, None
     if rules:
-        program, _ = read_rules(str(rules), background, loaded)
+        program, loaded, _ = read_rules_and_scenes(
+            str(rules), background, scenes, labels, min_score, usual_chains=True
+        )
     else:
-        program = Rules.load(background) if background else Rules()
+        program, loaded = Rules(), read_scenes(scenes, labels, min_score) if scenes else []
     open_repl(loaded, program)
