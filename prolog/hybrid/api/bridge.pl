@@ -57,7 +57,9 @@ abandon(Request) :-
     ;   true
     ).
 
+%   A new thread of SWI-Prolog 9.2.9 refuses to shift integers past 1,000 bytes.
 serve(Outbox) :-
+    set_prolog_flag(max_integer_size, infinite),
     repeat,
     catch(serve_one(Outbox), cancelled, true),
     fail.
