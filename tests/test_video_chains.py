@@ -179,3 +179,16 @@ def test_notation_reads_back(types, text):
 def test_bad_notation_says_why(text, message):
     with pytest.raises(HybridError, match=message):
         parse_chain(text)
+
+
+STOPS = {"dc": 0, "po": 80, "pp": 130}
+
+
+@pytest.mark.parametrize("noise", [0, 1])
+@pytest.mark.parametrize("story", ["dc po", "dc po pp", "dc po dc", "dc po pp po dc"])
+def test_jumps_from_state_to_state_are_not_taken_for_jitter(story, noise):
+    states, random = story.split(), np.random.default_rng(0)
+    for frames in range(3 if noise else 1, 9):
+        boxes = car(np.repeat([STOPS[state] for state in states], frames))
+        boxes += random.integers(-noise, noise + 1, boxes.shape)
+        assert f"car-space-{'-'.join(states)}" in chains(video(boxes), shortest=len(states))

@@ -18,6 +18,8 @@ LEAST_MOVE = 0.12
 """An object moves if it travels this much of its size in one pace."""
 ABSENCE = 4
 """An object is out of sight, and not just lost, after this many paces without a box."""
+LEAST_TURNS = 5
+"""The turns, over a box's four sides, that show noise: going there and back makes up to four."""
 LONGEST_PAUSE = 1000
 """The steps that stand for any longer stretch in which no track has a box."""
 
@@ -117,11 +119,19 @@ def _without_glitches(boxes: np.ndarray, hold: int) -> np.ndarray:
 def _jitter(boxes: np.ndarray) -> float:
     """The standard deviation of the noise on a box's noisiest side.
 
-    Third differences cancel smooth movement, and their median ignores starts and stops.
+    Third differences cancel smooth movement, and their median ignores a few starts and stops.
+    Frequent jumps would still pass for noise, but noise also turns back from one box to the next,
+    so it can be no greater than the size of those turns allows.
     """
     if len(boxes) < 12:
         return 0.0
-    return float(np.median(np.abs(np.diff(boxes, 3, axis=0)), axis=0).max()) * 1.4826 / 20**0.5
+    roughness = np.median(np.abs(np.diff(boxes, 3, axis=0)), axis=0) * 1.4826 / 20**0.5
+    moves = np.diff(boxes, axis=0)
+    sizes = np.minimum(np.abs(moves[1:]), np.abs(moves[:-1]))
+    turns = sizes[moves[1:] * moves[:-1] < 0]
+    if len(turns) < LEAST_TURNS:
+        return 0.0
+    return float(min(roughness.max(), 3 * np.median(turns)))
 
 
 def _pace(paths: list[Poses], length: int) -> int:
