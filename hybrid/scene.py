@@ -26,7 +26,11 @@ class Part:
 
 @dataclass(frozen=True, slots=True)
 class Chain:
-    """The successive relations between two tracks (or the states of one), from frame `start`."""
+    """The successive relations between two tracks, or the states of one.
+
+    `start` is the last frame of the first state, just before the first change: the time that
+    `T1 < T2` compares. A chain of one state has no change, and starts when that state does.
+    """
 
     subject: str
     object: str

@@ -1,11 +1,13 @@
 import gzip
+import io
+import os
 
 import av
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from hybrid.video import VideoExplainer, load_videos
+from hybrid.video import VideoExplainer, find_chains, load_videos
 from hybrid.video.demo import parking_videos
 
 HEADER = "video,frame,track,type,x1,y1,x2,y2"
@@ -67,6 +69,35 @@ def test_mot_with_a_map_of_types_and_a_file_of_zones(cli, tmp_path):
     assert "gt.txt:3: -1 is no track's id" in cli("video", "chains", tmp_path / "gt.txt").err
 
 
+def test_saved_tracks_keep_fractions_of_the_image(cli, tmp_path):
+    (tmp_path / "gt.txt").write_text("1,1,0.5012,0.25,0.0031,0.004\n")
+    assert cli("video", "track", tmp_path / "gt.txt", "--out", tmp_path / "t.csv").status == 0
+    for video in load_videos([tmp_path / "gt.txt", tmp_path / "t.csv"]):
+        assert video.tracks[0].boxes[0] == pytest.approx([0.5012, 0.25, 0.5043, 0.254])
+    assert find_chains(tmp_path / "t.csv", "motion", shortest=1) == [["track-still"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "said"),
+    [
+        (PARKED, 0, "frames 20-21  parking"),
+        (
+            "type(A, in) :- object(A), relation(A, B, contain), relation(A, C, contain), "
+            "relation(B, C, chain([po, pp], T)).",
+            0,
+            "frames 20-21  in",
+        ),
+        ("", 2, "no rules"),
+        ("a car overlaps a space", 2, 'Expected "if"'),
+    ],
+)
+def test_rules_on_standard_input(cli, tmp_path, monkeypatch, text, status, said):
+    (tmp_path / "t.csv").write_text("\n".join([HEADER, *ROWS]))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    result = cli("video", "events", tmp_path / "t.csv", "--zone", ZONE, "--rules", "-")
+    assert (result.status, said in result.out + result.err) == (status, True), result.err
+
+
 def test_real_mot_files(shared):
     (video,) = load_videos(shared / "data/video-samples/mot/TUD-Campus/gt.txt", types="person")
     assert (len(video.tracks), video.types, video.last) == (8, {"person"}, 71)
@@ -80,7 +111,8 @@ def find(images):
 """
 
 
-def test_a_video_file_becomes_events_and_a_picture(cli, tmp_path):
+@pytest.fixture
+def footage(tmp_path):
     with av.open(tmp_path / "drive.mp4", "w") as container:
         stream = container.add_stream("mpeg4", rate=10, width=224, height=112)
         for x in [*range(0, 130, 3), *[130] * 16]:
@@ -88,15 +120,21 @@ def test_a_video_file_becomes_events_and_a_picture(cli, tmp_path):
             ImageDraw.Draw(image).rectangle((x, 20, x + 30, 50), fill="red")
             container.mux(stream.encode(av.VideoFrame.from_image(image)))
         container.mux(stream.encode())
+    return tmp_path / "drive.mp4"
+
+
+def test_without_libgl_the_message_comes_first_and_says_what_to_install(process, footage, tmp_path):
+    (tmp_path / "cv2.py").write_text("raise ImportError('libGL.so.1: cannot open shared object')")
+    server = os.environ | {"PYTHONPATH": str(tmp_path)}
+    result = process("video", "chains", footage, "--detector", "never-loaded", env=server)
+    assert result.status == 2
+    assert result.err.startswith("Reading a video file needs OpenCV, which cannot load: libGL")
+    assert "apt install libgl1" in result.err
+
+
+def test_a_video_file_becomes_events_and_a_picture(cli, footage, tmp_path):
     (tmp_path / "eye.py").write_text(DETECTOR)
-    given = (
-        tmp_path / "drive.mp4",
-        "--detector",
-        f"{tmp_path}/eye.py:find",
-        "--zone",
-        ZONE,
-        "--json",
-    )
+    given = footage, "--detector", f"{tmp_path}/eye.py:find", "--zone", ZONE, "--json"
     (event,) = cli("video", "events", *given, "--rules", PARKED).json
     assert event["tracks"] == ["car_1", "space"]
     assert event["start"] <= 35 <= event["end"] <= 39

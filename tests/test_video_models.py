@@ -5,12 +5,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from hybrid.errors import HybridError
 from hybrid.formats.tracks import write_tracks
 from hybrid.formats.videos import write_segments, write_video_folder
 from hybrid.logic.facts import Facts
 from hybrid.logic.rules import Rules
 from hybrid.tracks import Track, Video
-from hybrid.video import VideoExplainer, evaluate, find_events, load_video_scenes, score_events
+from hybrid.video import (
+    VideoExplainer,
+    evaluate,
+    find_chains,
+    find_events,
+    load_video_scenes,
+    score_events,
+)
 from hybrid.video.demo import car_park, parking_videos
 from hybrid.video.model import METHODS
 
@@ -178,6 +186,39 @@ def test_what_an_event_is(rules, expected):
     assert [(event.start, event.end, event.probability) for event in events] == expected
 
 
+@pytest.mark.parametrize("calculi", [None, "gap,qdc4", "heading,motion", "rcc4,compass,contact"])
+def test_a_sentence_finds_an_event_in_the_video_that_it_explains(calculi):
+    stories = {"leave": (1, 1, 0, 0), "enter": (0, 0, 1, 1), "visit": (0, 2, 2, 0)}
+    videos = [replace(drive(*stops), label=label) for label, stops in stories.items()]
+    for explanation in VideoExplainer(calculi=calculi).fit(videos * 2).explain(videos):
+        events = find_events(explanation.video, rules=explanation.text)
+        assert {event.action for event in events} == {explanation.video.label}, explanation.text
+        assert "and partly overlaps" not in explanation.text.partition("then is apart")[2]
+
+
+def test_the_api_takes_bare_predictions_and_refuses_impossible_numbers(demo):
+    model, videos = VideoExplainer.load(demo[0] / "model"), parking_videos(4, frames=20)
+    assert not model.explain(videos[0], predictions={"video1": "leaving"})[0].agrees
+    for attempt, message in [
+        (lambda: model.explain(videos, top=0), "at least one chain"),
+        (lambda: evaluate(videos, seeds=0), "at least one seed"),
+        (lambda: find_chains(videos), "4 videos"),
+        (lambda: find_chains(videos[0], shortest=3, longest=2), "No chain has"),
+    ]:
+        with pytest.raises(HybridError, match=message):
+            attempt()
+
+
+def test_key_frames_show_a_track_whose_boxes_are_often_lost(demo):
+    whole = drive(0, 1, 2)
+    model, (car, space) = VideoExplainer.load(demo[0] / "model"), whole.tracks
+    for phase in range(3):
+        lossy = replace(car, frames=car.frames[phase::3], boxes=car.boxes[phase::3])
+        picture = model.explain(replace(whole, tracks=(lossy, space)))[0].picture()
+        outlined = (np.asarray(picture) == (255, 149, 0)).all(2)
+        assert all(third.any() for third in np.array_split(outlined, 3, axis=1))
+
+
 def test_a_correction_fixes_a_model_and_serves_every_command(cli, few, tmp_path):
     # This model was taught that merely passing a space is parking.
     videos = parking_videos(12, frames=40)
@@ -213,6 +254,7 @@ def test_bad_models_and_options_get_a_message(cli, demo, few, tmp_path):
         (("evaluate", few, "--method", "best"), "Choose from default"),
         (("chains", few, "--calculi", "rcc7"), 'no calculus "rcc7"'),
         (("chains", few, "--zone", "door=1,2,3"), "four numbers"),
+        (("chains", few, "--types", "car"), "is for MOT files"),
         (("events", few), "one of --rules"),
         (("events", few, "--rules", PARKING.replace("overlaps", "follows")), "No calculus has"),
     ]:

@@ -55,7 +55,9 @@ def chains(
     calculi: Calculi = "rcc4",
     clips: Clips = 1,
     shortest: Annotated[int, typer.Option(min=1, help="The fewest states in a chain.")] = 2,
-    longest: Annotated[int, typer.Option(min=1, max=50, help="The most states.")] = 3,
+    longest: Annotated[
+        int | None, typer.Option(min=1, max=50, help="The most states: 3, or --shortest if more.")
+    ] = None,
     types: Types = None,
     zones: Zones = None,
     detector: DetectorSpec = None,
@@ -73,7 +75,7 @@ def chains(
         for video in track(videos, "Finding chains")
     }
     lines = [
-        f"{name}{f', clip {number}' if clips > 1 else ''}: {' '.join(clip) or 'no chains'}"
+        f"{name}{f', clip {number}' if clips > 1 else ''}: {', '.join(clip) or 'no chains'}"
         for name, listed in found.items()
         for number, clip in enumerate(listed, 1)
     ]
@@ -294,7 +296,8 @@ def _videos(
 
 
 def _rules(spec: str) -> str:
-    return decode(sys.stdin.buffer.read(), "standard input") if spec == "-" else spec
+    """The line break marks what was read as text, whatever it says."""
+    return decode(sys.stdin.buffer.read(), "standard input") + "\n" if spec == "-" else spec
 
 
 def _save_pictures(explanations: "list[VideoExplanation]", folder: Path) -> None:

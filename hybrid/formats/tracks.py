@@ -1,6 +1,7 @@
 """Tracks files: a row for each box, as video,frame,track,type,x1,y1,x2,y2."""
 
 import io
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -58,9 +59,15 @@ def write_tracks(path: StrPath, videos: Iterable[Video]) -> None:
         (video.id, frame, track.id, track.type, *box)
         for video in videos
         for track in video.tracks
-        for frame, box in zip(track.frames.tolist(), track.boxes.round(2).tolist(), strict=True)
+        for frame, box in zip(track.frames.tolist(), _rounded(track.boxes).tolist(), strict=True)
     )
     write_table(path, COLUMNS, rows)
+
+
+def _rounded(boxes: np.ndarray) -> np.ndarray:
+    """To a hundredth of a pixel, or as finely in smaller units such as fractions of the image."""
+    size = float(np.median(boxes[:, 2:] - boxes[:, :2]))
+    return boxes.round(max(2, 3 - math.floor(math.log10(max(size, 1e-12)))))
 
 
 def file_id(path: StrPath) -> str:

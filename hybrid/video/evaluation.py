@@ -58,6 +58,8 @@ def evaluate(
     model: StrPath | VideoExplainer | None = None,
 ) -> Evaluation:
     """Leave one group out, for each of `seeds` seeds; or score a trained `model` as it is."""
+    if seeds < 1:
+        raise HybridError(f"Evaluating takes at least one seed, not {seeds}.")
     began = time.perf_counter()
     truth, videos = _truth(source), labelled(load_videos(source))
     scores: dict[str | int, list[float]] = defaultdict(list)

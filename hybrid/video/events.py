@@ -62,6 +62,8 @@ def find_events(
     trained = None if model is None else VideoExplainer.load(model)
     videos = load_videos(source)
     typed = Rules() if rules is None else rules_about(rules, videos)
+    if rules is not None and not typed:
+        raise HybridError("There are no rules here, so there is nothing to look for.")
     if trained:
         trained.note_strangers(videos)
     events = []

@@ -136,15 +136,18 @@ def top_reasons(seen: Observation, chains: Sequence[Salient], top: int) -> tuple
 
 
 def rule_for(timeline: Timeline, label: str, reasons: Sequence[Reason]) -> Rules | None:
-    """The strongest reasons as a rule, which is true of the video as `check` reads it."""
+    """The strongest reasons as a rule, which both `check` and `video events` find in the video."""
     spoken = _spoken(timeline, sorted(reasons, key=lambda reason: -reason.saliency))
     if not spoken:
         return None
-    spoken.sort(key=lambda chain: (len(chain.states) == 1, chain.start))
+    # A bare "and" reads as "meanwhile", so any other state takes its place in the story.
+    meanwhile = [c for c in spoken if all(_lasts_through(c, other) for other in spoken)]
+    story = sorted((c for c in spoken if c not in meanwhile), key=lambda chain: chain.start)
+    spoken = [*story, *meanwhile]
     parts = list(dict.fromkeys(i for chain in spoken for i in (chain.subject, chain.object)))
     terms = []
     for before, chain in zip([None, *spoken], spoken, strict=False):
-        later = before is not None and len(chain.states) > 1 and before.end < chain.start
+        later = before is not None and chain in story and _precedes(before, chain)
         places = parts.index(chain.subject), parts.index(chain.object)
         terms.append(Term("chain", *places, chain.states, "later" if later else "sometime"))
     types = [timeline.video.tracks[part].type for part in parts]
@@ -170,7 +173,29 @@ def _spoken(timeline: Timeline, reasons: Sequence[Reason]) -> list[Occurrence]:
     return spoken
 
 
+def _lasts_through(state: Occurrence, other: Occurrence) -> bool:
+    """Whether one chain is a state that holds all through a change, or along with another state."""
+    if len(state.states) > 1:
+        return False
+    if len(other.states) > 1:
+        return state.start <= other.start and other.end <= state.end
+    return state.start <= other.end and other.start <= state.end
+
+
+def _precedes(before: Occurrence, after: Occurrence) -> bool:
+    changes = len(before.states) > 1 and len(after.states) > 1
+    return (before.end if changes else before.start) < after.start
+
+
 def _implies(whole: Occurrence, part: Occurrence) -> bool:
-    """Whether one chain is a stretch of another."""
-    stretches = (whole.states[i : i + len(part.states)] for i in range(len(whole.states)))
-    return whole[:3] == part[:3] and part.states in stretches
+    """Whether one chain is a stretch of another, or a state that says it again in other words."""
+    if whole[:3] == part[:3]:
+        return any(
+            whole.states[i : i + len(part.states)] == part.states for i in range(len(whole.states))
+        )
+    if len(part.states) > 1 or {*whole[:2]} != {*part[:2]}:
+        return False
+    if (whole.calculus.name, part.calculus.name) == ("heading", "motion"):
+        return True
+    distances = all(c.calculus.name.startswith(("rcc", "gap", "qdc")) for c in (whole, part))
+    return distances and (len(whole.states) > 1 or _lasts_through(whole, part))

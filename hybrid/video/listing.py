@@ -3,24 +3,32 @@
 from collections.abc import Iterable
 from functools import cache, partial
 
-from hybrid.tracks import Video
+from hybrid.errors import HybridError
 from hybrid.video.calculi import find_calculi
 from hybrid.video.chains import LENGTH, all_runs, check_clips, clips_of
 from hybrid.video.notation import write_chain
 from hybrid.video.observation import pattern_of
 from hybrid.video.poses import Timeline
+from hybrid.video.sources import Source, load_videos
 
 
 def find_chains(
-    video: Video,
+    source: Source,
     calculi: str | Iterable[str] = "rcc4",
     *,
     clips: int = 1,
     shortest: int = 2,
-    longest: int = LENGTH,
+    longest: int | None = None,
 ) -> list[list[str]]:
-    """For each clip, the distinct chains of `shortest` to `longest` states, as they begin."""
+    """For each clip of one video, its chains of `shortest` to `longest` states, as they begin."""
     check_clips(clips)
+    longest = max(LENGTH, shortest) if longest is None else longest
+    if longest < shortest:
+        raise HybridError(f"No chain has at least {shortest} states and at most {longest}.")
+    videos = load_videos(source)
+    if len(videos) != 1:
+        raise HybridError(f"These are {len(videos):,} videos. Give each of load_videos in turn.")
+    (video,) = videos
     timeline = Timeline.of(video)
     found = (c for runs in all_runs(timeline, find_calculi(calculi)) for c in runs.chains(longest))
     written = cache(partial(write_chain, known_types=video.types))

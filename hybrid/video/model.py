@@ -75,7 +75,7 @@ class VideoExplainer:
 
     @property
     def types(self) -> set[str]:
-        """The types of object that training showed."""
+        """The types of object in the chains that it has learnt."""
         return {name for pattern in self.recogniser.vocabulary for name in pattern.types if name}
 
     def fit(self, source: Source) -> Self:
@@ -120,22 +120,26 @@ class VideoExplainer:
         source: Source,
         *,
         top: int = TOP,
-        predictions: StrPath | Mapping[str, tuple[str, float]] | None = None,
+        predictions: StrPath | Mapping[str, str | tuple[str, float]] | None = None,
     ) -> list[VideoExplanation]:
         """Explain each video by the `top` chains of each clip.
 
-        `predictions`, a CSV of video,label[,probability], are another recogniser's. They are
-        explained in place of this model's, and `agrees` says where the two differ.
+        `predictions`, a CSV of video,label[,probability] or such a mapping, are another
+        recogniser's. They are explained in place of this model's, and `agrees` says where the
+        two differ.
         """
+        if top < 1:
+            raise HybridError(f"An explanation shows at least one chain, not {top}.")
         videos = load_videos(source)
         self.note_strangers(videos)
         theirs = {} if predictions is None else _predictions_for(videos, predictions)
         return [self._explain(v, top, theirs.get(v.id)) for v in track(videos, "Explaining")]
 
     def note_strangers(self, videos: Sequence[Video]) -> None:
-        """Tell the user of types that training never showed, which are often misspelt ones."""
+        """Tell the user of types that the model has no chain for, which are often misspelt ones."""
         if strangers := sorted({name for video in videos for name in video.types} - self.types):
-            note(f"the model knows no {some(strangers)}; it knows {some(sorted(self.types), 8)}.")
+            known = some(sorted(self.types), 8) or "none"
+            note(f"the model has learnt no chain of {some(strangers)}. Its types: {known}.")
 
     def save(self, out: StrPath) -> None:
         """Write a model folder."""
@@ -181,7 +185,7 @@ def labelled(videos: Sequence[Video]) -> list[Video]:
 
 
 def _predictions_for(
-    videos: Sequence[Video], source: StrPath | Mapping[str, tuple[str, float]]
+    videos: Sequence[Video], source: StrPath | Mapping[str, str | tuple[str, float]]
 ) -> Mapping[str, tuple[str, float]]:
     given = source if isinstance(source, Mapping) else read_predictions(source)
     missing = [video.id for video in videos if video.id not in given]
@@ -189,4 +193,4 @@ def _predictions_for(
         raise HybridError(f"The predictions are for {some(list(given))}, not for {some(missing)}.")
     if missing:
         note(f"no prediction was given for {some(missing)}, so this model's is explained.")
-    return given
+    return {name: (it, 1.0) if isinstance(it, str) else it for name, it in given.items()}

@@ -8,9 +8,10 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from hybrid.formats.footage import Footage
+from hybrid.scene import Box
 from hybrid.tracks import Video
 from hybrid.video.chains import find_runs
-from hybrid.video.explanation import Reason, VideoExplanation
+from hybrid.video.explanation import MINOR, Reason, VideoExplanation
 from hybrid.video.poses import Timeline
 
 WIDTH, MARGIN, LABELS = 1100, 20, 330
@@ -24,8 +25,9 @@ def draw_explanation(explanation: VideoExplanation) -> Image.Image:
     video, timeline = explanation.video, Timeline.of(explanation.video)
     strongest = sorted(explanation.reasons, key=lambda reason: -reason.saliency)[:MOST_ROWS]
     reasons = [reason for reason in explanation.reasons if reason in strongest]
+    major = [reason for reason in strongest if reason.saliency >= MINOR * strongest[0].saliency]
     inks = dict(zip(dict.fromkeys(t for r in strongest for t in r.tracks), cycle(INKS)))
-    moments = _moments(video, strongest)
+    moments = _moments(video, major)
     frames = _key_frames(video, moments, inks)
     lines = textwrap.wrap(explanation.text, 118)
     top = MARGIN + 40 + 24 * len(lines) + 12
@@ -46,7 +48,7 @@ def draw_explanation(explanation: VideoExplanation) -> Image.Image:
 
     for number, reason in enumerate(reasons):
         y, chain = rows + ROW * number, reason.occurrence
-        _write(draw, MARGIN, y, reason.chain[:40], 16)
+        _write(draw, MARGIN, y, _fitted(reason.chain, 16, LABELS - MARGIN - 6), 16)
         about = f"{', '.join(reason.tracks)[:30]}; saliency {reason.saliency:.2g}"
         _write(draw, MARGIN, y + 19, about, 12, FAINT)
         (runs,) = find_runs(timeline, [chain.calculus], [(chain.subject, chain.object)])
@@ -79,14 +81,25 @@ def _write(
     draw.text((x, y), " ".join(text.split()), ink, ImageFont.load_default(size), anchor)
 
 
+def _fitted(chain: str, size: int, width: float) -> str:
+    """A chain too long for its place loses its beginning, as its states tell it from the rest."""
+    font, text = ImageFont.load_default(size), " ".join(chain.split())[-100:]
+    while font.getlength(text) > width:
+        text = "..." + text[4:]
+    return text
+
+
 def _moments(video: Video, reasons: Sequence[Reason]) -> list[int]:
-    """A frame before the changes, one among them and one after."""
+    """A frame before the changes, one among them and one after, where no box has just been lost."""
     changes = [reason for reason in reasons if len(reason.occurrence.states) > 1]
     first = min((reason.start for reason in changes), default=video.first)
     last = max((reason.end for reason in changes), default=video.last)
     wanted = (video.first + first) / 2, (first + last) / 2, (last + video.last) / 2
-    frames = video.frames
-    return [int(frames[np.abs(frames - moment).argmin()]) for moment in wanted]
+    frames, named = video.frames, {name for reason in reasons for name in reason.tracks}
+    shown = sum(np.isin(frames, track.frames) for track in video.tracks if track.id in named)
+    # A missing box is worth a short detour; a long absence is part of the story.
+    detour = max((video.last - video.first) / 20, 2.5)
+    return [int(frames[(np.abs(frames - moment) - detour * shown).argmin()]) for moment in wanted]
 
 
 def _key_frames(video: Video, moments: Sequence[int], inks: Mapping[str, str]) -> list[Image.Image]:
@@ -101,6 +114,7 @@ def _key_frames(video: Video, moments: Sequence[int], inks: Mapping[str, str]) -
         shots, origin, size = {}, corners.min(0) - pad, np.ptp(corners, axis=0) + 2 * pad
     scale = width / size.max()
     shape = max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
+    captions = {t.id: t.id if t.type in t.id else f"{t.type} {t.id}" for t in video.tracks}
     frames = []
     for moment in moments:
         frame = shots[moment].resize(shape) if shots else Image.new("RGB", shape, "#f4f4f7")
@@ -114,8 +128,9 @@ def _key_frames(video: Video, moments: Sequence[int], inks: Mapping[str, str]) -
         shown = sorted((name for name in inks if name in boxes), key=lambda name: boxes[name][1])
         for name in shown:
             draw.rectangle(boxes[name], outline=inks[name], width=3)
-        for turn, name in enumerate(shown):
-            _tag(draw, name, inks[name], boxes[name], turn > 0, shape)
+        tags: list[Box] = []
+        for name in shown:
+            tags.append(_tag(draw, captions[name], inks[name], boxes[name], tags, shape))
         frames.append(frame)
     return frames
 
@@ -125,12 +140,18 @@ def _tag(
     name: str,
     ink: str,
     box: Sequence[float],
-    below: bool,
+    others: Sequence[Box],
     shape: tuple[int, int],
-) -> None:
-    """The highest box is tagged above and the others below, to keep tags apart."""
+) -> Box:
+    """Tag a box where no other tag is: the highest one above, and the rest below if they can."""
     width = draw.textlength(" ".join(name.split()), ImageFont.load_default(12)) + 6
     x = max(min(box[0], shape[0] - width), 0)
-    y = max(min(box[3] if below else box[1] - 16, shape[1] - 16), 0)
+    heights = (box[3], box[1] - 16, box[3] + 16, box[1] - 32) if others else (box[1] - 16,)
+
+    def clashes(y: float) -> int:
+        return sum(x < x2 and x1 < x + width and abs(y - y1) < 16 for x1, y1, x2, _ in others)
+
+    y = min((max(min(height, shape[1] - 16), 0) for height in heights), key=clashes)
     draw.rectangle((x, y, x + width, y + 16), ink)
     _write(draw, x + 3, y + 8, name, 12, anchor="lm")
+    return x, y, x + width, y + 16

@@ -1,5 +1,6 @@
 """Videos as scenes: tracks are the parts, and chains are facts that rules can test."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -29,7 +30,8 @@ from hybrid.video.chains import Occurrence, all_runs, find_runs, pairs_of
 from hybrid.video.notation import ANY, Pattern
 from hybrid.video.poses import Timeline
 
-_SENTENCE = re.compile(r"\bif\s.*\sthen\s", re.IGNORECASE | re.DOTALL)
+_TEXT = re.compile(r"\bif\s.*\sthen\s|:-|\n|^[^./]+ [^./]+\.?$", re.IGNORECASE)
+"""What tells rules themselves, even faulty ones, from the name of a file that is missing."""
 
 
 def load_video_scenes(
@@ -48,18 +50,21 @@ def load_video_scenes(
 def rules_about(
     rules: Rules | StrPath, videos: Iterable[Video], classes: Iterable[str] = ()
 ) -> Rules:
-    """Rules, a file of them or their English, with names spelt as the videos and classes do."""
+    """Rules, a file of them or their text, with names spelt as the videos and classes do."""
     vocabulary = _vocabulary(videos, classes)
+    # Unlike Path.is_file, os.path.isfile takes text that is too long for a file's name.
     if isinstance(rules, Rules):
         rules = rules.resolve(vocabulary)
-    elif isinstance(rules, str) and _SENTENCE.search(rules):
+    elif not isinstance(rules, str) or os.path.isfile(rules) or not _TEXT.search(rules):  # noqa: PTH113
+        rules = Rules.load(rules, vocabulary=vocabulary)
+    elif ":-" in rules:
+        rules = Rules.from_lpad(rules).resolve(vocabulary)
+    else:
         english = rules
         try:
             rules = Rules.parse(english, vocabulary=vocabulary)
         except HybridError:  # A new action, or a type that these videos lack, is no mistake.
             rules = Rules.parse(english).resolve(vocabulary)
-    else:
-        rules = Rules.load(rules, vocabulary=vocabulary)
     for unknown in rules.unknown_words(vocabulary):
         if unknown.kind == "type":
             note(f'no track has the type "{unknown.word}". {unknown.advice}'.rstrip())

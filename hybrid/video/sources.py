@@ -1,6 +1,7 @@
 """Every form that a video INPUT takes."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from hybrid.scene import MIN_SCORE
 from hybrid.tracks import Video, Zone
 from hybrid.video import RATE
 
-Source = StrPath | Video | Iterable[Video]
+Source = StrPath | Video | Iterable[StrPath | Video]
 
 VIDEO_SUFFIXES = {".avi", ".flv", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts",
                   ".ogv", ".ts", ".webm", ".wmv"}  # fmt: skip
@@ -29,7 +30,7 @@ def load_videos(
     rate: float = RATE,
     min_score: float = MIN_SCORE,
 ) -> list[Video]:
-    """The videos in a video folder, a tracks file, a MOT file or a video file.
+    """The videos in a video folder, a tracks file, a MOT file or a video file, or in a list.
 
     `types` names a MOT file's tracks: a mapping, a CSV of track,type, or one type for all.
     Each of `zones` is a Zone, a CSV of them, or `TYPE=X1,Y1,X2,Y2`. A video file needs a
@@ -40,7 +41,17 @@ def load_videos(
     if isinstance(source, Video):
         videos = [source]
     elif isinstance(source, Iterable) and not isinstance(source, str):
-        videos = list(source)
+        load = partial(
+            load_videos,
+            types=types,
+            detector=detector,
+            look_for=look_for,
+            rate=rate,
+            min_score=min_score,
+        )
+        videos = [video for item in source for video in load(item)]
+    elif types is not None and not _is_mot(Path(source)):
+        raise HybridError(f"{source}: --types is for MOT files; this one names its own types.")
     elif Path(source).is_dir():
         videos = read_video_folder(source)
     elif Path(source).suffix.lower() in VIDEO_SUFFIXES:
@@ -49,11 +60,13 @@ def load_videos(
         videos = [track_video(Path(source), detector, look_for, rate, min_score)]
     elif is_mot(source):
         videos = [read_mot(source, _mot_types(types), min_score)]
-    elif types is not None:
-        raise HybridError(f"{source}: --types is for MOT files; this one names its own types.")
     else:
         videos = read_tracks(source)
     return [video.with_zones(fixed) for video in videos]
+
+
+def _is_mot(path: Path) -> bool:
+    return not path.is_dir() and path.suffix.lower() not in VIDEO_SUFFIXES and is_mot(path)
 
 
 def _mot_types(types: StrPath | Mapping[str, str] | None) -> Mapping[str, str] | str | None:

@@ -1,10 +1,12 @@
 """From a video file to tracks: a detector on sampled frames, and ByteTrack for each type."""
 
+import sys
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
+from types import ModuleType
 
 import msgspec
 import numpy as np
@@ -40,6 +42,7 @@ def track_video(
     if not rate > 0:
         raise HybridError("The rate, in frames a second, must be above 0.")
     footage = Footage(path)
+    _libraries()  # If one is missing, say so before minutes of detection.
     step = max(1, round(footage.fps / rate))
     spec = USUAL_DETECTOR if detector is None and look_for is None else detector
     sightings = list(_detect(footage, step, load_detector(spec, look_for=look_for)))
@@ -49,6 +52,20 @@ def track_video(
     tracks = (t for kind in types for t in _link(sightings, kind, footage.fps / step, min_score))
     span = sightings[0][0], sightings[-1][0]
     return Video(path.stem, tuple(tracks), span=span, footage=path, fps=footage.fps)
+
+
+def _libraries() -> tuple[ModuleType, ModuleType]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            return require("trackers", "video", PURPOSE), require("supervision", "video", PURPOSE)
+        except ImportError as error:  # OpenCV's wheel links to libraries that servers often lack.
+            raise HybridError(
+                f"{PURPOSE} needs OpenCV, which cannot load: {error}.\n"
+                "Run: apt install libgl1 libglib2.0-0\n"
+                f"or, without root: {sys.executable} -m pip install --force-reinstall --no-deps "
+                "opencv-python-headless"
+            ) from error
 
 
 def _detect(footage: Footage, step: int, detector: Detector) -> Iterator[Sighting]:
@@ -77,9 +94,7 @@ def _parts(image: Image.Image, detector: Detector, cache: Cache) -> tuple[Part, 
 
 def _link(sightings: Iterable[Sighting], kind: str, rate: float, min_score: float) -> list[Track]:
     """The tracks of one type. Weak detections can continue a track, but not begin one."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        trackers, supervision = (require(m, "video", PURPOSE) for m in ("trackers", "supervision"))
+    trackers, supervision = _libraries()
     tracker = trackers.ByteTrackTracker(
         lost_track_buffer=round(PATIENCE * 30),  # It counts in frames at 30 a second.
         frame_rate=rate,
