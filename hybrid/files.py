@@ -5,8 +5,8 @@ import os
 import shutil
 import tempfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from hybrid.errors import HybridError
@@ -15,6 +15,8 @@ StrPath = str | os.PathLike[str]
 
 MAX_BYTES = 2**30
 """The largest text file that we read. COCO's training annotations are under half of this."""
+SCRATCH = ".hybrid-"
+"""How the name of a folder of unfinished output begins."""
 _CHUNK = 2**20
 
 
@@ -42,7 +44,7 @@ def read_bytes(path: StrPath, limit: int = MAX_BYTES) -> bytes:
     """The content of a file, unpacked if its name ends in .gz."""
     try:
         too_large = Path(path).stat().st_size > limit
-        with (gzip.open if Path(path).suffix.lower() == ".gz" else open)(path, "rb") as file:
+        with (gzip.open if _packed(path) else open)(path, "rb") as file:
             chunks = []
             while not too_large and (chunk := file.read(_CHUNK)):
                 chunks.append(chunk)
@@ -80,34 +82,85 @@ def walk(folder: Path) -> list[Path]:
 
 def refuse_replacing(out: StrPath | None, *inputs: StrPath | None) -> None:
     """Stop, before any work, if writing `out` would destroy one of a command's inputs."""
-    if out and any(path and Path(path).resolve() == Path(out).resolve() for path in inputs):
-        raise HybridError(f"{out}: --out would replace an input. Name another file.")
+    for path in filter(None, inputs) if out else ():
+        with suppress(OSError, ValueError):  # An input may be a name, or missing.
+            if Path(path).samefile(out or ""):
+                raise HybridError(f"{out}: --out would replace an input. Choose another name.")
+
+
+def refuse_overwriting(out: StrPath | None, start: str, kind: str) -> None:
+    """Stop, before any work, unless `out` is new, empty, or begins as our files of this kind do."""
+    if not out:
+        return
+    if Path(out).is_dir():
+        raise HybridError(f"{out}: this is a folder. Name a file.")
+    if Path(out).is_file():
+        opener = gzip.open if _packed(out) else open
+        with suppress(OSError, EOFError, zlib.error), opener(out, "rb") as file:
+            if file.read(len(start)) in (b"", start.encode()):
+                return
+        raise HybridError(
+            f"{out}: this exists and is not {kind} that Hybrid wrote. "
+            "Choose another name, or delete it."
+        )
 
 
 @contextmanager
 def atomic(path: StrPath) -> Iterator[Path]:
     """A scratch path at which to make a file or folder; it becomes `path` only on success.
 
-    A folder replaces a folder whole, so its caller checks first that the old one is ours.
+    What it replaces keeps its permissions. A folder replaces a folder whole, so its caller checks
+    first that the old one is ours.
     """
-    target = Path(path).resolve()
     try:
+        stream = Path(path).exists() and not (Path(path).is_file() or Path(path).is_dir())
+        target = Path(path) if stream else Path(path).resolve()
+        # A mounted volume cannot be renamed, and a shell would be left in a deleted folder.
+        rooted = target.is_mount() or (target.is_dir() and target.samefile("."))
         target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".hybrid-", dir=target.parent) as scratch:
-            draft = Path(scratch, "new", target.name)
+        near = None if stream else target if rooted and target.is_dir() else target.parent
+        with tempfile.TemporaryDirectory(prefix=SCRATCH, dir=near) as scratch:
+            draft, old = Path(scratch, "new", target.name), Path(scratch, "old")
             draft.parent.mkdir()
             yield draft
-            if draft.is_dir() and target.is_dir():
-                shutil.move(target, Path(scratch, "old"))
-            draft.replace(target)
+            if stream or (rooted and draft.is_file()):  # Such as /dev/stdout.
+                target.write_bytes(draft.read_bytes())
+            elif rooted:
+                old.mkdir()
+                ours = (entry for entry in target.iterdir() if entry != Path(scratch))
+                out = [(entry, old / entry.name) for entry in ours]
+                _move(out + [(entry, target / entry.name) for entry in draft.iterdir()])
+            else:
+                if target.exists() and target.is_dir() == draft.is_dir():
+                    with suppress(PermissionError):  # Some network and USB drives have no modes.
+                        shutil.copymode(target, draft)
+                _move([(target, old)] * (draft.is_dir() and target.is_dir()) + [(draft, target)])
     except OSError as error:
         raise HybridError(f"{path}: cannot write here: {error.strerror or error}.") from error
     except UnicodeEncodeError as error:
-        near = error.object[max(0, error.start - 20) : error.end + 20]
-        raise HybridError(f"{path}: cannot write {near!r}, a name that is not Unicode.") from error
+        text = error.object[max(0, error.start - 20) : error.end + 20]
+        raise HybridError(f"{path}: cannot write {text!r}, a name that is not Unicode.") from error
+
+
+def _move(moves: list[tuple[Path, Path]]) -> None:
+    """Make all of these moves, or none."""
+    with ExitStack() as undo:
+        for source, destination in moves:
+            source.replace(destination)
+            undo.callback(destination.replace, source)
+        undo.pop_all()
+
+
+def _packed(path: StrPath) -> bool:
+    return Path(path).suffix.lower() == ".gz"
+
+
+def write_bytes(path: StrPath, chunks: Iterable[bytes]) -> None:
+    """Write a file atomically, packed if its name ends in .gz."""
+    with atomic(path) as draft, (gzip.open if _packed(path) else open)(draft, "wb") as file:
+        file.writelines(chunks)
 
 
 def write_text(path: StrPath, text: str) -> None:
-    """Write UTF-8 text atomically."""
-    with atomic(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="")
+    """Write UTF-8 text atomically, packed if the name ends in .gz."""
+    write_bytes(path, map(str.encode, [text]))

@@ -97,10 +97,18 @@ def _run(token: bytes, task: Any, parcel: Any) -> Any:
         try:
             if token not in _UNPACKED:
                 _UNPACKED.clear()
-                with redirect_stderr(
-                    io.StringIO()
-                ):  # Its notes were given when it was first loaded.
-                    _UNPACKED[token] = pickle.loads(parcel)
+                _UNPACKED[token] = _unpack(parcel)
             return _UNPACKED[token](task)
         except HybridError as error:
             return error
+
+
+def _unpack(parcel: Any) -> Callable[..., Any]:
+    try:
+        with redirect_stderr(io.StringIO()):  # Its notes were given when it was first loaded.
+            return pickle.loads(parcel)
+    except (ImportError, AttributeError) as error:
+        raise HybridError(
+            f"A worker cannot load this model or detector: {error}. "
+            "Give it the same packages, or name your code as file.py:name."
+        ) from error

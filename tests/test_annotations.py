@@ -57,6 +57,10 @@ FILES = {
     "ultralytics": YAML | {"labels/a.txt": "1 0.2 0.2 0.2 0.2 0.9\n1 .5 .5 .1 .1 0.1\n"},
     "ultralytics polygon": YAML | {"labels/a.txt": "1 .1 .1 .3 .1 .3 .3 .1 .3"},
     "ultralytics pose": YAML | {"labels/a.txt": "1 .2 .2 .2 .2 .1 .1 2 .3 .3 2"},
+    "ultralytics pose without visibility": {
+        "data.yaml": YAML["data.yaml"] + "kpt_shape: [2, 2]",
+        "labels/a.txt": "1 .2 .2 .2 .2 .1 .1 .3 .3",
+    },
     "darknet": {"images/classes.txt": "car\nno\n", "images/a.txt": "1 0.2 0.2 0.2 0.2\r\n"},
     "labelme": {"labelme/a.json": labelme("rectangle", [[30, 15], [10, 5]])},
     "labelme polygon": {"labelme/a.json": labelme("polygon", OUTLINE)},
@@ -68,6 +72,15 @@ FILES = {
     "cvat polygon": {"x.xml": cvat('<polygon label="no" points="10,5;30,5;30,15;10,15"/>')},
     "cvat mask": {
         "x.xml": cvat('<mask label="no" rle="0, 200" left="10" top="5" width="20" height="10"/>')
+    },
+    "cvat skeleton": {
+        "x.xml": cvat(
+            '<skeleton label="no"><points points="10,5"/><points points="30,15"/>'
+            '<points points="90,40" outside="1"/></skeleton>'
+        )
+    },
+    "label studio without a size": {
+        "x.json": label_studio(x=10, y=10, width=20, height=20).replace("original_", "other_")
     },
     "label studio": {"x.json": label_studio(x=10, y=10, width=20, height=20)},
     "label studio turned": {"x.json": label_studio(x=30, y=10, width=10, height=40, rotation=90)},
@@ -148,6 +161,12 @@ def test_an_image_without_annotations_is_not_an_empty_scene(tmp_path, capsys):
     assert "b.png" in capsys.readouterr().err
     with pytest.raises(HybridError, match=r"b\.png: .* has no annotations"):
         detect_scenes(source, paths, required=paths[1:])
+
+
+def test_a_splits_images_are_found_in_the_folder_of_its_name(tmp_path):
+    lay_out(tmp_path, {"train.json": coco(bbox=[10, 5, 20, 10])})
+    (tmp_path / "images").rename(tmp_path / "train")
+    assert Annotated(tmp_path / "train.json").annotations[0].image == tmp_path / "train/a.png"
 
 
 def test_a_folder_gives_its_annotations_not_an_older_scene_file(tmp_path):

@@ -179,7 +179,7 @@ def test_look_for_needs_the_right_model_and_some_words(owl, yolos):
             load_detector(spec, look_for=words)
 
 
-def test_hugging_face_weights_are_whole_and_never_pickles(yolos, tmp_path):
+def test_hugging_face_weights_are_whole_and_run_no_code(yolos, tmp_path):
     from safetensors.torch import load_file, save_file
 
     copy = shutil.copytree(yolos, tmp_path / "model")
@@ -189,9 +189,20 @@ def test_hugging_face_weights_are_whole_and_never_pickles(yolos, tmp_path):
     assert headless.fingerprint != load_detector(f"hf:{yolos}").fingerprint
     with pytest.raises(HybridError, match="left random"):
         headless.detect(IMAGES)
-    (copy / "model.safetensors").rename(copy / "pytorch_model.bin")
-    with pytest.raises(HybridError, match="no safetensors"):
+    (copy / "model.safetensors").unlink()
+    with pytest.raises(HybridError, match="has no weights"):
         load_detector(f"hf:{copy}")
+    torch.save(weights, copy / "pytorch_model.bin")
+    assert load_detector(copy).detect(IMAGES) == load_detector(f"hf:{yolos}").detect(IMAGES)
+
+    class Touch:
+        def __reduce__(self):
+            return open, (str(tmp_path / "ran"), "w")
+
+    torch.save(weights | {"extra": Touch()}, copy / "pytorch_model.bin")
+    with pytest.raises(HybridError, match="cannot load"):
+        load_detector(copy).detect(IMAGES)
+    assert not (tmp_path / "ran").exists()
 
 
 def test_a_failed_download_is_an_error(monkeypatch):
@@ -252,10 +263,29 @@ def test_a_callable_may_answer_in_tensors():
 
 
 @pytest.mark.parametrize(
+    "answer",
+    [
+        [{"label": 3, "score": 0.5, "box": {"xmin": 1, "ymin": 2, "xmax": 8, "ymax": 9}}],
+        {
+            "boxes": torch.tensor([[1.0, 2, 8, 9]]),
+            "labels": torch.tensor([3]),
+            "scores": torch.tensor([0.5]),
+            "masks": torch.ones(1, 1, 48, 64, dtype=torch.bfloat16),
+        },
+    ],
+    ids=["transformers", "torchvision"],
+)
+def test_a_callable_may_pass_on_a_librarys_answer(answer):
+    ((part,),) = load_detector(lambda images: [answer]).detect(IMAGES[:1])
+    assert (part.type, part.box, part.score) == ("3", (1, 2, 8, 9), 0.5)
+
+
+@pytest.mark.parametrize(
     ("answer", "cause"),
     [
         (None, "did not return 1 lists"),
         ([[], []], "did not return 1 lists"),
+        ([[{"type": "cat", "box": [0.1, 0.2, 0.5, 1]}]], "fractions of the image"),
         ([["cat"]], "it is a str"),
         ([[{"type": "cat"}]], "box"),
         ([[{"type": "cat", "box": [0, 0, float("nan"), 4]}]], "box"),

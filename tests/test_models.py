@@ -1,8 +1,11 @@
 """Every form of --model."""
 
+import argparse
+import collections
 import copy
 import json
 import os
+import pathlib
 import warnings
 
 import numpy as np
@@ -60,11 +63,14 @@ def test_the_users_module_is_left_as_it_was():
     assert model.fingerprint is None
 
 
-def test_batches_shrink_to_fit_memory():
+@pytest.mark.parametrize(
+    "full", [torch.OutOfMemoryError, RuntimeError("MPS backend out of memory")]
+)
+def test_batches_shrink_to_fit_memory(full):
     class Cramped(nn.Module):
         def forward(self, batch):
             if len(batch) > 2:
-                raise torch.OutOfMemoryError
+                raise full
             return {"logits": batch.mean((2, 3))}
 
     answers = load_model(Cramped(), classes="r,g,b").predict([RED, BLUE] * 4)
@@ -94,6 +100,117 @@ def test_a_checkpoint_gets_torchvisions_preprocessing(tmp_path, squeezenet, form
     [answer] = model.predict([NOISE])
     assert list(answer)[:2] == ["tench", "goldfish"]
     assert list(answer.values()) == pytest.approx(expected(squeezenet), rel=1e-4)
+
+
+def prefixed(prefix, state):
+    return {prefix + key: tensor for key, tensor in state.items()}
+
+
+SAVED = {
+    "with metrics and arguments": lambda state: {
+        "model": prefixed("module._orig_mod.", state),
+        "best": np.float64(0.9),
+        "history": collections.defaultdict(list, loss=[np.ones(2)]),
+        "args": argparse.Namespace(data=pathlib.Path("photos")),
+    },
+    "under a key of its own": lambda state: {"loss": torch.tensor(0.3), "backbone": state},
+    "with a loss's weights": lambda state: {
+        "state_dict": prefixed("net.", state) | {"criterion.weight": torch.ones(3)}
+    },
+    "with dropout in its head": lambda state: {
+        key.replace("fc.", "fc.1."): tensor for key, tensor in state.items()
+    },
+    "in half precision": lambda state: {key: tensor.half() for key, tensor in state.items()},
+}
+
+
+@pytest.fixture(scope="module")
+def shufflenet():
+    torch.manual_seed(0)
+    network = models.shufflenet_v2_x0_5(num_classes=3).eval()
+    network.fc.weight.data *= 1000
+    return network
+
+
+@pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)
+def test_checkpoints_as_training_scripts_save_them(tmp_path, shufflenet, save):
+    torch.save(save(shufflenet.state_dict()), tmp_path / "w.pt")
+    [answer] = load_model(tmp_path / "w.pt", arch="shufflenet_v2_x0_5").predict([NOISE])
+    assert list(answer.values()) == pytest.approx(expected(shufflenet), abs=1e-3)
+
+
+def test_a_head_whose_layers_cannot_be_known_is_refused(tmp_path, shufflenet):
+    network = copy.deepcopy(shufflenet)
+    network.fc = nn.Sequential(nn.Linear(1024, 1024), nn.GELU(), nn.Linear(1024, 3))
+    torch.save(network.state_dict(), tmp_path / "w.pt")
+    with pytest.raises(HybridError, match=r"also has fc\.0\.weight.*head of your own"):
+        load_model(tmp_path / "w.pt", arch="shufflenet_v2_x0_5")
+
+
+def test_a_checkpoint_for_grey_images_with_lightnings_classes(tmp_path, shufflenet):
+    network = copy.deepcopy(shufflenet)
+    network.conv1[0] = nn.Conv2d(1, 24, 3, 2, 1, bias=False)
+    saved = {"state_dict": network.state_dict(), "hyper_parameters": {"classes": [*"abc"]}}
+    torch.save(saved, tmp_path / "w.pt")
+    model = load_model(tmp_path / "w.pt", arch="shufflenet_v2_x0_5", size="41x30", mean=0, std=1)
+    truth = network(torch.tensor(np.array(NOISE.convert("L")))[None, None] / 255).softmax(1)
+    assert model.predict([NOISE]) == [
+        pytest.approx(dict(zip("abc", truth[0].tolist(), strict=True)))
+    ]
+
+
+def test_what_torchvision_does_while_it_loads_weights():
+    from hybrid.perception.classifiers.architectures import Architecture
+    from hybrid.perception.classifiers.checkpoints import restore
+
+    mnasnet = models.mnasnet0_5(num_classes=2)
+    loaded, _ = restore(Architecture("torchvision", "mnasnet0_5"), dict(mnasnet.state_dict()), "")
+    assert torch.equal(loaded.classifier[1].weight, mnasnet.classifier[1].weight)
+
+    class Tiny(Architecture):
+        def build(self, outputs):
+            dense = models.DenseNet(4, (1,), 4, num_classes=outputs)
+            vit = models.VisionTransformer(4, 4, 1, 1, 4, 4, num_classes=outputs)
+            return dense if self.name == "dense" else vit
+
+    old = {"mlp.0.": "mlp.linear_1.", "mlp.3.": "mlp.linear_2.", "1.conv1": "1.conv.1"}
+    for architecture in (Tiny("", "dense"), Tiny("", "vit")):
+        state = published = architecture.build(2).state_dict()
+        for new, then in old.items():
+            published = {key.replace(new, then): tensor for key, tensor in published.items()}
+        assert published.keys() != state.keys()
+        loaded, _ = restore(architecture, published, "")
+        assert all(map(torch.equal, loaded.state_dict().values(), state.values()))
+
+
+def test_a_wrapped_module_is_prepared_as_the_one_inside(squeezenet, capsys):
+    [answer] = load_model(nn.DataParallel(squeezenet)).predict([NOISE])
+    assert answer["tench"] == pytest.approx(expected(squeezenet)[0], rel=1e-4)
+    capsys.readouterr()
+    load_model(squeezenet, size=64)
+    assert "with mean 0.485" in capsys.readouterr().err
+    with pytest.raises(HybridError, match="by 255"):
+        load_model(squeezenet, mean="123.7,116.3,103.5", std=58)
+
+
+def test_a_timm_folder_gets_its_own_size_and_crop(tmp_path):
+    import timm
+
+    network = timm.create_model("test_vit", num_classes=3, img_size=32).eval()
+    network.head.weight.data *= 50
+    own = {"input_size": (3, 32, 32), "crop_mode": "squash", "crop_pct": 0.8}
+    network.pretrained_cfg = network.pretrained_cfg | own
+    config = {
+        "architecture": "test_vit",
+        "num_classes": 3,
+        "pretrained_cfg": network.pretrained_cfg,
+    }
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    torch.save(network.state_dict(), tmp_path / "pytorch_model.bin")
+    prepare = timm.data.create_transform(**timm.data.resolve_model_data_config(network))
+    [answer] = load_model(tmp_path).predict([NOISE])
+    truth = network(prepare(NOISE)[None]).softmax(1)[0].tolist()
+    assert list(answer.values()) == pytest.approx(truth, abs=1e-5)
 
 
 def test_torchvision_weights_are_fetched_or_it_is_an_error(monkeypatch, tmp_path, squeezenet):
@@ -162,22 +279,37 @@ def test_a_transformers_model_keeps_its_processor_through_fine_tuning(tmp_path):
     answers = load_model(tmp_path / "tuned").predict([RED, BLUE])
     assert [top(answer)[0] for answer in answers] == ["warm", "blue"]
     network.vit.save_pretrained(tmp_path / "vit")
-    with pytest.raises(HybridError, match="no trained classifier"):
+    with pytest.raises(HybridError, match="would be left random"):
         load_model(tmp_path / "vit")
 
 
-@pytest.mark.parametrize("form", ["any batch", "fixed batch", "channels last"])
+@pytest.mark.parametrize(
+    "form", ["any batch", "fixed batch", "channels last", "features too", "flat"]
+)
 def test_onnx(tmp_path, form):
     class ChannelsLast(nn.Module):
         def forward(self, batch):
             return batch.permute(0, 3, 1, 2)
 
-    network, shape = colour_network().eval(), (2, 3, 8, 8)
+    class WithFeatures(nn.Sequential):
+        def forward(self, batch):
+            return batch.mean((2, 3)), super().forward(batch)
+
+    network, shape, names = colour_network().eval(), (2, 3, 8, 8), None
+    if form == "features too":
+        network, names = WithFeatures(network).eval(), ["features", "logits"]
+    if form == "flat":
+        network, shape = colour_network(nn.Flatten(0)).eval(), (1, 3, 8, 8)
     if form == "channels last":
         network, shape = nn.Sequential(ChannelsLast(), network).eval(), (1, 8, 8, 3)
     axes = {"x": {0: "n"}} if form == "any batch" else None
     with warnings.catch_warnings(action="ignore"):
-        options = {"input_names": ["x"], "dynamic_axes": axes, "dynamo": False}
+        options = {
+            "input_names": ["x"],
+            "output_names": names,
+            "dynamic_axes": axes,
+            "dynamo": False,
+        }
         torch.onnx.export(network, torch.zeros(shape), tmp_path / "m.onnx", **options)
     answers = load_model(tmp_path / "m.onnx", classes=CLASSES).predict(
         [RED, BLUE, RED.resize((9, 5))]
@@ -301,6 +433,17 @@ def test_training_starts_from_given_weights(cli, class_folders, tmp_path, squeez
     assert torch.allclose(
         model.network.features[0].weight, squeezenet.features[0].weight, atol=1e-6
     )
+
+
+def test_training_fits_the_users_design_to_the_classes(cli, class_folders, tmp_path):
+    code = "from torch.nn import *\nnet = Sequential(AdaptiveAvgPool2d(1), Flatten(), Linear(3, 9))"
+    (tmp_path / "net.py").write_text(code)
+    arch, out = f"{tmp_path}/net.py:net", tmp_path / "m"
+    command = ("train", "classifier", class_folders, "--arch", arch, "--epochs", 1, "--out", out)
+    assert cli(*command).status == 0
+    assert list(load_model(out, arch=arch).predict([RED])[0]) == ["blue", "red"]
+    assert load_model(out, arch=arch, classes=class_folders).classes == ("blue", "red")
+    assert "would replace an input" in cli(*command, "--weights", out).err
 
 
 def test_training_refuses_before_it_works(cli, class_folders, tmp_path):

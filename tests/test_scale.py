@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 from contextlib import closing
 
 import diskcache
@@ -135,6 +136,19 @@ def test_dask_gives_the_same_even_if_a_worker_dies(cli, paths, model, tmp_path):
     with LocalCluster(host="127.0.0.1", dashboard_address=None, **size) as cluster:
         assert cli(*command, "--scheduler", cluster.scheduler_address).json == alone
     assert not (tmp_path / "armed").exists()
+
+
+def test_a_scheduler_that_is_shut_down_ends_the_run(monkeypatch):
+    from distributed import LocalCluster
+
+    monkeypatch.setattr("hybrid.cluster.CONNECT_SECONDS", 1)
+    monkeypatch.setattr("hybrid.cluster.WATCH_SECONDS", 0.1)
+    options = {"n_workers": 1, "threads_per_worker": 1, "processes": False, "protocol": "tcp"}
+    with LocalCluster(host="127.0.0.1", dashboard_address=None, **options) as cluster:
+        answers = spread(time.sleep, [0.05] * 1000, scheduler=cluster.scheduler_address)
+        next(answers)
+    with pytest.raises(HybridError, match="scheduler has gone"):
+        list(answers)
 
 
 def test_a_workers_error_is_the_users_message():

@@ -14,7 +14,7 @@ from hybrid.cli.model_options import (
     named_files,
     with_model_options,
 )
-from hybrid.files import refuse_replacing
+from hybrid.files import refuse_overwriting, refuse_replacing
 from hybrid.scene import MIN_SCORE
 
 
@@ -36,12 +36,13 @@ def predict(
 ) -> None:
     """Say which class a model gives each image."""
     from hybrid.formats.images import find_images
-    from hybrid.formats.predictions import write_predictions
+    from hybrid.formats.predictions import HEADER, write_predictions
     from hybrid.perception.classifiers import top
     from hybrid.perception.classifiers.stored import StoredClassifier
     from hybrid.perception.observe import predict_images
 
     refuse_replacing(out, model, annotations, *images)
+    refuse_overwriting(out, ",".join(HEADER) + "\n", "a file of predictions")
     paths = find_images(images)
     classifier = load_classifier(
         model, annotations=annotations, min_score=min_score, **model_options

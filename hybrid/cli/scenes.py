@@ -8,7 +8,7 @@ import typer
 
 from hybrid.cli.app import DetectorSpec, Json, Labels, LookFor, MinScore, app, show
 from hybrid.cli.model_options import Jobs, Scheduler
-from hybrid.files import refuse_replacing
+from hybrid.files import refuse_overwriting, refuse_replacing
 from hybrid.notes import some
 from hybrid.scene import MIN_SCORE
 
@@ -29,9 +29,10 @@ def scenes(
     as_json: Json = False,
 ) -> None:
     """Turn images or annotations into a scene file."""
-    from hybrid.formats.scenes import write_scenes
+    from hybrid.formats.scenes import START, write_scenes
 
     refuse_replacing(out, source, labels)
+    refuse_overwriting(out, START, "a scene file")
     if detector or look_for:
         from hybrid.perception.sources import detect_source
 

@@ -57,6 +57,8 @@ def match_names(
     texts = list(map(str, wanted))
     ours = _group([_Name.of(text, 0) for text in dict.fromkeys(texts)], lambda name: name.stem)
     theirs = _group([_Name.of(str(n), i) for i, n in enumerate(known)], lambda name: name.stem)
+    _restore_zeros(ours, theirs)
+    _restore_zeros(theirs, ours)
     found = {
         name.text: other.index
         for key, names in ours.items()
@@ -81,6 +83,15 @@ class _Name:
 
     def folder(self, depth: int) -> str | None:
         return self.folders[depth] if depth < len(self.folders) else None
+
+
+def _restore_zeros(bare: dict[str, list[_Name]], padded: dict[str, list[_Name]]) -> None:
+    """A spreadsheet takes the name 00042 for a number, and saves it as 42."""
+    spare = (key for key in padded if key[:1] == "0" and key.isdecimal() and key not in bare)
+    for number, keys in _group(spare, lambda key: key.lstrip("0") or "0").items():
+        names = bare.get(number, [])
+        if len(keys) == 1 and number not in padded and {name.file for name in names} == {number}:
+            bare[keys[0]] = bare.pop(number)
 
 
 def _pair(

@@ -7,6 +7,7 @@ from hybrid.files import StrPath
 from hybrid.formats import labels
 from hybrid.formats.table import read_table, write_table
 
+HEADER = ("image", "label", "probability")
 _PREDICTED = ("prediction", "predicted", "predicted_label", "predicted_class", "pred")
 ALIASES = {
     "image": labels.ALIASES["image"],
@@ -43,5 +44,5 @@ def read_predictions(path: StrPath) -> dict[Path, tuple[str, float]]:
 
 def write_predictions(path: StrPath, rows: Iterable[tuple[StrPath, str, float]]) -> None:
     """Write images, classes and probabilities, with paths relative to the file."""
-    header = ("image", "label", "probability")
-    write_table(path, header, ((labels.relative_to(path, image), *rest) for image, *rest in rows))
+    name = labels.namer(path)
+    write_table(path, HEADER, ((name(image), *rest) for image, *rest in rows))

@@ -10,12 +10,14 @@ from typing import Annotated, Any
 import msgspec
 
 from hybrid.errors import HybridError
-from hybrid.files import StrPath, atomic, read_text
+from hybrid.files import StrPath, read_text, write_bytes
 from hybrid.notes import note
 from hybrid.scene import Chain, Part, Scene
 
 MAX_OBJECTS = 10_000
 """In one scene. The relations between them grow with the square of this."""
+START = '{"id": "'
+"""How a scene file that we wrote begins."""
 
 _Name = str | int | float
 _Value = str | int | float | bool | None
@@ -97,10 +99,8 @@ def read_scenes(path: StrPath) -> list[Scene]:
 
 def write_scenes(path: StrPath, scenes: Iterable[Scene], *, masks: bool = False) -> None:
     """Write scenes atomically, with their masks if asked."""
-    with atomic(path) as draft, draft.open("wb") as file:
-        for scene in scenes:
-            file.write(msgspec.json.format(msgspec.json.encode(scene_json(scene, masks)), indent=0))
-            file.write(b"\n")
+    lines = (msgspec.json.encode(scene_json(scene, masks)) for scene in scenes)
+    write_bytes(path, (msgspec.json.format(line, indent=0) + b"\n" for line in lines))
 
 
 def scene_json(scene: Scene, masks: bool = False) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """Where networks run: on a GPU where there is one."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -27,3 +29,20 @@ def fast_training(device: torch.device) -> torch.autocast:
     else:
         native = device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
     return torch.autocast(device.type if native else "cpu", torch.bfloat16, enabled=native)
+
+
+def out_of_memory(error: BaseException | None) -> bool:
+    """Only CUDA has a class for it; the CPU and Apple's GPU raise a plain RuntimeError."""
+    said = any(words in str(error) for words in ("out of memory", "can't allocate memory"))
+    return isinstance(error, torch.OutOfMemoryError) or (isinstance(error, RuntimeError) and said)
+
+
+@contextmanager
+def within_memory(advice: str) -> Iterator[None]:
+    """A block in which running out of memory is a message, with what to do about it."""
+    try:
+        yield
+    except (RuntimeError, HybridError) as error:
+        if out_of_memory(error) or out_of_memory(error.__cause__):
+            raise HybridError(f"Memory ran out. {advice}") from error
+        raise

@@ -9,12 +9,12 @@ from random import Random
 from PIL import Image
 
 from hybrid.errors import HybridError
-from hybrid.files import StrPath, atomic
+from hybrid.files import StrPath
+from hybrid.formats.labels import write_labels
 from hybrid.formats.scenes import write_scenes
-from hybrid.formats.table import write_table
 from hybrid.perception.colour import name_colours
 from hybrid.perception.drawing import Picture, Shape, draw
-from hybrid.perception.folders import check_replaceable, write_description
+from hybrid.perception.folders import replacing, write_description
 from hybrid.perception.masks import mask_area
 from hybrid.perception.random_shapes import degrade, random_picture
 from hybrid.progress import track
@@ -151,10 +151,9 @@ def write_set(
     """
     if not 1 <= count <= MAX_COUNT:
         raise HybridError(f"A set holds from 1 to {MAX_COUNT:,} images, not {count:,}.")
-    check_replaceable(out, DESCRIPTION, "a generated set", _written)
     scenes = []
-    with atomic(out) as folder:
-        (folder / "images").mkdir(parents=True)
+    with replacing(out, DESCRIPTION, "a generated set", _written) as folder:
+        (folder / "images").mkdir()
         for number in track(range(count), "Drawing images"):
             random = Random(f"{seed}:{number}")
             picture = sampler(random)
@@ -165,8 +164,8 @@ def write_set(
             scenes.append(scene)
         write_scenes(folder / "scenes.jsonl", scenes)
         _write_coco(folder / "annotations.json", scenes)
-        if labelled := [(_file(scene.id), scene.label) for scene in scenes if scene.label]:
-            write_table(folder / "labels.csv", ("image", "label"), labelled)
+        if labelled := [(folder / _file(s.id), s.label) for s in scenes if s.label]:
+            write_labels(folder / "labels.csv", labelled)
         write_description(folder / DESCRIPTION, {"count": count, "seed": seed})
     return scenes
 

@@ -156,13 +156,17 @@ class _Detect:
 
     def __reduce__(self) -> tuple[Any, ...]:
         spec = self.detector.spec
-        return (_detect_again, (spec,)) if spec else (_Detect, (self.detector,))
+        again = _detect_again, (spec, self.detector.fingerprint)
+        return again if spec else (_Detect, (self.detector,))
 
 
-def _detect_again(spec: str) -> _Detect:
+def _detect_again(spec: str, fingerprint: str | None) -> _Detect:
     from hybrid.perception.detectors import load_detector
 
-    return _Detect(load_detector(spec))
+    detector = load_detector(spec)
+    if detector.fingerprint != fingerprint:
+        raise HybridError(f"{spec}: a worker found another detector here.")
+    return _Detect(detector)
 
 
 def _fit(images: list[Image.Image], paths: list[Path], scenes: list[Scene]) -> list[Any]:

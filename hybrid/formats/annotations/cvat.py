@@ -60,7 +60,9 @@ def _shape(entry: Element, size: Size | None) -> Shape:
         names = [a + b + c for c in "12" for b in ("tl", "bl", "tr", "br") for a in "xy"]
         return Shape(label, extent(points(numbers(*names))), attributes=attributes)
     else:
-        texts = [e.attrib["points"] for e in entry.iter() if "points" in e.attrib]
+        # A skeleton's joint that is out of view keeps a place that means nothing.
+        drawn = [e for e in entry.iter() if "points" in e.attrib]
+        texts = [e.attrib["points"] for e in [e for e in drawn if e.get("outside") != "1"] or drawn]
         outline = points(",".join(texts).replace(";", ",").split(","))
         if entry.tag != "polygon":
             return Shape(label, extent(outline), attributes=attributes)

@@ -7,8 +7,10 @@ from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from hybrid.formats.annotations.shapes import (
+    NOMINAL_SIZE,
     Shape,
     Sheet,
+    Size,
     corners,
     ellipse,
     reading,
@@ -38,9 +40,7 @@ def read(file: Path, document: Any) -> Iterator[Sheet]:
             name = _image(task["data"])
             done = task.get("annotations") or task.get("completions") or []
             done = [entry for entry in done if not entry.get("was_cancelled")]
-            done = done or [
-                entry for entry in task.get("predictions", []) if isinstance(entry, dict)
-            ]
+            done = done or [e for e in task.get("predictions") or [] if isinstance(e, dict)]
             if not done:
                 undone.append(name)
                 continue
@@ -48,11 +48,13 @@ def read(file: Path, document: Any) -> Iterator[Sheet]:
             # A region's outline, its label and its choices may be separate results with one id.
             regions: dict[object, list[Any]] = {}
             for place, result in enumerate(results):
-                if "original_width" in result:
+                if "original_width" in result or {"x", "points"} & set(result.get("value", ())):
                     regions.setdefault(result.get("id", place), []).append(result)
-            first: Any = next(iter(regions.values()), [{}])[0]
-            size = size_of(first.get("original_width"), first.get("original_height"))
-            yield sheet(file, name, size, [_shape(region) for region in regions.values()])
+            # Imported predictions often leave the size out. Percentages fit any size.
+            sized = next((r for r in results if r.get("original_width")), {})
+            size = size_of(sized.get("original_width"), sized.get("original_height"))
+            size = size or (NOMINAL_SIZE if regions else None)
+            yield sheet(file, name, size, [_shape(r, size) for r in regions.values() if size])
     if undone:
         note(f"{file}: left out tasks that nobody has annotated: {some(undone)}.")
 
@@ -67,9 +69,9 @@ def _image(data: dict[str, Any]) -> str:
     raise ValueError("its data name no image")
 
 
-def _shape(region: list[Any]) -> Shape:
+def _shape(region: list[Any], size: Size) -> Shape:
     value = {key: item for result in region for key, item in result["value"].items()}
-    sx, sy = region[0]["original_width"] / 100, region[0]["original_height"] / 100
+    sx, sy = size[0] / 100, size[1] / 100
     labels = [name for key, names in value.items() if key.endswith("labels") for name in names]
     choices = {
         r["from_name"]: r["value"]["choices"][0] for r in region if r["value"].get("choices")
@@ -93,4 +95,4 @@ def _shape(region: list[Any]) -> Shape:
         else:
             box = (x, y, x, y)
     label = labels[0] if labels else region[0]["from_name"]
-    return Shape(label, box, [outline], None, region[0].get("score"), choices)
+    return Shape(label, box, [outline], None, region[0].get("score", value.get("score")), choices)

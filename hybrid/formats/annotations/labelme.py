@@ -46,7 +46,7 @@ def _shape(pieces: list[Any]) -> Shape:
     return Shape(
         first["label"],
         extent(point for outline in outlines for point in outline),
-        outlines if kinds & {"polygon", "circle", "rotation"} else (),
+        outlines if kinds & {"polygon", "circle", "rotation", "oriented_rectangle"} else (),
         score=first.get("score"),
         attributes=first.get("attributes") or {},
     )

@@ -52,5 +52,6 @@ def _places(folder: Path, split: str) -> list[str]:
     ]
     near = [root / name for root in (folder, folder.parent) for name in IMAGE_FOLDERS]
     near += [folder.parent.parent / name for name in IMAGE_FOLDERS[1:3]]
-    splits = [folder.parent / split, folder.parent / "images" / split] if split else []
+    roots = (folder, folder / "images", folder.parent, folder.parent / "images")
+    splits = [root / split for root in roots if split]
     return [str(p) for p in dict.fromkeys([folder, *splits, *mirrors, *near]) if p.is_dir()]

@@ -13,6 +13,8 @@ from hybrid.scene import Box, Part
 
 Size = tuple[int, int]
 Point = tuple[float, float]
+NOMINAL_SIZE = (1000, 1000)
+"""For coordinates that are shares of an image whose size is not known."""
 MAX_PIXELS = 2**31
 """COCO's run lengths are 32-bit numbers."""
 

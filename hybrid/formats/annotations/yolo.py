@@ -4,19 +4,26 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from hybrid.errors import HybridError
 from hybrid.files import read_text, walk
 from hybrid.formats.annotations.locate import ImageFinder
-from hybrid.formats.annotations.shapes import Shape, Sheet, Size, points, reading, sheet
+from hybrid.formats.annotations.shapes import (
+    NOMINAL_SIZE,
+    Shape,
+    Sheet,
+    Size,
+    points,
+    reading,
+    sheet,
+)
 from hybrid.formats.images import upright_size
 from hybrid.formats.names import is_image_name
 from hybrid.notes import note, some
 
-NOMINAL_SIZE = (1000, 1000)
-"""Where no image is at hand to give the real one."""
 _ROW = re.compile(r"\s*\d+(\.0*)?([ \t,]+[-+.\deE]+){4}")
 _NAME_FILES = ("*.yaml", "*.yml", "*.names", "classes.txt", "labels.txt", "*.labels")
 
@@ -42,8 +49,7 @@ def config_labels(config: Path) -> list[Path]:
 
 def read(files: Sequence[Path], config: Path | None = None) -> Iterator[Sheet]:
     """A sheet for each label file, and an empty one for each image beside theirs that has none."""
-    names = _class_names(config) if config else None
-    names = names or _find_class_names(files[0])
+    names, poses = _description(files[0], config)
     finder = ImageFinder()
     images = {file: finder.find(file, file.stem) for file in files}
     sizes: dict[Path, Size] = {}
@@ -59,7 +65,7 @@ def read(files: Sequence[Path], config: Path | None = None) -> Iterator[Sheet]:
         for number, row in enumerate(read_text(file).splitlines(), 1):
             if row.strip() and not row.startswith("#"):
                 with reading(f"{file}:{number}"):
-                    shapes.append(_shape(row, names, size))
+                    shapes.append(_shape(row, names, size, poses))
         with reading(str(file)):
             yield sheet(file, file.stem, size, shapes, image)
     if len(files) > 1:
@@ -79,7 +85,7 @@ def _backgrounds(labelled: dict[Path, Path]) -> Iterator[Sheet]:
     yield from bare
 
 
-def _shape(row: str, names: dict[int, str] | None, size: Size) -> Shape:
+def _shape(row: str, names: dict[int, str] | None, size: Size, poses: bool) -> Shape:
     kind, *numbers = map(float, row.replace(",", " ").split())
     if len(numbers) < 4 or not kind.is_integer():
         raise ValueError("a row is: class x_centre y_centre width height")
@@ -88,7 +94,7 @@ def _shape(row: str, names: dict[int, str] | None, size: Size) -> Shape:
     name = names[int(kind)] if names else str(int(kind))
     # Key points follow a box, as x, y and a visibility of 0, 1 or 2.
     pose = len(numbers) % 3 == 1 and len(numbers) > 7 and set(numbers[6::3]) <= {0, 1, 2}
-    if pose and (len(numbers) % 2 or 2 in numbers[6::3]):
+    if poses or (pose and (len(numbers) % 2 or 2 in numbers[6::3])):
         numbers = numbers[:4]
     last = numbers.pop() if len(numbers) % 2 else None
     score = last if last is not None and last <= 1 else None  # Above 1, it is a track's id.
@@ -101,18 +107,27 @@ def _shape(row: str, names: dict[int, str] | None, size: Size) -> Shape:
     return Shape(name, (x - width / 2, y - height / 2, x + width / 2, y + height / 2), score=score)
 
 
-def _find_class_names(file: Path) -> dict[int, str] | None:
-    for folder in file.absolute().parents[:3]:
-        for pattern in _NAME_FILES:
-            for candidate in sorted(folder.glob(pattern)):
-                if names := _class_names(candidate):
-                    return names
+def _description(file: Path, config: Path | None) -> tuple[dict[int, str] | None, bool]:
+    """The names of the classes, and whether rows are poses, which can look just like polygons."""
+    near = (
+        candidate
+        for folder in file.absolute().parents[:3]
+        for pattern in _NAME_FILES
+        for candidate in sorted(folder.glob(pattern))
+    )
+    for candidate in chain([config] if config else [], near):
+        if names := _class_names(candidate):
+            return names, _is_yaml(candidate) and "kpt_shape" in _yaml(candidate)
     note(f"{file.parent}: no data.yaml, obj.names or classes.txt is near, so types are numbers.")
-    return None
+    return None, False
+
+
+def _is_yaml(file: Path) -> bool:
+    return file.suffix.lower() in (".yaml", ".yml")
 
 
 def _class_names(file: Path) -> dict[int, str] | None:
-    if file.suffix.lower() not in (".yaml", ".yml"):
+    if not _is_yaml(file):
         lines = [] if file.suffix == ".data" else read_text(file).strip().splitlines()
         return dict(enumerate(line.strip() for line in lines))
     names = _yaml(file).get("names")

@@ -45,6 +45,8 @@ def load_model(model: Any, **options: Any) -> Classifier:
         settings = replace(settings, arch=absolute_spec(settings.arch))
     if isinstance(where, Path):
         where = where.absolute()
+    elif load is _from_hub and Path(where).is_dir():
+        where = str(Path(where).absolute())
     elif load is _from_code:
         where = absolute_spec(where)
     classifier.recipe = load, (where, *rest, settings)
@@ -112,6 +114,7 @@ SUFFIXES: dict[str, Loader] = {
     ".csv": StoredClassifier,
     ".tsv": StoredClassifier,
     ".txt": StoredClassifier,
+    ".xlsx": StoredClassifier,  # Which says to save it as CSV.
     ".onnx": OnnxClassifier,
 }
 """Any other file is a checkpoint."""

@@ -5,7 +5,7 @@ import difflib
 import importlib.util
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
@@ -63,19 +63,32 @@ def usual_preprocessing(architecture: Architecture, network: nn.Module) -> Prepr
         from torchvision.models import get_model_weights
 
         weights = list(get_model_weights(architecture.name))
-        return torchvision_preprocessing(weights[0])
+        return replace(torchvision_preprocessing(weights[0]), grey=_takes_grey(network))
     return guess_preprocessing(network)
 
 
 def guess_preprocessing(network: nn.Module) -> Preprocessing:
     """timm's own, ImageNet's for torchvision's networks, and plain 0..1 pixels for any other."""
+    network = unwrapped(network)
     config = getattr(network, "pretrained_cfg", None)
     if isinstance(config, Mapping) and "input_size" in config:
-        return timm_preprocessing(config)
+        return replace(timm_preprocessing(config), grey=_takes_grey(network))
     if type(network).__module__.startswith("torchvision.models"):
-        return usual_preprocessing(Architecture("torchvision", "resnet18"), network)
+        name = "inception_v3" if type(network).__name__ == "Inception3" else "resnet18"
+        return usual_preprocessing(Architecture("torchvision", name), network)
+    return Preprocessing(grey=_takes_grey(network))
+
+
+def unwrapped(network: nn.Module) -> nn.Module:
+    """The network inside DataParallel, DistributedDataParallel or torch.compile."""
+    while (children := list(dict(network.named_children()))) in (["module"], ["_orig_mod"]):
+        network = network.get_submodule(children[0])
+    return network
+
+
+def _takes_grey(network: nn.Module) -> bool:
     first = next((layer for layer in network.modules() if isinstance(layer, nn.Conv2d)), None)
-    return Preprocessing(grey=first is not None and first.in_channels == 1)
+    return first is not None and first.in_channels == 1
 
 
 def imagenet_classes() -> tuple[str, ...]:
@@ -105,23 +118,35 @@ def _torchvision(name: str, outputs: int, settings: Mapping[str, Any]) -> nn.Mod
         # Asking for pretrained weights turns this on, so checkpoints fine-tuned from them need it.
         extra = {"transform_input": True, "init_weights": False, "aux_logits": False}
         return get_model(name, num_classes=outputs, **extra)
-    return get_model(name, num_classes=outputs)
+    size = {key: value for key, value in settings.items() if key == "image_size"}
+    return get_model(name, num_classes=outputs, **size)
 
 
 def _timm(name: str, outputs: int, settings: Mapping[str, Any]) -> nn.Module:
     timm = require("timm", "hf", "A timm model")
     if not timm.is_model(name):
         raise HybridError(f'timm has no architecture "{name}".')
-    return timm.create_model(name, num_classes=outputs, **settings)
+    # Settings come from a model's files, which may not send timm to load other files.
+    own = {"num_classes": outputs, "pretrained": False, "checkpoint_path": None}
+    return timm.create_model(name, **{**settings, **own})
 
 
 def _transformers(name: str, outputs: int, settings: Mapping[str, Any]) -> nn.Module:
     transformers = require("transformers", "hf", "A Hugging Face model")
-    labels = ("model_type", "id2label", "label2id", "num_labels", "auto_map")
+    labels = (
+        "model_type",
+        "id2label",
+        "label2id",
+        "num_labels",
+        "auto_map",
+        "dtype",
+        "torch_dtype",
+    )
     config = transformers.AutoConfig.for_model(
         name, num_labels=outputs, **{k: v for k, v in settings.items() if k not in labels}
     )
-    return transformers.AutoModelForImageClassification.from_config(config, trust_remote_code=False)
+    kind = transformers.AutoModelForImageClassification
+    return kind.from_config(config, trust_remote_code=False)
 
 
 def _code(name: str, outputs: int, settings: Mapping[str, Any]) -> nn.Module:

@@ -17,7 +17,7 @@ from hybrid.formats.images import open_image
 from hybrid.perception.classifiers.base import Classifier
 from hybrid.perception.classifiers.network import NetworkClassifier, first_weight
 from hybrid.perception.classifiers.preprocessing import Preprocessing
-from hybrid.perception.device import fast_training
+from hybrid.perception.device import fast_training, within_memory
 from hybrid.progress import progress
 
 Example = Path | Image.Image
@@ -98,6 +98,7 @@ def _like(
     )
 
 
+@within_memory("Train with a smaller --batch-size or --size.")
 def _train(
     model: NetworkClassifier,
     load: Callable[[int], torch.Tensor],
@@ -123,8 +124,10 @@ def _train(
     with progress("Training the classifier", steps) as update:
         for epoch in range(schedule.epochs):
             for number, indexes in enumerate(torch.randperm(len(wanted)).tensor_split(batches), 1):
-                batch = torch.stack([load(index) for index in indexes.tolist()]).to(device).float()
-                batch = _jitter(batch, schedule).contiguous(memory_format=model.layout)
+                batch = torch.stack([load(index) for index in indexes.tolist()])
+                # On Apple's GPU, torch 2.6 cannot sample a grid with border padding.
+                batch = batch.to("cpu" if device.type == "mps" else device).float()
+                batch = _jitter(batch, schedule).to(device).contiguous(memory_format=model.layout)
                 with fast_training(device):
                     scores = model.forward(batch).reshape(len(batch), -1)
                 logs = _log_probabilities(scores.float(), model.outputs)

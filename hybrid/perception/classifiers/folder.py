@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from hybrid.errors import HybridError
-from hybrid.files import StrPath, atomic, read_text
+from hybrid.files import StrPath, read_text
 from hybrid.perception.classifiers.base import Classifier
 from hybrid.perception.classifiers.options import ModelOptions
 from hybrid.perception.classifiers.preprocessing import Preprocessing
-from hybrid.perception.folders import FORMAT, check_replaceable, write_description
+from hybrid.perception.folders import FORMAT, check_replaceable, replacing, write_description
 
 if TYPE_CHECKING:
     from hybrid.perception.classifiers.network import NetworkClassifier
 
 DESCRIPTION = "model.json"
 WEIGHTS = "model.safetensors"
+_KIND = "a model folder"
 
 FolderLoader = Callable[[Path, dict[str, Any], ModelOptions], Classifier]
 """From a folder, its description and the user's options to a classifier."""
@@ -26,17 +27,15 @@ FolderLoader = Callable[[Path, dict[str, Any], ModelOptions], Classifier]
 
 def check_out(out: StrPath) -> None:
     """Refuse, before any long work, a path that a model folder must not replace."""
-    check_replaceable(out, DESCRIPTION, "a model folder")
+    check_replaceable(out, DESCRIPTION, _KIND)
 
 
 def save_model(classifier: "NetworkClassifier", out: StrPath, **extra: Any) -> None:
     """Write a network as a model folder, atomically; `extra` goes into its description."""
     from safetensors.torch import save
 
-    check_out(out)
     state = classifier.network.state_dict()
-    with atomic(out) as folder:
-        folder.mkdir()
+    with replacing(out, DESCRIPTION, _KIND) as folder:
         (folder / WEIGHTS).write_bytes(
             save({k: t.cpu().contiguous().clone() for k, t in state.items()})
         )

@@ -19,17 +19,17 @@ from hybrid.perception.classifiers.architectures import (
     Architecture,
     guess_preprocessing,
     imagenet_classes,
+    unwrapped,
 )
 from hybrid.perception.classifiers.base import Prediction, digest, distinct
 from hybrid.perception.classifiers.options import (
     CLASS_KEYS,
-    PIXEL_OPTIONS,
     ModelOptions,
     listed_classes,
 )
 from hybrid.perception.classifiers.preprocessing import Array, Preprocessing
 from hybrid.perception.classifiers.scores import ArrayClassifier
-from hybrid.perception.device import best_device
+from hybrid.perception.device import best_device, out_of_memory
 from hybrid.perception.plugins import users_code
 
 GPU_BATCHES = 8
@@ -95,7 +95,7 @@ class NetworkClassifier(ArrayClassifier):
             with _evaluating(self.network):
                 return self.forward(torch.from_numpy(batch))
         except HybridError as error:
-            if len(batch) == 1 or not isinstance(error.__cause__, torch.OutOfMemoryError):
+            if len(batch) == 1 or not out_of_memory(error.__cause__):
                 raise
         halves = np.array_split(batch, 2)
         self.batch_pixels = min(self.batch_pixels, halves[0][:, 0].size)
@@ -125,9 +125,8 @@ def from_module(network: nn.Module, name: str, options: ModelOptions) -> Network
     """The user's own module, which is run in evaluation mode and left as it was."""
     options.refuse(("arch",), f"{name} is already a network")
     preprocessing = guess_preprocessing(network).adjusted(options)
-    if all(getattr(options, option) is None for option in PIXEL_OPTIONS):
-        preprocessing.announce(name)
-    classes = options.classes or _own_classes(network)
+    preprocessing.announce(name, options)
+    classes = options.classes or _own_classes(network) or _own_classes(unwrapped(network))
     return NetworkClassifier(network, preprocessing, classes, name=name, outputs=options.outputs)
 
 

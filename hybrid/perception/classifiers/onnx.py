@@ -14,6 +14,7 @@ import numpy as np
 
 from hybrid.errors import HybridError, require
 from hybrid.files import read_bytes
+from hybrid.notes import note, some
 from hybrid.perception.classifiers.base import digest, distinct
 from hybrid.perception.classifiers.options import CLASS_KEYS, ModelOptions, listed_classes
 from hybrid.perception.classifiers.preprocessing import (
@@ -22,10 +23,12 @@ from hybrid.perception.classifiers.preprocessing import (
     Array,
     Preprocessing,
 )
-from hybrid.perception.classifiers.scores import ArrayClassifier
+from hybrid.perception.classifiers.scores import ArrayClassifier, as_scores
+from hybrid.perception.hub import quiet
 from hybrid.perception.plugins import users_code
 
 _TYPES = {"float": np.float32, "float16": np.float16, "double": np.float64, "uint8": np.uint8}
+_SCORES = re.compile(r"^(?!aux).*(logit|prob|score|softmax|pred)", re.IGNORECASE)
 _EXTERNAL = re.compile(rb"\n\x08location\x12(.)", re.DOTALL)
 """How protobuf spells the start of a reference to weights in another file."""
 
@@ -58,9 +61,10 @@ class OnnxClassifier(ArrayClassifier):
         elif channels != 1 and (own.size is None or min(own.size) >= 224):
             own = replace(own, size=own.size or (224, 224), mean=IMAGENET_MEAN, std=IMAGENET_STD)
         self.preprocessing = own.adjusted(options)
-        if options.mean is None and options.std is None and kind != "uint8":
-            self.preprocessing.announce(self.name)
-        self._settings = repr((self.preprocessing, self.classes, self.outputs))
+        if kind != "uint8":
+            self.preprocessing.announce(self.name, options, sized=bool(width and height))
+        self._output = _scores_output(self._session.get_outputs(), path)
+        self._settings = repr((self.preprocessing, self.classes, self.outputs, self._output))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -77,12 +81,20 @@ class OnnxClassifier(ArrayClassifier):
             # A graph with a fixed batch size gets the last images repeated to fill it.
             piece = values[start : start + step]
             with users_code(self.name):
-                outputs = self._session.run(
-                    None, {self._input: np.resize(piece, (step, *piece.shape[1:]))}
-                )
-                scores = next((o for o in outputs if np.asarray(o).dtype.kind == "f"), outputs[0])
-                rows.append(np.atleast_1d(scores)[: len(piece)] if len(piece) < step else scores)
-        return rows[0] if len(rows) == 1 else np.concatenate(list(map(np.atleast_1d, rows)))
+                filled = np.resize(piece, (step, *piece.shape[1:]))
+                [scores] = self._session.run([self._output], {self._input: filled})
+            rows.append(as_scores(scores, step, self.name)[: len(piece)])
+        return np.concatenate(rows)
+
+
+def _scores_output(outputs: list[Any], path: Path) -> str:
+    """Exports often give features or an index as well as the class scores."""
+    numbers = [entry.name for entry in outputs if re.match(r"tensor\((float|double)", entry.type)]
+    names = numbers or [outputs[0].name]
+    best = next((name for name in names if _SCORES.search(name)), None)
+    if len(names) > 1 and not best:
+        note(f'{path} has the outputs {some(names)}. "{names[0]}" is taken for its class scores.')
+    return best or names[0]
 
 
 def _session(runtime: Any, path: Path) -> Any:
@@ -91,10 +103,13 @@ def _session(runtime: Any, path: Path) -> Any:
     # It ignores this variable, by which joblib and Dask share the cores among their workers.
     threads = os.environ.get("OMP_NUM_THREADS", "")
     settings.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
-    wanted = ("CUDAExecutionProvider", "CPUExecutionProvider")
-    providers = [name for name in wanted if name in runtime.get_available_providers()]
+    device, _, number = (os.environ.get("HYBRID_DEVICE") or "cuda").partition(":")
+    providers: list[Any] = ["CPUExecutionProvider"]
+    if device == "cuda" and "CUDAExecutionProvider" in runtime.get_available_providers():
+        providers.insert(0, ("CUDAExecutionProvider", {"device_id": number or "0"}))
     try:
-        return runtime.InferenceSession(str(path), settings, providers=providers)
+        with quiet():  # It prints to standard output when it falls back from CUDA.
+            return runtime.InferenceSession(str(path), settings, providers=providers)
     except Exception as error:  # Its errors have no common class.
         raise HybridError(f"{path}: this is not an ONNX model that can be run: {error}") from error
 

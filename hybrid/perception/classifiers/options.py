@@ -64,6 +64,11 @@ class ModelOptions:
         spread = _numbers("std", std, 3, "0.229,0.224,0.225")
         if spread and min(spread) <= 0:
             raise HybridError(f"--std {std}: each value must be above 0.")
+        centre = _numbers("mean", mean, 3, "0.485,0.456,0.406")
+        if centre and max(centre) > 10:
+            raise HybridError(
+                f"--mean {mean}: pixels run from 0 to 1 here, so divide --mean and --std by 255."
+            )
         if resize is not None and not 1 <= resize <= MAX_SIDE:
             raise HybridError(f"--resize {resize}: a side is from 1 to {MAX_SIDE} pixels.")
         return ModelOptions(
@@ -71,7 +76,7 @@ class ModelOptions:
             None if classes is None else _classes(classes),
             image_size(size),
             resize,
-            _numbers("mean", mean, 3, "0.485,0.456,0.406"),
+            centre,
             spread,
             outputs,
             None if annotations is None else Path(annotations).absolute(),
@@ -94,6 +99,8 @@ def image_size(size: int | str | Sequence[int] | None) -> tuple[int, int] | None
 
 def listed_classes(names: Any) -> list[str] | None:
     """Class names in the order of the outputs, from a list, {name: index} or {index: name}."""
+    if isinstance(names, Mapping) and "id2label" in names:
+        names = names["id2label"]
     if isinstance(names, Mapping) and names:
         if all(isinstance(index, int) for index in names.values()):
             return [str(name) for name in sorted(names, key=names.__getitem__)]
@@ -108,6 +115,9 @@ def _classes(classes: Any) -> tuple[str, ...]:
     names: list[str] | None
     if not isinstance(classes, str | os.PathLike):
         names = listed_classes(classes if isinstance(classes, Mapping) else list(classes))
+    elif classes and os.path.isdir(classes):  # noqa: PTH112
+        # As torchvision's ImageFolder numbers them.
+        names = sorted(entry.name for entry in Path(classes).iterdir() if entry.is_dir())
     elif str(classes).lower().endswith(".json"):
         try:
             names = listed_classes(json.loads(read_text(classes)))

@@ -35,6 +35,8 @@ class Preprocessing:
     grey: bool = False
     processor: dict[str, Any] | None = None
     """The settings of a Hugging Face image processor, which then does all the work."""
+    squash: bool = False
+    """`resize` gives the image the shape of `size`, in place of keeping its own."""
 
     def __call__(self, image: Image.Image) -> Array:
         """One image as channels, rows and columns."""
@@ -68,14 +70,16 @@ class Preprocessing:
         if options.resize and (not size or options.resize < min(size)):
             raise HybridError("--resize needs a --size, no larger, to cut from the centre.")
         mean, std = options.mean or self.mean, options.std or self.std
-        return replace(self, size=size, resize=resize, mean=mean, std=std)
+        squash = self.squash and not (options.size or options.resize)
+        return replace(self, size=size, resize=resize, mean=mean, std=std, squash=squash)
 
-    def announce(self, model: str) -> None:
-        """Say what was assumed for a model that does not state its own preprocessing."""
-        note(
-            f"{model} does not state its preprocessing. It gets images {self}. "
-            "If it was trained otherwise, pass --size, --resize, --mean and --std."
-        )
+    def announce(self, model: str, options: ModelOptions, sized: bool = False) -> None:
+        """Say what is assumed for a model that states no preprocessing, unless `options` do."""
+        if not ((sized or options.size) and (options.mean or options.std)):
+            note(
+                f"{model} does not state its preprocessing. It gets images {self}. "
+                "If it was trained otherwise, pass --size, --resize, --mean and --std."
+            )
 
     def __str__(self) -> str:
         if self.processor:
@@ -93,7 +97,8 @@ class Preprocessing:
         method = Image.Resampling[self.interpolation.upper()]
         if self.resize is None:
             return image.resize(self.size, method)
-        width, height = (int(self.resize * side / min(image.size)) for side in image.size)
+        shape = self.size if self.squash else image.size
+        width, height = (int(self.resize * side / min(shape)) for side in shape)
         left, top = round((width - self.size[0]) / 2), round((height - self.size[1]) / 2)
         box = (left, top, left + self.size[0], top + self.size[1])
         return image.resize((width, height), method).crop(box)
@@ -122,9 +127,10 @@ def timm_preprocessing(config: Mapping[str, Any]) -> Preprocessing:
     resize = math.floor(min(width, height) / (config.get("crop_pct") or 0.875))
     return Preprocessing(
         (width, height),
-        None if config.get("crop_mode") == "squash" else resize,
+        resize,
         config.get("interpolation", "bicubic"),
         tuple(config["mean"]),
         tuple(config["std"]),
         grey=channels == 1,
+        squash=config.get("crop_mode") == "squash",
     )

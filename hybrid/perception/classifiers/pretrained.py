@@ -1,18 +1,15 @@
 """Published models: torchvision's, and those on the Hugging Face hub or saved from it."""
 
 import json
-import logging
 import sys
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from hybrid.errors import HybridError, require
-from hybrid.notes import some
+from hybrid.errors import HybridError
+from hybrid.notes import note
 from hybrid.perception.classifiers.architectures import (
     Architecture,
     imagenet_classes,
@@ -27,6 +24,7 @@ from hybrid.perception.classifiers.preprocessing import (
     timm_preprocessing,
     torchvision_preprocessing,
 )
+from hybrid.perception.hub import attempt, load_pretrained, model_folder
 
 HUB_TWINS = {name: f"timm/{name}.a1_in1k" for name in ("resnet18", "resnet34", "resnet50")}
 """ImageNet weights on the Hugging Face hub that fit torchvision's network of the same name."""
@@ -36,7 +34,7 @@ Loaded = tuple[Any, Architecture, Preprocessing, tuple[str, ...] | None]
 
 def from_torchvision(name: str, options: ModelOptions) -> NetworkClassifier:
     """`resnet50` with its default weights, or `resnet50.IMAGENET1K_V1`."""
-    from torchvision.models import get_model, get_model_weights
+    from torchvision.models import get_model_weights
 
     spec = f"torchvision:{name}"
     name, _, version = name.partition(".")
@@ -45,7 +43,7 @@ def from_torchvision(name: str, options: ModelOptions) -> NetworkClassifier:
     if (weights := versions.get(version.upper() or "DEFAULT")) is None:
         raise HybridError(f"{spec}: its weights are {', '.join(versions)}.")
     twin = f" Others are at hf:{HUB_TWINS[name]}." if name in HUB_TWINS else ""
-    with _fetching(spec, twin):
+    with attempt(spec, "load", twin):
         # By hand, since torchvision would unpickle the download without weights_only.
         state = torch.hub.load_state_dict_from_url(
             weights.url,
@@ -54,11 +52,9 @@ def from_torchvision(name: str, options: ModelOptions) -> NetworkClassifier:
             check_hash=True,
             weights_only=True,
         )
-    if "SWAG" in weights.name or name.startswith("densenet"):
-        # Their loaders change the input size, or rename old keys.
-        network = get_model(architecture.name, weights=weights).eval()
-    else:
-        network, _ = restore(architecture, state, spec, len(weights.meta["categories"]))
+    if architecture.name.startswith("vit_"):  # Its weights differ in the size that they take.
+        architecture = replace(architecture, settings={"image_size": weights.meta["min_size"][0]})
+    network, _ = restore(architecture, state, spec, len(weights.meta["categories"]))
     classes = distinct(weights.meta["categories"])
     return _classifier(
         (network, architecture, torchvision_preprocessing(weights), classes), spec, options
@@ -68,9 +64,11 @@ def from_torchvision(name: str, options: ModelOptions) -> NetworkClassifier:
 def from_hub(name: str, options: ModelOptions) -> NetworkClassifier:
     """A transformers or timm image classifier, by its name on the hub or its folder."""
     spec = f"hf:{name}"
-    with _fetching(spec):
-        config = json.loads(_file(name, "config.json").read_bytes())
-        loaded = _transformers(name) if "architecture" not in config else _timm(name, config)
+    folder = model_folder(name)
+    with attempt(spec, "load"):
+        config = json.loads((folder / "config.json").read_bytes())
+        timm = "architecture" in config
+        loaded = _timm(spec, folder, config) if timm else _transformers(spec, folder)
     return _classifier(loaded, spec, options)
 
 
@@ -87,56 +85,32 @@ def _classifier(loaded: Loaded, spec: str, options: ModelOptions) -> NetworkClas
     )
 
 
-def _file(name: str, file: str) -> Path:
-    if Path(name).is_dir():
-        return Path(name, file)
-    hub = require("huggingface_hub", "hf", "A Hugging Face model")
-    return Path(hub.hf_hub_download(name, file))
-
-
-def _timm(name: str, config: dict[str, Any]) -> Loaded:
+def _timm(spec: str, folder: Path, config: dict[str, Any]) -> Loaded:
     kind, own = config["architecture"], config.get("pretrained_cfg", config)
-    settings = config.get("model_args", {})
+    settings = config.get("model_args") or {}
+    if own.get("fixed_input_size"):
+        settings.setdefault("img_size", own["input_size"][1:])
     if not (outputs := config.get("num_classes", own.get("num_classes"))):
-        raise HybridError(f"hf:{name}: this model gives features, not classes.")
+        raise HybridError(f"{spec}: this model gives features, not classes.")
     twin = kind in HUB_TWINS and not settings
     architecture = Architecture("torchvision" if twin else "timm", kind, settings)
-    weights, _ = read_checkpoint(_file(name, "model.safetensors"))
-    network, _ = restore(architecture, weights, f"hf:{name}", outputs)
-    names = listed_classes(config.get("label_names") or own.get("label_names"))
+    file = folder / "model.safetensors"
+    weights, _ = read_checkpoint(file if file.exists() else folder / "pytorch_model.bin")
+    network, _ = restore(architecture, weights, spec, outputs)
+    names = listed_classes(config.get("label_names") or own.get("label_names") or own.get("labels"))
     classes = distinct(names) if names else imagenet_classes() if outputs == 1000 else None
     return network, architecture, timm_preprocessing(own), classes
 
 
-def _transformers(name: str) -> Loaded:
-    transformers = require("transformers", "hf", "A Hugging Face model")
-    transformers.logging.disable_progress_bar()
-    network, report = transformers.AutoModelForImageClassification.from_pretrained(
-        name, trust_remote_code=False, weights_only=True, output_loading_info=True
-    )
-    if missing := [key for key in sorted(report["missing_keys"]) if "num_batches" not in key]:
-        raise HybridError(f"hf:{name}: this is no trained classifier: it lacks {some(missing)}.")
-    processor = transformers.AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
+def _transformers(spec: str, folder: Path) -> Loaded:
+    kinds = "AutoModelForImageClassification", "AutoImageProcessor"
+    network, processor = load_pretrained(spec, folder, *kinds)
     settings = json.loads(network.config.to_json_string(use_diff=False))
+    if settings.get("problem_type") == "multi_label_classification":
+        note(f"{spec} allows an image several labels. Here its probabilities add up to 1.")
     return (
-        network.eval(),
+        network,
         Architecture("transformers", network.config.model_type, settings),
         Preprocessing(processor=json.loads(processor.to_json_string())),
         distinct(listed_classes(network.config.id2label) or ()),
     )
-
-
-@contextmanager
-def _fetching(spec: str, advice: str = "") -> Iterator[None]:
-    level = logging.root.manager.disable
-    logging.disable(logging.CRITICAL)
-    try:
-        with warnings.catch_warnings(action="ignore"), redirect_stdout(sys.stderr):
-            yield
-    except HybridError:
-        raise
-    except Exception as error:  # The network, the hub and each library have their own kinds.
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
-        raise HybridError(f"{spec}: cannot load this model: {cause}.{advice}") from error
-    finally:
-        logging.disable(level)

@@ -13,8 +13,8 @@ import torch
 from torch import nn
 
 from hybrid.errors import HybridError
-from hybrid.files import StrPath
-from hybrid.formats.labels import read_labels
+from hybrid.files import StrPath, refuse_replacing
+from hybrid.formats.labels import find_labelled
 from hybrid.notes import note, some
 from hybrid.perception.classifiers import load_model, top
 from hybrid.perception.classifiers.architectures import (
@@ -70,14 +70,10 @@ def train_classifier(
     `weights` is a checkpoint for `arch`, any model that torch backs, or "none" for random ones;
     by default they are ImageNet's, except in the small network.
     """
+    refuse_replacing(out, weights)
     check_out(out)
     source = "The labels" if isinstance(labels, Mapping) else str(labels)
-    labelled = labels if isinstance(labels, Mapping) else read_labels(labels)
-    if missing := [path for path in labelled if not path.exists()]:
-        raise HybridError(
-            f"{source}: {len(missing):,} of {len(labelled):,} images are missing: {some(missing)}. "
-            "Paths are relative to the labels file."
-        )
+    labelled = labels if isinstance(labels, Mapping) else find_labelled(labels)
     survey = survey_images(list(labelled))
     classes = tuple(sorted({labelled[path] for path in survey}))
     if len(classes) < 2:
@@ -96,8 +92,10 @@ def train_classifier(
     own = model.preprocessing.size or (max(1, round(width * scale)), max(1, round(height * scale)))
     if not model.preprocessing.processor:
         model.preprocessing = replace(
-            model.preprocessing, size=image_size(size) or own, resize=None
+            model.preprocessing, size=image_size(size) or own, resize=None, squash=False
         )
+    elif size:
+        raise HybridError(f"--size does not apply: {start} comes with its own image processor.")
     schedule, steps = (PRETRAINED, PRETRAINED_STEPS) if start else (SCRATCH, SCRATCH_STEPS)
     batch_size = batch_size or schedule.batch_size
     usual_epochs = math.ceil(steps / max(1, round(len(training) / batch_size)))
@@ -151,30 +149,43 @@ def _start(
         preprocessing = usual_preprocessing(architecture, network)
         if arch == SMALL:
             preprocessing = Preprocessing(mean=(0.5,) * 3, std=(0.25,) * 3)
-        return NetworkClassifier(
+        model = NetworkClassifier(
             network, preprocessing, classes, name=str(arch), architecture=architecture
-        ), None
+        )
+        # The user's own design has a fixed number of outputs, of which one serves two classes.
+        if architecture.library == "code" and max(len(model.head()[1].weight), 2) != len(classes):
+            _new_head(model, classes)
+        return model, None
+    options = {"arch": arch} if weights else {}
     if not weights:
         assert architecture
         weights = _published(architecture.library, architecture.name)
-    options = {"arch": arch} if Path(weights).is_file() else {}
+    elif weights.startswith(("hf:", "torchvision:")) or Path(weights).is_dir():
+        # These name their own architecture, unless it is the user's code.
+        options = options if architecture and architecture.library == "code" else {}
     try:
-        model = load_model(weights, **options)
+        loaded = load_model(weights, **options)
     except HybridError as error:
         raise HybridError(
             f"{error}\nGive --weights FILE, or --weights none to start from random ones."
         ) from error
-    if not isinstance(model, NetworkClassifier):
+    if not isinstance(loaded, NetworkClassifier):
         raise HybridError(f"--weights {weights}: this is not a PyTorch network.")
-    if model.classes != classes:
-        name, head = model.head()
-        shape = (len(classes), head.weight.shape[1])
-        fresh = (
-            nn.Linear(*shape[::-1]) if isinstance(head, nn.Linear) else nn.Conv2d(*shape[::-1], 1)
-        )
-        model.network.set_submodule(name, fresh.to(head.weight.device))
-        model.classes = classes
-    return model, weights
+    if architecture and loaded.architecture and not options:
+        found, asked = (a.name.partition(".")[0] for a in (loaded.architecture, architecture))
+        if found != asked:
+            raise HybridError(f"--arch {arch} does not apply: the network in {weights} is {found}.")
+    if loaded.classes != classes:
+        _new_head(loaded, classes)
+    return loaded, weights
+
+
+def _new_head(model: NetworkClassifier, classes: tuple[str, ...]) -> None:
+    name, head = model.head()
+    shape = (head.weight.shape[1], len(classes))
+    fresh = nn.Linear(*shape) if isinstance(head, nn.Linear) else nn.Conv2d(*shape, 1)
+    model.network.set_submodule(name, fresh.to(head.weight.device, head.weight.dtype))
+    model.classes = classes
 
 
 def _published(library: str, name: str) -> str:

@@ -26,7 +26,10 @@ FORMS = {
         lambda spec: spec == "shapes",
         lambda spec: trained.load_folder(shipped("datasets") / spec, spec),
     ),
-    "hf:NAME": Form(lambda spec: spec.startswith("hf:"), huggingface.load),
+    "hf:NAME": Form(
+        lambda spec: spec.startswith("hf:") or (spec and Path(spec, "config.json").is_file()),
+        huggingface.load,
+    ),
     "a folder from `train detector`": Form(
         lambda spec: spec and Path(spec).is_dir(),
         lambda spec: trained.load_folder(Path(spec), str(Path(spec).resolve())),

@@ -1,5 +1,6 @@
 """Hugging Face's detectors: those with fixed classes, and those that look for given words."""
 
+import hashlib
 import json
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,7 +12,7 @@ from PIL import Image
 from hybrid.errors import HybridError
 from hybrid.files import read_text
 from hybrid.perception.detectors.base import LOWEST_SCORE, MOST_OBJECTS, Detector, fingerprint
-from hybrid.perception.detectors.hub import folder_key, load_pretrained, model_folder, quiet
+from hybrid.perception.hub import SETTINGS, WEIGHTS, attempt, load_pretrained, model_folder
 from hybrid.scene import Part
 
 OPEN_VOCABULARY = "hf:google/owlvit-base-patch32"
@@ -52,8 +53,16 @@ def load(spec: str) -> Detector:
     local = Path(name).is_dir()
     named = f"hf:{folder if local else name}"
     listed = ",".join(things)
-    key = fingerprint(folder_key(folder) if local else folder.name, listed)
+    key = fingerprint(_folder_key(folder) if local else folder.name, listed)
     return Detector(named + separator + listed, key, _Model(named, folder, things))
+
+
+def _folder_key(folder: Path) -> str:
+    digests = []
+    for path in sorted(path for pattern in (*SETTINGS, *WEIGHTS) for path in folder.glob(pattern)):
+        with path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return " ".join(digests)
 
 
 class _Model:
@@ -72,19 +81,18 @@ class _Model:
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
-        if self.things:
-            return load_pretrained(
-                self.spec, self.folder, "AutoModelForZeroShotObjectDetection", "AutoProcessor"
-            )
-        return load_pretrained(
-            self.spec, self.folder, "AutoModelForObjectDetection", "AutoImageProcessor"
-        )
+        from hybrid.perception.device import best_device
+
+        closed = "AutoModelForObjectDetection", "AutoImageProcessor"
+        kinds = ("AutoModelForZeroShotObjectDetection", "AutoProcessor") if self.things else closed
+        model, processor = load_pretrained(self.spec, self.folder, *kinds)
+        return model.to(best_device()), processor
 
     def __call__(self, images: list[Image.Image]) -> list[list[Part]]:
         import torch
 
         # One at a time, since padding to a common size would let an image depend on its batch.
-        with torch.inference_mode(), quiet():
+        with torch.inference_mode(), attempt(self.spec, "run"):
             return [self._find(image) for image in images]
 
     def _find(self, image: Image.Image) -> list[Part]:

@@ -39,8 +39,7 @@ class Folder:
         self.path = path
         if not (path / DESCRIPTION).is_file():
             raise HybridError(
-                f"{path}: this has no {DESCRIPTION}, so it is not from `hybrid train detector`. "
-                "For a Hugging Face model in a folder, write hf:FOLDER."
+                f"{path}: this has no {DESCRIPTION}, so it is not from `hybrid train detector`."
             )
         try:
             self.description = msgspec.json.decode(read_text(path / DESCRIPTION), type=Description)

@@ -12,14 +12,14 @@ import msgspec
 import numpy as np
 
 from hybrid.errors import HybridError
-from hybrid.files import StrPath, atomic
+from hybrid.files import StrPath
 from hybrid.formats.images import find_images, match_images, open_image, upright_size
 from hybrid.formats.sources import read_annotations
-from hybrid.perception.detectors.hub import model_folder
 from hybrid.perception.detectors.library import detectron2
 from hybrid.perception.detectors.scoring import ap50
 from hybrid.perception.detectors.trained import DESCRIPTION, SIZES, WEIGHTS, Description
-from hybrid.perception.folders import check_replaceable, write_description
+from hybrid.perception.folders import replacing, write_description
+from hybrid.perception.hub import model_folder
 from hybrid.progress import track
 from hybrid.scene import Scene
 
@@ -86,12 +86,16 @@ def train_detector(
     """Train a Mask R-CNN on annotations in any format, and write it to the folder `out`."""
     if architecture not in (None, *SCHEDULES):
         raise HybridError(f'No architecture is "{architecture}". Use {" or ".join(SCHEDULES)}.')
+    if backbone and architecture == "flat":
+        raise HybridError("--backbone does not apply: flat has no ResNet-18 in it.")
     if size is not None and size not in SIZES:
         raise HybridError(f"The size must be from {SIZES[0]} to {SIZES[-1]}, not {size}.")
     if steps is not None and steps < 1:
         raise HybridError(f"Training takes at least one step, not {steps}.")
-    check_replaceable(out, DESCRIPTION, "a detector folder")
-    with detectron2("Training a detector"), atomic(out) as folder:
+    with (
+        replacing(out, DESCRIPTION, "a detector folder") as folder,
+        detectron2("Training a detector"),
+    ):
         examples, missing = read_examples(source, images)
         training, held_out = _split(examples, Random(seed))
         parts = [part for example in training for part in example.scene.objects]
@@ -111,7 +115,6 @@ def train_detector(
         network = _train(about, training, steps, flip, backbone, seed)
         score = _score(network, about, held_out)
 
-        folder.mkdir()
         _save(network, folder / WEIGHTS)
         record = {"ap50": score, "steps": steps, "trained_on": len(training), "seed": seed}
         write_description(folder / DESCRIPTION, msgspec.to_builtins(about) | record)
@@ -120,8 +123,6 @@ def train_detector(
 
 def read_examples(source: StrPath, images: StrPath | None = None) -> tuple[list[Example], int]:
     """The annotated images that can be found, and the number of those that cannot."""
-    if (Path(source) / "annotations.json").is_file():
-        source = Path(source) / "annotations.json"  # A scene file beside it would lack the masks.
     annotations = read_annotations(source)
     paths = [annotation.image for annotation in annotations]
     if images is not None:
@@ -182,12 +183,14 @@ def _train(
     from hybrid.perception.detectors.fitting import batches, fit, make_sample
     from hybrid.perception.detectors.inference import network_input
     from hybrid.perception.detectors.network import build_network, detection_device
+    from hybrid.perception.device import within_memory
 
     plan, random = SCHEDULES[about.architecture], Random(seed)
     torch.manual_seed(seed)
     network = build_network(about.architecture, len(about.classes), about.masks)
     if about.architecture == "resnet18":
         _load_backbone(network.backbone.bottom_up.net, backbone)
+        network.roi_heads.register_forward_pre_hook(_in_full_precision)
 
     def samples(batch: list[int]) -> list[dict]:
         zoom = random.choice(plan.zooms)
@@ -204,8 +207,15 @@ def _train(
     sizes = [example.scene.size or (1, 1) for example in examples]
     shapes = [(round(w / h, 1), w if about.architecture == "flat" else 0) for w, h in sizes]
     network.to(detection_device())
-    fit(network, map(samples, batches(shapes, plan.batch, random)), steps, plan.rate)
+    with within_memory("Train with a smaller --size."):
+        fit(network, map(samples, batches(shapes, plan.batch, random)), steps, plan.rate)
     return network
+
+
+def _in_full_precision(heads: "nn.Module", inputs: tuple) -> tuple:
+    """Detectron2 pools at boxes of the features' type, and bfloat16 cannot tell 300 from 301."""
+    images, features, *rest = inputs
+    return images, {name: level.float() for name, level in features.items()}, *rest
 
 
 def _load_backbone(resnet: "nn.Module", path: StrPath | None) -> None:

@@ -12,6 +12,7 @@ from PIL import Image
 from hybrid.errors import HybridError
 from hybrid.perception.detectors.base import LOWEST_SCORE, Detector, fingerprint
 from hybrid.perception.detectors.library import detectron2
+from hybrid.perception.hub import attempt
 from hybrid.perception.masks import encode_mask
 from hybrid.scene import Part
 
@@ -66,7 +67,8 @@ def load(spec: str) -> Detector:
         classes = MetadataCatalog.get(config.DATASETS.TRAIN[0]).thing_classes
 
     def find(images: list[Image.Image]) -> list[list[Part]]:
-        with detectron2("A model-zoo detector"):
+        # Deformable convolutions, for one, raise an error without a GPU.
+        with attempt(spec, "run"):
             bgr = (np.asarray(image)[:, :, ::-1] for image in images)
             return [_parts(predictor(pixels)["instances"].to("cpu"), classes) for pixels in bgr]
 
