@@ -86,7 +86,7 @@ def test_a_target_is_learned_against_all_the_rest():
     learned = learn(scenes, target="house")
     assert (learned.rules.classes, learned.rules.otherwise) == (("house",), "other")
     assert learned.training_accuracy == 1
-    with pytest.raises(HybridError, match="No scene is labelled barn. The labels are: house,"):
+    with pytest.raises(HybridError, match=r"No scene is labelled barn\. The labels are: house,"):
         learn(scenes, target="barn")
 
 

@@ -24,6 +24,7 @@ Both predicates take these options:
 :- use_module(learning/covering).
 :- use_module(learning/grid).
 :- use_module(learning/program).
+:- use_module(learning/sampling).
 :- use_module(learning/score).
 :- use_module(learning/search).
 :- use_module(learning/stages).
@@ -39,7 +40,8 @@ Both predicates take these options:
 learn_program(Examples0, Program, Options) :-
     must_be(list(pair), Examples0),
     relabelled(Examples0, Options, Examples, Otherwise),
-    prepared(Examples, Options, Clock, Workspace, Sets),
+    sample(Examples, Sample),
+    prepared(Sample, Options, Clock, Workspace, Sets),
     pairs_values(Sets, All),
     sum_list(All, Labelled),
     bonus(Labelled, Bonus),
@@ -47,7 +49,12 @@ learn_program(Examples0, Program, Options) :-
     option(max_rules(Most), Options, 5),
     stages(Workspace, Stages),
     staged(Stages, Workspace, Clock, Otherwise, Most, Classes0, Classes),
-    classes_program(Classes, Otherwise, Sets, Program, Accuracy),
+    (   Sample == Examples
+    ->  classes_program(Classes, Otherwise, Sets, Program, Accuracy)
+    ;   option(background(Background), Options, []),
+        on_all(Examples, Background, Classes, AllClasses, AllSets),
+        classes_program(AllClasses, Otherwise, AllSets, Program, Accuracy)
+    ),
     report(Options, Clock, Accuracy).
 
 %   Otherwise is named(Class), or `free` where the learner chooses.

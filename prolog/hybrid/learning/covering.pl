@@ -27,8 +27,13 @@ class_rules(Search, Goal, Most, Rules0, Rules) :-
     pairs_keys(Rules0, Starts),
     covered(Search, Goal, Most, 0.5, Starts, [], Broad0),
     revised(Search, Goal, Most, Broad0, Broad),
-    (   Width >= 10,
-        rough(Goal, Broad)
+    (   rough(Goal, Broad),
+        (   Rules0 == []
+        ->  true
+        ;   Width >= 10,
+            cheaper(Goal, Broad, Rules0, Cheaper),
+            Cheaper \== Rules0
+        )
     ->  covered(Search, Goal, Most, 0.9, Starts, [], Precise0),
         covered(Search, Goal, Most, 0.5, Starts, Precise0, Precise1),
         revised(Search, Goal, Most, Precise1, Precise),
@@ -73,7 +78,8 @@ clearly_better(Goal, Rules, Rules0) :-
         Cost < 0.9 * Cost0
     ).
 
-%   The broadest rule may be a blur of several precise ones. A wide search checks.
+%   The broadest rule may be a blur of several precise ones. A later stage checks again
+%   only if it is wide, and has found something new.
 rough(goal(Positives, Negatives, _), Rules) :-
     member(_-Scenes, Rules),
     popcount(Scenes /\ Positives) < 9 * popcount(Scenes /\ Negatives),

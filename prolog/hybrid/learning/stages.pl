@@ -64,7 +64,7 @@ relation_names(Scenes, Allowed, names(Plain, Rich, Positions, Cost)) :-
     append(Geometric, Own, Known),
     include(allowed(Allowed), Known, Wanted),
     exclude(mirror_of(Wanted, Stated), Wanted, Names),
-    partition(plain_name(Stated), Names, Plain, Rich),
+    partition(plain_name(Wanted, Stated), Names, Plain, Rich),
     length(Plain, Count),
     price(relation, Price),
     Cost is Price + log(max(6, Count)),
@@ -84,8 +84,11 @@ mirror_of(Wanted, Stated, Name) :-
     \+ memberchk(First, Stated),
     \+ memberchk(Name, Stated).
 
-plain_name(Stated, Name) :-
-    (   paper_relation(Name)
+%   Where a file states both `on` and `under`, the second can wait: it seldom says more.
+plain_name(Wanted, Stated, Name) :-
+    (   mirror_of(Wanted, [], Name)
+    ->  fail
+    ;   paper_relation(Name)
     ->  true
     ;   memberchk(Name, Stated)
     ).
@@ -135,9 +138,9 @@ stage_words(rich, Data, names(_, Rich, Positions, Usual), Words0, words(Tests, L
 
 %   A relation that is another's converse, or its twin, would only slow the search.
 add_relation(Data, Cost, Name, words(Tests0, Links0), words(Tests, Links)) :-
-    Data = data(Scenes, _, Grid, _, _, Clock),
+    Data = data(Scenes, Sizes, Grid, _, _, Clock),
     (   \+ overdue(Clock),
-        relation_link(Scenes, Grid, Name, Cost, Link),
+        relation_link(Scenes, Sizes, Grid, Name, Cost, Link),
         Link = link(_, _, From, _),
         \+ memberchk(link(_, _, From, _), Links0),
         \+ memberchk(link(_, _, _, From), Links0)

@@ -3,7 +3,7 @@
             commonest/4,
             position_tests/3,
             stated_relations/2,
-            relation_link/5,
+            relation_link/6,
             loop_test/3,
             comparison_links/4,
             distinct_link/2
@@ -140,29 +140,34 @@ position_test(Cost, Where-Objects, test(Cost, Objects, value(position, Where))).
 
 %!  stated_relations(+Scenes, -Names:list) is det.
 %
-%   Names are the relations and chains that Scenes state, the commonest first.
+%   Names are the relations and chains that Scenes state, in standard order.
 
 stated_relations(Scenes, Names) :-
-    findall(Name, (member(scene(_, _, _, Given), Scenes), member(Name-_, Given)), All),
-    msort(All, Sorted),
-    clumped(Sorted, Counts),
-    sort(2, @>=, Counts, Ranked),
-    pairs_keys(Ranked, Names).
+    given_names(Scenes, [], [], All),
+    sort(All, Names).
 
-%!  relation_link(+Scenes, +Grid, +Name, +Cost, -Link) is semidet.
+given_names([], _, Names, Names).
+given_names([scene(_, _, _, Given)|Scenes], Previous, Names0, Names) :-
+    pairs_keys(Given, Own),
+    (   Own == Previous
+    ->  Names1 = Names0
+    ;   append(Own, Names0, Names1)
+    ),
+    given_names(Scenes, Own, Names1, Names).
+
+%!  relation_link(+Scenes, +Sizes, +Grid, +Name, +Cost, -Link) is semidet.
 %
 %   Link is the relation Name. Fails where it never holds.
 
-relation_link(Scenes, Grid, Name, Cost, link(Cost, [Name], From, To)) :-
-    matrices(Scenes, Name, Matrices),
+relation_link(Scenes, Sizes, Grid, Name, Cost, link(Cost, [Name], From, To)) :-
+    matrices(Scenes, Sizes, Name, Matrices),
     columns(Matrices, From),
     \+ maplist(==(0), From),
     transposed(Grid, From, To).
 
-matrices([], _, []).
-matrices([Scene|Scenes], Name, [Size-Bits|Matrices]) :-
-    Scene = scene(_, _, Parts, Given),
-    length(Parts, Size),
+matrices([], [], _, []).
+matrices([Scene|Scenes], [Size|Sizes], Name, [Size-Bits|Matrices]) :-
+    arg(4, Scene, Given),
     (   memberchk(Name-Stated, Given)
     ->  (   integer(Stated)
         ->  Bits = Stated
@@ -173,7 +178,7 @@ matrices([Scene|Scenes], Name, [Size-Bits|Matrices]) :-
     ->  relation_bits(Scene, Name, Bits)
     ;   Bits = 0
     ),
-    matrices(Scenes, Name, Matrices).
+    matrices(Scenes, Sizes, Name, Matrices).
 
 occurrence(Size, at(I, J, _), Bits0, Bits) :-
     Bits is Bits0 \/ 1 << (I * Size + J).
