@@ -359,7 +359,9 @@ tree(X, Determiner, Depth, Context, NP, Literals-Known, Final) :-
 
 said_of(X, Number, Depth, Context, VPs, Literals0-Known0, Final) :-
     (   select(Literal, Literals0, Literals1),
-        literal_vp(Literal, X, Number, Depth, Context, VP, Literals1-Known0, State)
+        literal_vp(Literal, X, Number, Depth, Context, VP, Literals1-Known0, State),
+        % Nothing can follow an open phrase, so it waits until it is the last.
+        \+ ( open_vp(VP), State = [_|_]-_ )
     ->  VPs = [VP|More],
         (   open_vp(VP)
         ->  More = [],

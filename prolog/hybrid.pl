@@ -44,6 +44,7 @@ learn(Rules) :-
     learn(Rules, []).
 
 learn(Rules, Options0) :-
+    must_be(list, Options0),
     findall(Scene-Label, (user:label(Id, Label), database_scene(Id, Scene, _)), Examples),
     (   Examples == []
     ->  throw(hybrid_error("There is nothing to learn from: label/2 gives no scene a class."))

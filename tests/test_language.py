@@ -14,6 +14,7 @@ from hybrid.errors import HybridError
 from hybrid.logic.rules import STYLES, Rules
 from hybrid.logic.syntax import RuleError
 from hybrid.logic.vocabulary import Vocabulary
+from hybrid.scene import Part, Scene
 
 THEN = " then the object is of type house."
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=120)
@@ -193,6 +194,35 @@ def test_a_files_relations_are_typed_as_plain_words(typed, name):
     rules = Rules.parse(house(f"a cup and a mug and the cup {typed} the mug"), vocabulary=words)
     lpad = f"type(A, house) :- type(B, cup), type(C, mug), relation(B, C, {name})."
     assert rules.equivalent(Rules.from_lpad(lpad))
+
+
+def test_a_verb_of_videos_is_refused_for_images_by_its_words():
+    text = house("a cup and a box and the cup is inside the box")
+    with pytest.raises(RuleError, match='"is inside" is about tracks in a video') as caught:
+        Rules.parse(
+            text, vocabulary=Vocabulary.of([Scene("s", (Part("1", "cup"), Part("2", "box")))])
+        )
+    assert text[caught.value.start :].startswith("is inside")
+
+
+def test_otherwise_speaks_of_an_action_only_where_every_rule_does():
+    wave = "If a hand is moving then the action is wave.\n"
+    for text in (
+        wave + "Otherwise the action is other.",
+        wave + house("a door") + "\nOtherwise the object is of type other.",
+    ):
+        assert Rules.parse(text).say("brief") == text
+
+
+def test_an_open_relative_clause_is_said_last():
+    rules = Rules.from_lpad(
+        "type(A, house) :- \\+ (type(B, cup), \\+ (type(C, mug), relation(B, C, on), "
+        "relation(C, D, on), type(D, tray)), \\+ property(B, red, colour))."
+    )
+    assert rules.say("brief") == (
+        "If an object does not contain a cup that is not red and that is not located on a mug "
+        "that is located on a tray" + THEN
+    )
 
 
 def test_a_files_relations_leave_our_own_wording_alone():

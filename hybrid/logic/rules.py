@@ -77,7 +77,8 @@ class Rules:
         if vocabulary is None:
             return rules
         for unknown in rules.unknown_words(vocabulary):
-            span = places.get(unknown.word) or _find(english, unknown.word)
+            words = _ask("state_text", unknown.word) if unknown.kind == "state" else unknown.word
+            span = places.get(unknown.word) or _find(english, words)
             raise RuleError.at(source, english, span, unknown.reason, unknown.advice)
         return rules.resolve(vocabulary)
 

@@ -147,7 +147,8 @@ class Vocabulary:
         elif close:
             advice = f'Did you mean "{nearest}"?'
         elif kind == "state" and not pool:
-            advice = 'That verb is about tracks in a video. In an image, say "contains" or "is on".'
+            verb = call("api/language", "state_text", word)
+            advice = f'"{verb}" is about tracks in a video. In an image, say "contains" or "is on".'
         elif len(pool) > _MOST_LISTED:
             advice = f'The nearest is "{nearest}".'
         else:

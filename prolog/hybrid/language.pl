@@ -21,7 +21,7 @@ Bad input raises hybrid_error(Text), whose Text is fit to show.
 :- use_module('../../grammar/planning').
 :- use_module('../../grammar/tokens').
 :- use_module(lpad).
-:- use_module(ontology, [body_literal/3]).
+:- use_module(ontology, [body_literal/3, class_rule/1]).
 :- use_module(scopes, [defined_names/2]).
 :- use_module(validation).
 % These are loaded on first use, as saying a rule needs none of them.
@@ -63,8 +63,9 @@ program_sentences(Program, Background, Style, Sentences) :-
     ),
     append(Background, Program, All),
     defined_names(All, Defined),
-    (   member(rule(_, Body), Program),
-        body_literal(Body, _, relation(_, _, chain(_, _)))
+    include(class_rule, Program, Deciding),
+    (   Deciding \== [],
+        forall(member(rule(_, Body), Deciding), body_literal(Body, _, relation(_, _, chain(_, _))))
     ->  Medium = video
     ;   Medium = image
     ),

@@ -1,6 +1,7 @@
 :- module(hybrid_api_language,
           [ say/4, phrases/4, conditions/4, parse/4, read_lpad/2, write_lpad/2, outline/3,
-            join/3, same_meaning/3, locate/7, names/3, rename/3, derived_names/1, following/3
+            join/3, same_meaning/3, locate/7, names/3, rename/3, derived_names/1, following/3,
+            state_text/2
           ]).
 :- encoding(utf8).
 
@@ -236,6 +237,14 @@ rename(Program, Changes, Term) :-
 derived_names(_{relations:[contain|Relations], positions:Positions}) :-
     findall(Name, (place_words(Name, usual, _) ; relation_words(Name, usual, _)), Relations),
     findall(Where, position_words(Where, usual, _), Positions).
+
+%!  state_text(+State, -Text:string) is det.
+%
+%   Text is the English for State, or else its name.
+
+state_text(State, Text) :-
+    ( state_words(State, _, Words) -> atomic_list_concat(Words, ' ', Verb) ; Verb = State ),
+    atom_string(Verb, Text).
 
 %!  following(+Prefix, +Names, -Words) is det.
 %

@@ -32,6 +32,8 @@ open_session :-
     forall(member(Term, Terms), load(Term)),
     aggregate_all(count, scene(_), Scenes),
     aggregate_all(count, loaded_rule(_), Rules),
+    % A mistyped goal would otherwise open the debugger, which eats the next one's keys.
+    set_prolog_flag(debug_on_error, false),
     set_prolog_flag(answer_write_options, [quoted(true), portray(true), spacing(next_argument)]),
     format(user_error, "Hybrid: ~D scenes and ~D rules. Try~n", [Scenes, Rules]),
     forall(hint(Goal, Purpose), format(user_error, "  ~w~t~46|~w~n", [Goal, Purpose])).
