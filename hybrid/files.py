@@ -1,6 +1,7 @@
 """Reading text, writing atomically, and finding the files that ship with the package."""
 
 import gzip
+import hashlib
 import os
 import shutil
 import tempfile
@@ -8,6 +9,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from hybrid.errors import HybridError
 
@@ -59,6 +61,19 @@ def read_bytes(path: StrPath, limit: int = MAX_BYTES) -> bytes:
 def read_text(path: StrPath, limit: int = MAX_BYTES) -> str:
     """The text of a file."""
     return decode(read_bytes(path, limit), path)
+
+
+def digest(contents: Iterable[Any]) -> str:
+    """A fingerprint of texts, buffers and the contents of the files at Paths."""
+    total = hashlib.sha256()
+    for content in contents:
+        if isinstance(content, Path):
+            with content.open("rb") as file:
+                one = hashlib.file_digest(file, "sha256")
+        else:
+            one = hashlib.sha256(content.encode() if isinstance(content, str) else content)
+        total.update(one.digest())
+    return total.hexdigest()
 
 
 def walk(folder: Path) -> list[Path]:

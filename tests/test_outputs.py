@@ -8,6 +8,7 @@ import pytest
 from hybrid.errors import HybridError
 from hybrid.files import atomic, write_text
 from hybrid.formats.scenes import read_scenes
+from hybrid.perception.folders import check_replaceable, replacing, write_description
 from hybrid.perception.generate import generate, house, write_set
 
 
@@ -30,6 +31,22 @@ def test_a_command_replaces_only_its_own_kind_of_file(cli, data, command):
     assert {path: path.read_bytes() for path in data.rglob("*.*")} == before
     for out in ("../new", "../new", "../new.gz", "../new.gz"):
         assert cli(*command, "--out", out).status == 0
+
+
+def test_the_scene_file_that_a_folder_stands_for_is_an_input(cli, data):
+    assert cli("scenes", ".", "--out", "scenes.jsonl").status == 0
+    Path("annotations.json").unlink()
+    assert "would replace an input" in cli("scenes", ".", "--out", "scenes.jsonl").err
+
+
+def test_a_folder_of_ours_may_hold_folders_but_nothing_of_the_users(tmp_path):
+    for _ in range(2):
+        with replacing(tmp_path, "demo.json", "a demo") as folder:
+            generate("house", folder / "data", 1)
+            write_description(folder / "demo.json", {})
+    (tmp_path / "data/images/mine.png").touch()
+    with pytest.raises(HybridError, match=r"would lose data/images/mine\.png"):
+        check_replaceable(tmp_path, "demo.json", "a demo")
 
 
 def test_a_packed_output_is_read_again(cli, data):

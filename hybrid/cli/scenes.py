@@ -46,8 +46,12 @@ def scenes(
             scheduler=scheduler,
         )
     else:
+        from hybrid.formats.annotations import read_sheets
         from hybrid.perception.sources import load_coloured_scenes
 
+        # A folder without annotations stands for the scene file in it.
+        if out.is_file() and out.parent.resolve() == source.resolve() and not read_sheets(source):
+            refuse_replacing(out, out)
         found = load_coloured_scenes(
             source, labels=labels, min_score=min_score, jobs=jobs, scheduler=scheduler
         )

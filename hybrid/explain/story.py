@@ -96,7 +96,7 @@ class Story:
 
 def run(out: Path) -> Story:
     """Tell the story. `out` gets the images, both models, both sentences and edit.png."""
-    check_replaceable(out, DESCRIPTION, "the folder of a demo", lambda about: about["files"])
+    check_replaceable(out, DESCRIPTION, "the folder of a demo")
     with atomic(out) as draft:
         draft.mkdir()
         (draft / ".gitignore").write_text("*\n")
@@ -104,8 +104,7 @@ def run(out: Path) -> Story:
         return _tell(out)
     finally:
         # Also after a failure, so that the next run knows which files it may replace.
-        files = [path.relative_to(out).as_posix() for path in sorted(out.rglob("*"))]
-        write_description(out / DESCRIPTION, {"files": files})
+        write_description(out / DESCRIPTION, {})
 
 
 def _tell(out: Path) -> Story:

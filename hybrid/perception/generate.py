@@ -152,7 +152,7 @@ def write_set(
     if not 1 <= count <= MAX_COUNT:
         raise HybridError(f"A set holds from 1 to {MAX_COUNT:,} images, not {count:,}.")
     scenes = []
-    with replacing(out, DESCRIPTION, "a generated set", _written) as folder:
+    with replacing(out, DESCRIPTION, "a generated set") as folder:
         (folder / "images").mkdir()
         for number in track(range(count), "Drawing images"):
             random = Random(f"{seed}:{number}")
@@ -176,10 +176,6 @@ def _id(number: int) -> str:
 
 def _file(scene_id: str) -> str:
     return f"images/{scene_id}.png"
-
-
-def _written(description: dict) -> list[str]:
-    return [_file(_id(number)) for number in range(min(description["count"], MAX_COUNT))]
 
 
 def _write_coco(path: Path, scenes: Sequence[Scene]) -> None:

@@ -51,7 +51,7 @@ def read(file: Path, document: Any) -> Iterator[Sheet]:
                 if "original_width" in result or {"x", "points"} & set(result.get("value", ())):
                     regions.setdefault(result.get("id", place), []).append(result)
             # Imported predictions often leave the size out. Percentages fit any size.
-            sized = next((r for r in results if r.get("original_width")), {})
+            sized: Any = next((r for r in results if r.get("original_width")), {})
             size = size_of(sized.get("original_width"), sized.get("original_height"))
             size = size or (NOMINAL_SIZE if regions else None)
             yield sheet(file, name, size, [_shape(r, size) for r in regions.values() if size])

@@ -1,6 +1,5 @@
 """What every classifier has in common."""
 
-import hashlib
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -47,16 +46,6 @@ class Classifier(ABC):
 def top(prediction: Mapping[str, float]) -> tuple[str, float]:
     """The likeliest class and its probability; the earlier class wins a tie."""
     return max(prediction.items(), key=lambda entry: entry[1])
-
-
-def digest(contents: Iterable[Any]) -> str:
-    """A fingerprint of texts and buffers."""
-    total = hashlib.sha256()
-    for content in contents:
-        total.update(
-            hashlib.sha256(content.encode() if isinstance(content, str) else content).digest()
-        )
-    return total.hexdigest()
 
 
 def distinct(names: Iterable[object]) -> tuple[str, ...]:

@@ -15,13 +15,14 @@ from PIL import Image
 from torch import nn
 
 from hybrid.errors import HybridError
+from hybrid.files import digest
 from hybrid.perception.classifiers.architectures import (
     Architecture,
     guess_preprocessing,
     imagenet_classes,
     unwrapped,
 )
-from hybrid.perception.classifiers.base import Prediction, digest, distinct
+from hybrid.perception.classifiers.base import Prediction, distinct
 from hybrid.perception.classifiers.options import (
     CLASS_KEYS,
     ModelOptions,

@@ -1,7 +1,6 @@
 """A classifier in an ONNX file."""
 
 import ast
-import hashlib
 import os
 import re
 from contextlib import suppress
@@ -13,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from hybrid.errors import HybridError, require
-from hybrid.files import read_bytes
+from hybrid.files import digest, read_bytes
 from hybrid.notes import note, some
-from hybrid.perception.classifiers.base import digest, distinct
+from hybrid.perception.classifiers.base import distinct
 from hybrid.perception.classifiers.options import CLASS_KEYS, ModelOptions, listed_classes
 from hybrid.perception.classifiers.preprocessing import (
     IMAGENET_MEAN,
@@ -41,7 +40,9 @@ class OnnxClassifier(ArrayClassifier):
         runtime = require("onnxruntime", "onnx", "An ONNX model")
         self.name = str(path)
         self._session = _session(runtime, path)
-        self._weights = digest([runtime.__version__, *_contents(path)])
+        graph = read_bytes(path, 2**31)
+        beside = (path.parent / name for name in weight_files(graph))
+        self._weights = digest([runtime.__version__, graph, *beside])
         inputs = self._session.get_inputs()
         kind = inputs[0].type.removeprefix("tensor(").removesuffix(")") if inputs else None
         if len(inputs) != 1 or len(inputs[0].shape) != 4 or kind not in _TYPES:
@@ -118,15 +119,6 @@ def weight_files(graph: bytes) -> list[str]:
     """The files beside an ONNX file that hold its weights."""
     names = {graph[m.end() : m.end() + m[1][0]] for m in _EXTERNAL.finditer(graph)}
     return [name.decode(errors="replace") for name in sorted(names)]
-
-
-def _contents(path: Path) -> list[bytes]:
-    graph = read_bytes(path, 2**31)
-    contents = [graph]
-    for name in weight_files(graph):
-        with (path.parent / name).open("rb") as file:
-            contents.append(hashlib.file_digest(file, "sha256").digest())
-    return contents
 
 
 def _classes(metadata: dict[str, str]) -> tuple[str, ...] | None:

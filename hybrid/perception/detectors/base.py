@@ -1,11 +1,12 @@
 """What every detector has in common."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from PIL import Image
 
+from hybrid.files import digest
 from hybrid.perception.colour import name_colours
 from hybrid.scene import Part
 
@@ -39,13 +40,9 @@ class Detector:
         ]
 
 
-def fingerprint(*contents: str | bytes) -> str:
+def fingerprint(*contents: str | bytes | Path) -> str:
     """A key for all that decides a detector's results."""
-    digest = hashlib.sha256(str(REVISION).encode())
-    for content in contents:
-        data = content.encode() if isinstance(content, str) else content
-        digest.update(hashlib.sha256(data).digest())
-    return digest.hexdigest()
+    return digest([str(REVISION), *contents])
 
 
 def _inside(parts: Sequence[Part], image: Image.Image) -> list[Part]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from random import Random
+from typing import Any
 
 import numpy as np
 import torch
@@ -95,7 +96,7 @@ def fit(network: GeneralizedRCNN, samples: Iterator[list[dict]], steps: int, rat
         for batch in track(islice(samples, steps), "Training the detector", steps):
             with fast_training(network.device):
                 try:
-                    loss = sum(network(batch).values())
+                    loss: Any = sum(network(batch).values())
                 except FloatingPointError as error:
                     raise HybridError("Training diverged. Try another --seed.") from error
             network.zero_grad()

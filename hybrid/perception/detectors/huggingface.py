@@ -1,6 +1,5 @@
 """Hugging Face's detectors: those with fixed classes, and those that look for given words."""
 
-import hashlib
 import json
 from collections.abc import Sequence
 from functools import cached_property
@@ -53,16 +52,9 @@ def load(spec: str) -> Detector:
     local = Path(name).is_dir()
     named = f"hf:{folder if local else name}"
     listed = ",".join(things)
-    key = fingerprint(_folder_key(folder) if local else folder.name, listed)
+    files = sorted(path for pattern in (*SETTINGS, *WEIGHTS) for path in folder.glob(pattern))
+    key = fingerprint(*files, listed) if local else fingerprint(folder.name, listed)
     return Detector(named + separator + listed, key, _Model(named, folder, things))
-
-
-def _folder_key(folder: Path) -> str:
-    digests = []
-    for path in sorted(path for pattern in (*SETTINGS, *WEIGHTS) for path in folder.glob(pattern)):
-        with path.open("rb") as file:
-            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return " ".join(digests)
 
 
 class _Model:

@@ -232,10 +232,10 @@ def _load_backbone(resnet: "nn.Module", path: StrPath | None) -> None:
 def _score(network: "nn.Module", about: Description, examples: list[Example]) -> float | None:
     from hybrid.perception.detectors.inference import find_parts
 
-    found = [
-        find_parts(network, about, [open_image(example.image).resize(example.scene.size or ())])[0]
-        for example in track(examples, "Scoring the detector")
-    ]
+    found = []
+    for example in track(examples, "Scoring the detector"):
+        image = open_image(example.image)
+        found += find_parts(network, about, [image.resize(example.scene.size or image.size)])
     return ap50([example.scene.objects for example in examples], found)
 
 
