@@ -21,6 +21,7 @@ Both predicates take these options:
 :- use_module(library(option)).
 :- use_module(library(pairs)).
 :- use_module(concepts).
+:- use_module(learning/clock).
 :- use_module(learning/covering).
 :- use_module(learning/grid).
 :- use_module(learning/program).
@@ -94,17 +95,15 @@ against(Target, Rest, Scene-Label0, Scene-Label) :-
 %   Sets has Label-Scenes for each label.
 prepared(Examples, Options, Clock, Workspace, Sets) :-
     option(time_budget(Budget), Options, 600),
-    get_time(Now),
-    Deadline is Now + Budget,
-    Clock = clock(Deadline, _),
-    nb_setarg(2, Clock, false),
+    clock(Budget, Clock),
     map_list_to_pairs(example_size, Examples, Keyed),
     sort(1, @>=, Keyed, Sized),
     foldl(guard, Sized, Plain, Guards, -1, _),
     option(background(Background), Options, []),
     concept_plan(Background, Plan),
     maplist(apply_concepts(Plan), Plain, Scenes),
-    workspace(Scenes, Clock, Options, Workspace),
+    pairs_keys(Guards, Labels),
+    workspace(Scenes, Labels, Clock, Options, Workspace),
     keyed_sets(Guards, Sets).
 
 example_size(scene(_, _, Parts, _)-_, Size) :-
@@ -130,9 +129,12 @@ staged([Stage|Stages], Workspace0, Clock, Otherwise, Most, Classes0, Classes) :-
         ;   \+ stages(Workspace0, [Stage|_]), overdue(Clock)
         )
     ->  Classes = Classes0
-    ;   stage_search(Stage, Search, Workspace0, Workspace),
+    ;   progress(Stage, From, Derived, To),
+        phase(Clock, From, Derived),
+        stage_search(Stage, Search, Workspace0, Workspace),
         length(Classes0, Count),
-        foldl(improved(Stage, Search, Most, Count), Classes0, Classes1, 1, _),
+        Share is (To - Derived) / Count,
+        foldl(improved(Search, Most, Share), Classes0, Classes1, Derived, _),
         staged(Stages, Workspace, Clock, Otherwise, Most, Classes1, Classes)
     ).
 
@@ -148,19 +150,24 @@ settled(class(_, Goal, Rules)) :-
     ;   Count =< 2
     ).
 
-improved(Stage, Search, Most, Count, Class0, Class, Number, Next) :-
+%   The shares of a long run done before a stage, after its relations, and after it.
+progress(bare, 0, 0.01, 0.05).
+progress(plain, 0.05, 0.2, 0.3).
+progress(rich, 0.3, 0.45, 1).
+
+improved(Search, Most, Share, Class0, Class, Done, Next) :-
+    Next is Done + Share,
+    arg(4, Search, Clock),
+    phase(Clock, Done, Next),
     (   settled(Class0)
     ->  Class = Class0
     ;   Class0 = class(Name, Goal, Rules0),
         class_rules(Search, Goal, Most, Rules0, Rules),
         Class = class(Name, Goal, Rules)
-    ),
-    memberchk(Stage-From-Share, [bare-0-0.05, plain-0.05-0.2, rich-0.25-0.75]),
-    Done is From + Share * Number / Count,
-    print_message(silent, hybrid_progress(Done)),
-    Next is Number + 1.
+    ).
 
-report(Options, clock(_, CutShort), Accuracy) :-
+report(Options, Clock, Accuracy) :-
+    cut_short(Clock, CutShort),
     option(cut_short(CutShort), Options, _),
     option(accuracy(Accuracy), Options, _).
 

@@ -35,7 +35,9 @@ exact for a tree; a cycle is cut by trying each place in the scene for one varia
 %!  price(?Item, ?Nats) is nondet.
 %
 %   What a rule's parts cost, beyond naming a value or relation. A part must save
-%   as much in describing the labels, so these also rank rules that fit alike.
+%   as much in describing the labels, so these also rank rules that fit alike. A
+%   relation outside the paper's is `unusual`. An `exception` is a denial or count
+%   of more than one described object, which is hard to read and quick to overfit.
 
 price(rule, 2.0).
 price(variable, 0.3).

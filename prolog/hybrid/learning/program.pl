@@ -10,6 +10,7 @@ A class is class(Name, Goal, Rules), with the goal and rules of covering.pl.
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
+:- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../inference', [fired_scores/3]).
 :- use_module(calibration).
 :- use_module(covering).
@@ -31,15 +32,20 @@ classes_program(Classes0, Otherwise, Sets, Program, Accuracy) :-
     append(Rules, [otherwise(Default)], Program),
     accuracy(Program, Covers, Sets, Accuracy).
 
-%   The class that loses least by having no rules, and then the one with the longest.
+%   Of the classes that cost most to describe, the one that loses least by having no rules.
 hardest(Classes, Sets, Default) :-
-    maplist(as_default(Classes, Sets), Classes, Ranked),
-    max_member(_-Default, Ranked).
+    maplist(class_cost, Classes, Costs),
+    sort(1, @>=, Costs, Ranked),
+    findall(Candidate, limit(6, member(Candidate, Ranked)), Candidates),
+    maplist(as_default(Classes, Sets), Candidates, Results),
+    max_member(_-(_-Default), Results).
 
-as_default(Classes, Sets, class(Name, Goal, Rules), (Accuracy-Cost)-Name) :-
-    selectchk(class(Name, _, _), Classes, Others),
-    classes_program(Others, named(Name), Sets, _, Accuracy),
+class_cost(class(Name, Goal, Rules), Cost-Name) :-
     rules_cost(Goal, Rules, Cost).
+
+as_default(Classes, Sets, Cost-Name, Accuracy-(Cost-Name)) :-
+    selectchk(class(Name, _, _), Classes, Others),
+    classes_program(Others, named(Name), Sets, _, Accuracy).
 
 %!  class_program(+Class, -Program, -Accuracy) is det.
 %

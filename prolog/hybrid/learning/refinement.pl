@@ -7,11 +7,11 @@
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(beam).
+:- use_module(clock).
 :- use_module(grid).
 :- use_module(joins).
 :- use_module(moves).
 :- use_module(pattern).
-:- use_module(score).
 
 most_variables(6).
 

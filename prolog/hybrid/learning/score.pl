@@ -2,8 +2,7 @@
           [ label_cost/3,
             task/6,
             acceptable/2,
-            gain/4,
-            overdue/1
+            gain/4
           ]).
 :- encoding(utf8).
 :- set_prolog_flag(optimise, true).
@@ -90,14 +89,3 @@ gain(counts(AllP, AllN, ForP, ForN, ForBoth, Bonus), P, N, Nats) :-
 acceptable(task(Positives, Negatives, Required, Precision, _, _), Scenes) :-
     Scenes /\ Required =:= Required,
     popcount(Scenes /\ Positives) * (1 - Precision) >= popcount(Scenes /\ Negatives) * Precision.
-
-%!  overdue(+Clock) is semidet.
-%
-%   The deadline of clock(Deadline, CutShort) has passed. Clock remembers that
-%   some work was skipped.
-
-overdue(Clock) :-
-    arg(1, Clock, Deadline),
-    get_time(Now),
-    Now > Deadline,
-    nb_setarg(2, Clock, true).

@@ -15,6 +15,7 @@ effort(Reach, Negation, Width). A rule found is found(Score, Body, Scenes).
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(beam).
+:- use_module(clock).
 :- use_module(grid).
 :- use_module(moves).
 :- use_module(pattern).

@@ -1,4 +1,4 @@
-:- module(hybrid_learning_stages, [workspace/4, stage_search/4, workspace_grid/2, stages/2]).
+:- module(hybrid_learning_stages, [workspace/5, stage_search/4, workspace_grid/2, stages/2]).
 :- encoding(utf8).
 
 /** <module> What the search may say, from the plainest to the richest
@@ -16,23 +16,24 @@ search. So each stage runs only where the last left errors:
 :- use_module(library(lists)).
 :- use_module(library(option)).
 :- use_module('../geometry').
+:- use_module(clock).
 :- use_module(grid).
 :- use_module(moves).
 :- use_module(pattern).
-:- use_module(score).
 :- use_module(vocabulary).
 
-%!  workspace(+Scenes, +Clock, +Options, -Workspace) is det.
+%!  workspace(+Scenes, +Labels, +Clock, +Options, -Workspace) is det.
 %
 %   Workspace is ready for the first stage. Scenes must come largest first.
 
-workspace(Scenes, Clock, Options, workspace(Data, Names, words(Tests, []))) :-
+workspace(Scenes, Labels, Clock, Options, workspace(Data, Names, words(Tests, []))) :-
     maplist(scene_size, Scenes, Sizes),
     grid(Sizes, Grid),
     value_tests(Scenes, Grid, Tests, Compared),
     option(relations(Allowed), Options, all),
     option(negation(Negation), Options, true),
-    relation_names(Scenes, Allowed, Names),
+    stated_relations(Scenes, Labels, Stated),
+    relation_names(Stated, Allowed, Names),
     Data = data(Scenes, Sizes, Grid, Compared, Negation, Clock).
 
 scene_size(scene(_, _, Parts, _), Size) :-
@@ -57,8 +58,7 @@ add_square(Size, Sum0, Sum) :-
     Sum is Sum0 + Size * Size.
 
 %   names(Plain, Rich, Positions, Cost)
-relation_names(Scenes, Allowed, names(Plain, Rich, Positions, Cost)) :-
-    stated_relations(Scenes, Stated),
+relation_names(Stated, Allowed, names(Plain, Rich, Positions, Cost)) :-
     findall(Name, geometric_relation(Name), Geometric),
     subtract(Stated, Geometric, Own),
     append(Geometric, Own, Known),

@@ -2,7 +2,7 @@
           [ value_tests/4,
             commonest/4,
             position_tests/3,
-            stated_relations/2,
+            stated_relations/3,
             relation_link/6,
             loop_test/3,
             comparison_links/4,
@@ -21,6 +21,7 @@ that grows with the number of its rivals.
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
+:- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../geometry').
 :- use_module('../ontology').
 :- use_module(grid).
@@ -138,13 +139,45 @@ scene_positions(Scene, Pairs, Start, Next) :-
 
 position_test(Cost, Where-Objects, test(Cost, Objects, value(position, Where))).
 
-%!  stated_relations(+Scenes, -Names:list) is det.
+%!  stated_relations(+Scenes, +Labels, -Names:list) is det.
 %
 %   Names are the relations and chains that Scenes state, in standard order.
+%   Videos have thousands of chains, so only the most telling are kept.
 
-stated_relations(Scenes, Names) :-
+stated_relations(Scenes, Labels, Names) :-
     given_names(Scenes, [], [], All),
-    sort(All, Names).
+    sort(All, Distinct),
+    partition(atom, Distinct, Relations, Chains),
+    length(Chains, Count),
+    (   Count =< 60
+    ->  Names = Distinct
+    ;   telling_chains(Scenes, Labels, 60, Telling),
+        append(Relations, Telling, Names)
+    ).
+
+%   Each class in turn names its next best chain, by precision times recall.
+telling_chains(Scenes, Labels, Limit, Chains) :-
+    pairs_keys_values(Examples, Scenes, Labels),
+    findall(chain(States)-Label,
+            (member(scene(_, _, _, Given)-Label, Examples), member(chain(States)-_, Given)),
+            Pairs),
+    msort(Pairs, Sorted),
+    group_pairs_by_key(Sorted, Groups),
+    findall(Label-(Fit-Chain),
+            ( member(Chain-Own, Groups),
+              length(Own, Count),
+              clumped(Own, Counts),
+              member(Label-Hits, Counts),
+              Fit is -Hits * Hits / float(Count + 2)
+            ),
+            Fits),
+    msort(Fits, Ranked),
+    group_pairs_by_key(Ranked, ByLabel),
+    findall(Place-Chain, (member(_-Best, ByLabel), nth0(Place, Best, _-Chain)), Turns),
+    keysort(Turns, InTurn),
+    pairs_values(InTurn, Named),
+    list_to_set(Named, Once),
+    findall(Chain, limit(Limit, member(Chain, Once)), Chains).
 
 given_names([], _, Names, Names).
 given_names([scene(_, _, _, Given)|Scenes], Previous, Names0, Names) :-
