@@ -76,3 +76,11 @@ def swipl():
         return done.stdout
 
     return run
+
+
+@pytest.fixture(scope="session")
+def told(tmp_path_factory, private_cache):
+    """The story of `demo --edit`, which trains a network and so is told once."""
+    from hybrid.explain import story
+
+    return story.run(tmp_path_factory.mktemp("story"))

@@ -1,17 +1,10 @@
-import pytest
 from PIL import Image
 
 from hybrid import Explainer
-from hybrid.explain import story
 from hybrid.explain.correction import correct
 from hybrid.formats.labels import read_labels
 from hybrid.perception.classifiers import load_model, top
 from hybrid.perception.observe import predict_images
-
-
-@pytest.fixture(scope="module")
-def told(tmp_path_factory):
-    return story.run(tmp_path_factory.mktemp("story"))
 
 
 def test_deleting_one_word_fixes_a_biased_network(told):
