@@ -30,7 +30,7 @@ from hybrid.perception.masks import Mask, part_mask
 
 Peer = Callable[[Classifier, np.ndarray, int], Mask]
 """From a model, an image and a seed to the region that it names."""
-PATIENCE = 120
+PATIENCE = 45
 """CPU seconds after which a peer is stopped, and counted as having taken that long."""
 
 

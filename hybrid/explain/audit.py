@@ -153,6 +153,10 @@ def _shortcuts(
             continue
         if hidden := hidden_shortcut(census, label):
             findings.append(hidden)
+            assert hidden.rules
+            explained |= census.wrong & (
+                census.holds(hidden.rules) == (census.said == hidden.label)
+            )
     if any(finding.trait for finding in findings):
         explained |= census.wrong & np.isin(census.said, [rival.label for rival in rivals])
     return findings, explained

@@ -64,7 +64,8 @@ class _Confound:
         """Break the rule, and leave the cue as it is."""
         same = self.cued == self.label
         images = spaced(self.holds & (self.has == same) & (self.census.said == self.label), most)
-        return probe(self.census, self.rule, images, self.cue_rule if same else None)
+        in_place = "position" in self.cue.attributes
+        return probe(self.census, self.rule, images, self.cue_rule if same else None, in_place)
 
 
 def hidden_shortcut(census: Census, label: str) -> Finding | None:

@@ -43,7 +43,11 @@ class Probe:
 
 
 def probe(
-    census: Census, rule: Rules, images: Sequence[int], keeping: Rules | None = None
+    census: Census,
+    rule: Rules,
+    images: Sequence[int],
+    keeping: Rules | None = None,
+    in_place: bool = False,
 ) -> Probe | None:
     """The test of the condition of `rule` that matters most; None where none can be made.
 
@@ -53,7 +57,9 @@ def probe(
     if not explainer.model.sees_pixels:
         return None
     runnable = explainer.reasoner.runnable
-    planner = Planner(runnable(rule), 0, explainer.stock, runnable(keeping) if keeping else None)
+    planner = Planner(
+        runnable(rule), 0, explainer.stock, runnable(keeping) if keeping else None, in_place
+    )
     best: Probe | None = None
     for condition in planner.conditions:
         try:

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -92,6 +92,8 @@ class Planner:
     stock: Stock
     keeping: Rules | None = None
     """Other rules, of which one must still hold once this one is broken."""
+    in_place: bool = False
+    """Whether a moved object should stay in its quarter of the image, as far as it can."""
 
     @cached_property
     def conditions(self) -> list[Condition]:
@@ -156,7 +158,7 @@ class Planner:
             if not isinstance(step, Recolour):  # A painted patch would be a new object.
                 spare += _patch(step.part.box, now, [*scene.objects, *patches], len(control))
             clear = [p for p in spare if hidden(_box(p), [_box(m) for m in mentioned]) < 0.3]
-            likes = [(like,) for part in clear for like in _like(step, part, now)]
+            likes = [(like,) for part in clear for like in _like(step, part, now, self.stock)]
             if not (found := self._where(now, self._kept(now, likes), holds=holds)):
                 break
             control += found[0]
@@ -250,8 +252,9 @@ class Planner:
                 others = [other for other in scene.objects if other.id != part.id]
                 boxes = [_box(other) for other in others]
                 for rank, box in enumerate(places(_box(part), scene, others)):
-                    moves.append((hidden(box, boxes), rank, Move(part, box)))
-            yield from (move for *_, move in sorted(moves, key=lambda entry: entry[:2]))
+                    strays = self.in_place and _halves_crossed(_box(part), box, scene)
+                    moves.append((hidden(box, boxes), strays, rank, Move(part, box)))
+            yield from (move for *_, move in sorted(moves, key=lambda entry: entry[:3]))
             yield from (Move(part, box) for part in parts for box in resized(_box(part)))
         else:
             yield from self._additions(scene, condition)
@@ -309,10 +312,24 @@ def _patch(box: Box, scene: Scene, avoid: Sequence[Part], number: int) -> list[P
     return [Part(f"{PATCH} {number}", PATCH, box=at) for at in places(box, scene, avoid)[:1]]
 
 
-def _like(step: Remove | Recolour | Move, part: Part, scene: Scene) -> Iterator[Alteration]:
-    if not isinstance(step, Move):
-        if not (isinstance(step, Recolour) and step.colour == part.colour):
-            yield replace(step, part=part)
+def _halves_crossed(old: Box, new: Box, scene: Scene) -> int:
+    assert scene.size
+    return sum(
+        (old[axis] + old[axis + 2] < side) != (new[axis] + new[axis + 2] < side)
+        for axis, side in enumerate(scene.size)
+    )
+
+
+def _like(
+    step: Remove | Recolour | Move, part: Part, scene: Scene, stock: Stock
+) -> Iterator[Alteration]:
+    if isinstance(step, Remove):
+        yield Remove(part)
+        return
+    if isinstance(step, Recolour):
+        # Not the very colour, which may be the cue for another class wherever it appears.
+        colours = sorted(stock.colours(part)[:3], key=lambda colour: colour == step.colour)
+        yield from (Recolour(part, colour, stock.paint) for colour in colours)
         return
     growth = overlap(step.box, step.box) / _area(step.part)
     if abs(growth - 1) > 0.3:
