@@ -22,6 +22,9 @@ A goal is goal(Positives, Negatives, Bonus), and a rule here is Body-Scenes.
 %
 %   Rules, at most Most of them, describe Goal at least as well as Rules0.
 
+class_rules(Search, Goal, Most, Rules, Rules) :-
+    nothing_new(Search, Goal, Most, Rules),
+    !.
 class_rules(Search, Goal, Most, Rules0, Rules) :-
     Search = search(_, _, effort(_, _, Width), _),
     pairs_keys(Rules0, Starts),
@@ -67,6 +70,16 @@ telling_count(goal(Positives, Negatives, _), Body, whole(_, Scenes, count(_, Cou
     \+ memberchk(whole(_, _, count(_, Counted, _, _)), Body),
     Scenes /\ Positives =:= Positives,
     2 * popcount(Scenes /\ Negatives) < popcount(Negatives).
+
+%   Errors that are noise would otherwise get the widest search of all.
+nothing_new(search(Grid, Moves, effort(rich, Negation, Width), Clock), Goal, Most, Rules0) :-
+    Width >= 10,
+    Rules0 = [Body-_],
+    \+ exact(Goal, Rules0),
+    Narrow = search(Grid, Moves, effort(rich, Negation, 3), Clock),
+    covered(Narrow, Goal, Most, 0.5, [Body], [], Rules),
+    cheaper(Goal, Rules, Rules0, Cheaper),
+    Cheaper == Rules0.
 
 %   A larger language nearly always finds some small saving in labels that no rule
 %   fits exactly, and such savings do not carry over to new scenes.
