@@ -203,3 +203,8 @@ def test_the_interval_is_wilsons():
     for count, total in ((0, 7), (12, 40), (40, 40)):
         expected = binomtest(count, total).proportion_ci(method="wilson")
         assert Rate(count, total).interval == pytest.approx(expected, abs=1e-4)
+
+
+def test_labels_under_other_names_are_pointed_out(fair):
+    audit = audited(lambda images: [{"0": 1.0} for _ in images], fair)
+    assert audit.accuracy.count == 0 and "share no name" in str(audit)

@@ -32,6 +32,7 @@ LEARNED_FROM = 1500
 """Images. More would hardly change a few short rules."""
 SMALLEST_CLASS = 4
 MOST_CLASSES = 30
+OFTEN_WRONG = 0.2
 OBJECTS_FIT = 0.9
 """The precision and coverage from which a class is plainly about objects."""
 
@@ -88,6 +89,7 @@ def audit(explainer: "Explainer") -> Audit:
         findings += error_groups(census, explained)
         if rules and truth.rules and truth is not model:
             findings += disagreements(census, rules, truth.rules)
+        notes += _unaccounted(census, bool(findings))
     return Audit(
         text,
         rules,
@@ -103,6 +105,21 @@ def audit(explainer: "Explainer") -> Audit:
         tuple(notes),
         time.perf_counter() - started,
     )
+
+
+def _unaccounted(census: Census, found: bool) -> list[str]:
+    """So that "No findings" is not read as praise for a model that is often wrong."""
+    said, true = (
+        sorted(set(names[census.labelled].tolist())) for names in (census.said, census.truth)
+    )
+    if set(said).isdisjoint(true):
+        return [
+            f"The labels ({some(true)}) share no name with the model's answers ({some(said)}). "
+            "Spell them alike, or name the model's outputs with --classes."
+        ]
+    if not found and (wrong := rate(census.wrong, census.labelled)).value >= OFTEN_WRONG:
+        return [f"The model is wrong on {wrong}, but no rule about objects says where."]
+    return []
 
 
 def _account(

@@ -1,6 +1,7 @@
 """Explainer: a model, a way to see objects, and the reference images that rules come from."""
 
 import math
+import os
 import time
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -172,7 +173,7 @@ class Explainer:
         """
         self.reasoner  # noqa: B018
         started = time.perf_counter()
-        named = [Path(images)] if isinstance(images, str | Path) else list(map(Path, images))
+        named = [Path(images)] if isinstance(images, str | os.PathLike) else list(map(Path, images))
         observations = self._observe(find_images(named), {p for p in named if not p.is_dir()})
         seeing = (time.perf_counter() - started) / len(observations)
         tasks = chunks(observations, CHUNK)
@@ -230,7 +231,7 @@ class Explainer:
         label, probability = top(scores)
         reason = self.reasoner.reason(scene, label, probability)
         own = self._groups.get(image.absolute()) if isinstance(image, Path) else None
-        evidence = reason and self.reasoner.measure(reason.rules, label, own)
+        evidence = self.reasoner.measure(reason.rules, label, own) if reason else None
         bare = Explanation(image, label, probability, "", scene, self)
         fits = evidence if evidence and evidence.convincing else None
         if (rival := self.rivals.of(label)) and rival.beats(fits):

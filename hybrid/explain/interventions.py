@@ -83,7 +83,7 @@ def intervene(explanation: "Explanation") -> Interventions:
         else:
             effects = _break_each(experiment, planner, explanation.probability)
     except HybridError as error:
-        return Interventions(note=f"No interventions are possible: {error}", possible=False)
+        return Interventions(note=f"No interventions are possible: {error!s:.300}", possible=False)
     counterfactual = experiment.counterfactual()
     note = _note(effects, counterfactual)
     return Interventions(tuple(effects), counterfactual, note, True, time.perf_counter() - started)

@@ -90,7 +90,7 @@ def _stands_out(census: Census, group: Flags, errors: Flags) -> bool:
     """The group was described from the other images, so only held-out ones can confirm it."""
     unseen = census.unseen & census.labelled
     return (
-        (errors & group).sum() >= _fewest(census)
+        int((errors & group).sum()) >= _fewest(census)
         and rate(errors, group).interval[0] >= MIN_RATE
         and Evidence.of_flags(group, errors, unseen).chance <= SIGNIFICANCE
     )

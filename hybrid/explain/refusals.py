@@ -24,6 +24,11 @@ def no_rules(agreement: Rate, base_rate: float, classes: int) -> str:
             "No rule fits: the model gives every reference image the same class. "
             "Add images that it gives others, and check its preprocessing."
         )
+    if agreement.total < FEW:
+        return (
+            "No rule fits: there are too few distinct reference images to learn a rule and "
+            "confirm it. Try a few dozen for each class."
+        )
     return (
         f"No rule fits: the best ones agree with the model on {agreement.count:,} of "
         f"{agreement.total:,} unseen images, against a base rate of {base_rate:.0%}. {_ADVICE}"

@@ -177,7 +177,7 @@ def _screened(reference: Reference, given: Flags, label: str) -> list[tuple[floa
 def _span(values: Values, given: Flags) -> tuple[float, float]:
     """The range of values that best sets `given` apart; open at one end, if that does as well."""
     levels, where = np.unique(values, return_inverse=True)
-    worth = np.where(given, 1 / max(given.sum(), 1), -1 / max((~given).sum(), 1))
+    worth = np.where(given, 1 / max(int(given.sum()), 1), -1 / max(int((~given).sum()), 1))
     sums = np.concatenate([[0], np.bincount(where, worth).cumsum()])
     edges = np.concatenate([[-math.inf], (levels[1:] + levels[:-1]) / 2, [math.inf]])
     end = int((sums - np.minimum.accumulate(sums)).argmax())
