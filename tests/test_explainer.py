@@ -1,12 +1,14 @@
 import json
+import random
 import shutil
 
 import pytest
 from PIL import Image
 
-from hybrid import Explainer, Facts, HybridError, Rules
+from hybrid import Explainer, Facts, HybridError, Part, Rules, Scene
 from hybrid.files import shipped
 from hybrid.formats.labels import write_labels
+from hybrid.formats.scenes import write_scenes
 from hybrid.perception.generate import generate
 
 NETWORK = shipped("datasets") / "house-classifier"
@@ -166,3 +168,29 @@ def test_the_demo_keeps_a_folder_that_is_not_its_own(cli, tmp_path):
     (tmp_path / "thesis.txt").write_text("mine")
     assert cli("demo", "--out", tmp_path).status == 2
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]
+
+
+def test_colours_and_relations_that_add_little_are_left_out(tmp_path):
+    chance = random.Random(0)
+    scenes, rows = [], []
+    for number in range(240):
+        kinds = chance.sample(["wheel", "door", "hood", "lamp", "roof", "glass"], 4)
+        corners = [(chance.randrange(50), chance.randrange(50)) for _ in kinds]
+        parts = tuple(
+            Part(kind, kind, chance.choice(["red", "grey", "white"]), (x, y, x + 9, y + 9))
+            for kind, (x, y) in zip(kinds, corners, strict=True)
+        )
+        # The model misses a few quarter views, all with a red hood at the far left.
+        missed = any(p.type == "hood" and p.colour == "red" and p.box[0] < 20 for p in parts)
+        label = "quarter" if {"wheel", "hood"} <= set(kinds) and not missed else "rest"
+        noise = Image.frombytes("RGB", (8, 8), chance.randbytes(192)).resize((64, 64))
+        noise.save(tmp_path / f"{number}.png")
+        scenes.append(Scene(str(number), parts, size=(64, 64)))
+        rows.append((tmp_path / f"{number}.png", label))
+    write_scenes(tmp_path / "scenes.jsonl", scenes)
+    write_labels(tmp_path / "said.csv", rows)
+    explainer = Explainer(tmp_path / "said.csv", annotations=tmp_path / "scenes.jsonl")
+    quarters = [path for path, label in rows if label == "quarter"][:6]
+    for explanation in explainer.fit(tmp_path).explain_all(quarters):
+        assert "wheel" in explanation.text and "hood" in explanation.text
+        assert explanation.precision >= 0.85 and "located" not in explanation.text

@@ -8,6 +8,7 @@ import typer
 
 from hybrid.cli.app import Background, Json, Labels, MinScore, Style, app, show
 from hybrid.errors import HybridError
+from hybrid.files import refuse_replacing
 from hybrid.scene import MIN_SCORE
 
 
@@ -44,8 +45,7 @@ def learn(
     from hybrid.logic.rules import Rules
     from hybrid.notes import note
 
-    if out and out.exists() and any(p and p.exists() and out.samefile(p) for p in (scenes, labels)):
-        raise HybridError(f"{out}: --out would replace an input. Name another file.")
+    refuse_replacing(out, scenes, labels, background)
     Rules().say(style)  # Refuses an unknown style before the work, not after it.
     concepts = Rules.load(background) if background else None
     learning.start()

@@ -1,5 +1,6 @@
 """The paper's example: why does a network call this picture a house?"""
 
+import shutil
 from pathlib import Path
 
 from hybrid.errors import HybridError
@@ -7,7 +8,6 @@ from hybrid.explain.explainer import Explainer
 from hybrid.explain.explanation import Explanation
 from hybrid.files import atomic, shipped
 from hybrid.notes import note
-from hybrid.perception.classifiers import load_model, save_model
 from hybrid.perception.folders import check_replaceable, write_description
 from hybrid.perception.generate import generate
 
@@ -33,7 +33,7 @@ def run(out: Path) -> list[Explanation]:
     with atomic(out) as draft:
         draft.mkdir()
         scenes = generate("house", draft / "data", REFERENCE, SEED)
-        save_model(load_model(shipped("datasets") / "house-classifier"), draft / "model")
+        shutil.copytree(shipped("datasets") / "house-classifier", draft / "model")
         for name in ("house.png", "other.png", "house.txt"):
             (draft / name).touch()
         (draft / ".gitignore").write_text("*\n")

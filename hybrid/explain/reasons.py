@@ -1,12 +1,13 @@
 """Finding the rule behind one prediction."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 import numpy as np
 
-from hybrid.explain.evidence import Evidence, Flags
+from hybrid.explain.evidence import FEW, Evidence, Flags
 from hybrid.explain.neighbours import Neighbours, near_and_far
 from hybrid.explain.reference import Reference
 from hybrid.logic.facts import Decision, Facts, asks_for_absence, weighted
@@ -16,9 +17,16 @@ from hybrid.scene import Scene
 
 MOST_IMAGES = 2000
 """Of each split. More would slow every explanation, and move its figures by under a point."""
+PREPARED_CLASSES = 10
 REMEMBERED = 256
 GOOD = 0.9
 """A rule of this merit that asks only for what is present needs no rival."""
+PRECISE = 0.95
+"""The precision on its samples that a plain rule must have, to stand in for a richer one."""
+SLACK_OF_ALL, SLACK_OF_CLASS = 0.1, 0.35
+"""Colours and relations must put right this share of all images, or of the class's."""
+DENIALS = 4
+"""A rule that denies more things, and still errs, only lists what other images had."""
 NEGATIVE = "other"
 """The class that means none of the others."""
 
@@ -55,6 +63,10 @@ class Reasoner:
         return self._loaded(self.reference.held_out)
 
     @cached_property
+    def _colourless(self) -> Facts:
+        return Facts(map(_without_colours, self._learning[1].scenes))
+
+    @cached_property
     def _neighbours(self) -> Neighbours:
         return Neighbours(self._learning[1].scenes)
 
@@ -67,7 +79,7 @@ class Reasoner:
         return {}
 
     @cached_property
-    def _flawless(self) -> dict[str, Reason | None]:
+    def _standing(self) -> dict[str, Reason | None]:
         return {}
 
     @cached_property
@@ -91,7 +103,7 @@ class Reasoner:
         for _, facts in (self._learning, self._held_out):
             facts.decide(Rules())
         self._neighbours.nearest(Scene(""))
-        for label in sorted(set(self.reference.predictions)) if self._two_classes else ():
+        for label, _ in Counter(self.reference.predictions).most_common(PREPARED_CLASSES):
             if settled := self._settled(label):
                 settled.rules.say()  # The grammar loads on first use.
 
@@ -136,17 +148,27 @@ class Reasoner:
         return Facts([scene]).decide(self.runnable(rules))[0]
 
     def _settled(self, label: str) -> Reason | None:
-        """One rule that needs no learning for each image: it is proven, or makes no mistake."""
+        """A rule for `label` that learning for each image would not improve on."""
         if label in self.proven:
             return Reason(self.proven[label], False, self._seen(self.proven[label], label))
-        if label not in self._flawless:
-            self._flawless[label] = None
-            if self._two_classes and not self.by_probability and label.casefold() != NEGATIVE:
-                rules = self._class_rules(label)
-                if len(rules) == 1 and not asks_for_absence(rules):
-                    seen = self._seen(rules, label)
-                    self._flawless[label] = None if seen.mistakes else Reason(rules, False, seen)
-        return self._flawless[label]
+        if label not in self._standing:
+            self._standing[label] = self._standing_rule(label)
+        return self._standing[label]
+
+    def _standing_rule(self, label: str) -> Reason | None:
+        """It makes no mistake, or it is good and every image would have the same samples."""
+        few = len(self._learning[0]) <= self.samples
+        if self.by_probability or label.casefold() == NEGATIVE or not (few or self._two_classes):
+            return None
+        if sum(scene.label == label for scene in self._learning[1].scenes) < FEW:
+            return None
+        rule = next(iter(self._class_rules(label)), None)
+        if rule is None or (self._two_classes and asks_for_absence(rule)):
+            return None
+        seen = self._seen(rule, label)
+        if seen.mistakes and not (few and seen.merit >= GOOD):
+            return None
+        return Reason(weighted(rule, round(seen.precision, 2)).given(self.background), False, seen)
 
     def runnable(self, rules: Rules) -> Rules:
         """`rules`, followed by the concepts that they may use."""
@@ -169,11 +191,51 @@ class Reasoner:
         if not len(rules):
             return None
         seen = self._seen(rules, label)
+        if seen.mistakes or asks_for_absence(rules):
+            rules = self._plainer(positives, negatives, label, scene, seen) or rules
+            seen = self._seen(rules, label)
         if asks_for_absence(rules) and self._is_exception(scene, label, seen):
+            return None
+        if seen.mistakes and [c.kind for c in rules.conditions()[0]].count("negation") > DENIALS:
             return None
         # Samples hold more near misses than the images at large, so their rate would mislead.
         chance = round(seen.precision, 2)
         return Reason(weighted(rules, chance), False, seen) if chance > 0.5 else None
+
+    def _plainer(
+        self, positives: list[int], negatives: list[int], label: str, scene: Scene, rich: Evidence
+    ) -> Rules | None:
+        """A precise rule with no relations, and if possible no colours, where those add little.
+
+        Photographs offer so many of both that some always remove a few errors, as stand-ins for
+        a type or by chance, and make a sentence that nobody recognises in the picture.
+        """
+        slack = min(SLACK_OF_ALL * rich.total, SLACK_OF_CLASS * rich.positives)
+        views = [(self._learning[1], scene)]
+        if not self.background:  # A concept may depend on a colour.
+            views.insert(0, (self._colourless, _without_colours(scene)))
+        for facts, seed in views:
+            learn = partial(
+                learn_rules_for,
+                facts,
+                sorted(positives),
+                sorted(negatives),
+                label,
+                holds_in=seed,
+                relations=[],
+                background=self.background,
+            )
+            rules = learn().rules
+            if (
+                not len(rules)
+                or (seen := self._seen(rules, label)).mistakes > rich.mistakes + slack
+            ):
+                continue
+            if seen.precision < PRECISE:
+                rules = learn(precision=PRECISE).rules
+            if len(rules):
+                return rules.given(self.background)
+        return None
 
     def _is_exception(self, scene: Scene, label: str, seen: Evidence) -> bool:
         """Whether plain rules for `label` match the evidence `seen`, and yet fail in `scene`.
@@ -234,6 +296,10 @@ class Reasoner:
             relations=self.relations,
             background=self.background,
         ).rules.given(self.background)
+
+
+def _without_colours(scene: Scene) -> Scene:
+    return replace(scene, objects=tuple(replace(part, colour=None) for part in scene.objects))
 
 
 def _best(preferred: Reason | None, rival: Reason | None) -> Reason | None:

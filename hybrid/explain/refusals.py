@@ -71,6 +71,11 @@ def _cause(reference: Reference, scene: Scene, label: str, best: Evidence | None
         )
     if not scene.objects:
         return "nothing was detected in this image. Try a lower --min-score, or another detector."
+    if best and best.covered < FEW and best.hits == best.covered:
+        return (
+            f"the best one covers only {best.covered} of the unseen images, which is too few to "
+            "confirm it. Add reference images like this one."
+        )
     found = (
         f"the best one is right on {best.hits:,} of the {best.covered:,} unseen images that it "
         f"covers, against a base rate of {best.base_rate:.0%}"

@@ -73,6 +73,7 @@ def learn_rules_for(
     label: str,
     *,
     holds_in: Scene | None = None,
+    precision: float = 0.0,
     relations: Sequence[str] | None = None,
     background: Rules | None = None,
     negation: bool = True,
@@ -81,8 +82,9 @@ def learn_rules_for(
 ) -> Learned:
     """Learn rules for `label` that tell two lists of indexes into `facts` apart.
 
-    With `holds_in`, the result is the one best rule that is true in that scene. It has no rules
-    where none does better than chance, no Otherwise, and none of `background`'s rules.
+    With `holds_in`, the result is the one best rule that is true in that scene and has at least
+    `precision`. It has no rules where none does better than chance, no Otherwise, and none of
+    `background`'s rules.
     """
     started = time.perf_counter()
     reply = call(
@@ -93,7 +95,8 @@ def learn_rules_for(
         label,
         None if holds_in is None else scene_term(holds_in),
         (background or Rules()).term,
-        _options(facts.scenes, relations, background, negation, max_rules, time_budget),
+        _options(facts.scenes, relations, background, negation, max_rules, time_budget)
+        | {"precision": precision},
     )
     return _learned(reply, background, started)
 

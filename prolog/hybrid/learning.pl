@@ -175,6 +175,7 @@ report(Options, Clock, Accuracy) :-
 %
 %   Program has the one rule that holds in Scene and best tells the Examples of
 %   Class from the others. It is empty where no rule does better than chance.
+%   The option precision(+Fraction) is the least that the rule may have on Examples.
 
 learn_rule(Examples, Scene, Class, Program, Options) :-
     maplist(sign(Class), Examples, Signed),
@@ -183,7 +184,8 @@ learn_rule(Examples, Scene, Class, Program, Options) :-
     Labelled is Positives \/ Negatives,
     bonus(Labelled, Bonus),
     Goal = goal(Positives, Negatives, Bonus),
-    task(Positives, Negatives, Required, 0, Bonus, Task),
+    option(precision(Precision), Options, 0),
+    task(Positives, Negatives, Required, Precision, Bonus, Task),
     (   ( Positives == 0 ; Negatives == 0 )
     ->  Rules = []
     ;   stages(Workspace, Stages),

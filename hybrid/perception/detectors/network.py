@@ -40,7 +40,7 @@ class Octaves(Backbone):
         self.spread = nn.ConvTranspose2d(wide, width, 2, 2)
 
     def forward(self, image: Tensor) -> dict[str, Tensor]:
-        features = {}
+        features: dict[str, Tensor] = {}
         for name in self._out_features:
             if features and max(image.shape[2:]) <= 8:  # All that fits is a finer level's to find.
                 features[name] = torch.zeros_like(features["p1"][:, :, :1, :1])
