@@ -21,11 +21,11 @@ from hybrid.explain.effects import Interventions
 from hybrid.explain.explanation import Explanation
 from hybrid.explain.layer import with_sight
 from hybrid.explain.looks import look_at
-from hybrid.explain.reasons import NEGATIVE, Reason, Reasoner
+from hybrid.explain.reasons import NEGATIVE, PREPARED_CLASSES, Reason, Reasoner
 from hybrid.explain.reference import Reference
 from hybrid.explain.refusals import no_rule, rival_wins
 from hybrid.explain.reversal import Stock
-from hybrid.explain.rivals import PREPARED_CLASSES, Rivals
+from hybrid.explain.rivals import Rivals
 from hybrid.explain.sight import Sight
 from hybrid.files import StrPath
 from hybrid.formats.images import as_shown, find_images, open_image

@@ -55,7 +55,7 @@ def rival_wins(rival: Rival) -> str:
     return (
         f'No rule fits: for "{rival.label}" the model {verb}'
         f" the {rival.name} of the image. That alone foretells its answer for "
-        f"{counts.total - counts.mistakes:,} of {counts.total:,} unseen images{tested}. If that is "
+        f"{counts.total - counts.mistakes:,} of {counts.total:,} images{tested}. If that is "
         f"not meant, try training it on images whose {rival.name} varies in every class."
     )
 

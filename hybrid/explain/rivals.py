@@ -13,6 +13,7 @@ from PIL import Image
 from hybrid.errors import HybridError
 from hybrid.explain.evidence import Evidence, Flags
 from hybrid.explain.findings import Rate
+from hybrid.explain.reasons import PREPARED_CLASSES
 from hybrid.explain.reference import Reference
 from hybrid.explain.retouching import can_retouch, swap_ground
 from hybrid.explain.traits import TRAITS, Trait
@@ -32,7 +33,6 @@ TRIALS, MISSES = 8, 2
 FEWEST = 4
 GROUND_SHARE = 0.8
 """Of the change in log-odds between two images, the part that a winning background brings."""
-PREPARED_CLASSES = 10
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,8 @@ class Rival:
         if self.evidence is None or rule is None:
             return True
         if not self.followed:
-            return _clearly_better(self.evidence, rule)
+            exact = not self.of_objects and self.evidence.mistakes == 0 < rule.mistakes
+            return exact or _clearly_better(self.evidence, rule)
         if self.of_objects:
             return self.evidence.mistakes + 2 <= rule.mistakes
         return not _clearly_better(rule, self.evidence)
@@ -155,12 +156,12 @@ class Rivals:
 def _screened(reference: Reference, given: Flags, label: str) -> list[tuple[float, Trait, Rival]]:
     """The few traits that best foretell `given`, each after its balanced accuracy."""
     assert reference.measures is not None
-    learning, held_out = np.array(reference.learning), np.array(reference.held_out)
-    distinct = np.array(reference.distinct)
+    distinct, held_out = np.array(reference.distinct), np.array(reference.held_out)
     best: dict[str, tuple[float, Trait, Flags]] = {}
     for trait in TRAITS:
         values = trait.of(reference.measures)
-        low, high = _span(values[learning], given[learning])
+        # One threshold can hardly overfit, and a small set needs every image to place it.
+        low, high = _span(values[distinct], given[distinct])
         holds = (low < values) & (values < high)
         seen, wanted = holds[distinct], given[distinct]
         fit = float(seen[wanted].mean() + 1 - seen[~wanted].mean()) / 2
