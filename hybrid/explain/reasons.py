@@ -160,12 +160,15 @@ class Reasoner:
         few = len(self._learning[0]) <= self.samples
         if self.by_probability or label.casefold() == NEGATIVE or not (few or self._two_classes):
             return None
-        if sum(scene.label == label for scene in self._learning[1].scenes) < FEW:
+        if len(self._sides(label)[0]) < FEW:
             return None
         rule = next(iter(self._class_rules(label)), None)
         if rule is None or (self._two_classes and asks_for_absence(rule)):
             return None
         seen = self._seen(rule, label)
+        if seen.mistakes and few:
+            rule = next(iter(self._plainer(*self._sides(label), label, None, seen) or rule))
+            seen = self._seen(rule, label)
         if seen.mistakes and not (few and seen.merit >= GOOD):
             return None
         return Reason(weighted(rule, round(seen.precision, 2)).given(self.background), False, seen)
@@ -203,7 +206,12 @@ class Reasoner:
         return Reason(weighted(rules, chance), False, seen) if chance > 0.5 else None
 
     def _plainer(
-        self, positives: list[int], negatives: list[int], label: str, scene: Scene, rich: Evidence
+        self,
+        positives: list[int],
+        negatives: list[int],
+        label: str,
+        scene: Scene | None,
+        rich: Evidence,
     ) -> Rules | None:
         """A precise rule with no relations, and if possible no colours, where those add little.
 
@@ -213,7 +221,7 @@ class Reasoner:
         slack = min(SLACK_OF_ALL * rich.total, SLACK_OF_CLASS * rich.positives)
         views = [(self._learning[1], scene)]
         if not self.background:  # A concept may depend on a colour.
-            views.insert(0, (self._colourless, _without_colours(scene)))
+            views.insert(0, (self._colourless, scene and _without_colours(scene)))
         for facts, seed in views:
             learn = partial(
                 learn_rules_for,
@@ -277,12 +285,15 @@ class Reasoner:
         if label in self.proven:
             return self.proven[label]
         if label not in self._general:
-            labels = [scene.label for scene in self._learning[1].scenes]
-            positives = [at for at, name in enumerate(labels) if name == label]
-            negatives = [at for at, name in enumerate(labels) if name != label]
+            positives, negatives = self._sides(label)
             learned = self._learn(positives, negatives, label, None) if negatives else Rules()
             self._general[label] = learned
         return self._general[label]
+
+    def _sides(self, label: str) -> tuple[list[int], list[int]]:
+        """The places of the learning scenes that have `label`, and of those that do not."""
+        given = np.array([scene.label == label for scene in self._learning[1].scenes], bool)
+        return np.flatnonzero(given).tolist(), np.flatnonzero(~given).tolist()
 
     def _learn(
         self, positives: list[int], negatives: list[int], label: str, scene: Scene | None
