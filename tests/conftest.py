@@ -8,6 +8,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+os.environ["OMP_NUM_THREADS"] = "1"  # The test processes fill the cores between them.
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -76,11 +77,3 @@ def swipl():
         return done.stdout
 
     return run
-
-
-@pytest.fixture(scope="session")
-def told(tmp_path_factory, private_cache):
-    """The story of `demo --edit`, which trains a network and so is told once."""
-    from hybrid.explain import story
-
-    return story.run(tmp_path_factory.mktemp("story"))

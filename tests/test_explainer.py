@@ -173,15 +173,20 @@ def test_the_demo_keeps_a_folder_that_is_not_its_own(cli, tmp_path):
 def test_colours_and_relations_that_add_little_are_left_out(tmp_path):
     chance = random.Random(0)
     scenes, rows = [], []
-    for number in range(240):
+    for number in range(600):
         kinds = chance.sample(["wheel", "door", "hood", "lamp", "roof", "glass"], 4)
         corners = [(chance.randrange(50), chance.randrange(50)) for _ in kinds]
         parts = tuple(
-            Part(kind, kind, chance.choice(["red", "grey", "white"]), (x, y, x + 9, y + 9))
+            Part(
+                kind,
+                kind,
+                chance.choice(["red", "grey", "white", "blue", "black", "green"]),
+                (x, y, x + 9, y + 9),
+            )
             for kind, (x, y) in zip(kinds, corners, strict=True)
         )
-        # The model misses a few quarter views, all with a red hood at the far left.
-        missed = any(p.type == "hood" and p.colour == "red" and p.box[0] < 20 for p in parts)
+        # The model misses a few quarter views: those with both a red hood and a red wheel.
+        missed = all(p.colour == "red" for p in parts if p.type in ("hood", "wheel"))
         label = "quarter" if {"wheel", "hood"} <= set(kinds) and not missed else "rest"
         noise = Image.frombytes("RGB", (8, 8), chance.randbytes(192)).resize((64, 64))
         noise.save(tmp_path / f"{number}.png")
@@ -193,4 +198,4 @@ def test_colours_and_relations_that_add_little_are_left_out(tmp_path):
     quarters = [path for path, label in rows if label == "quarter"][:6]
     for explanation in explainer.fit(tmp_path).explain_all(quarters):
         assert "wheel" in explanation.text and "hood" in explanation.text
-        assert explanation.precision >= 0.85 and "located" not in explanation.text
+        assert explanation.precision >= 0.9 and "red" not in explanation.text

@@ -5,6 +5,7 @@ import io
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Annotated, Any
 
 import msgspec
@@ -187,7 +188,7 @@ def _part(entry: _Object, index: int) -> Part:
 
 
 def _relations(line: _Line, parts: tuple[Part, ...]) -> dict[str, tuple[tuple[str, str], ...]]:
-    ids: dict[_Name | None, str] = {part.id: part.id for part in parts}
+    ids = dict.fromkeys([part.id for part in parts])
     if len(ids) < len(parts):
         names = [part.id for part in parts]
         raise ValueError(f'two objects have the id "{max(names, key=names.count)}"')
@@ -196,15 +197,15 @@ def _relations(line: _Line, parts: tuple[Part, ...]) -> dict[str, tuple[tuple[st
             raise ValueError(f'a chain joins "{chain.subject}" and "{chain.object}", not both here')
     if not line.relations:
         return {}
-    ids.update({entry.id: part.id for entry, part in zip(line.objects, parts, strict=True)})
+    known = _pairs_among(tuple(ids))
     pairs = defaultdict(list)
     for subject, target, name in line.relations:
         try:
-            pairs[name].append((ids[subject], ids[target]))
+            pairs[name].append(known[subject][target])
         except KeyError:
             pair = as_name(subject), as_name(target)
             if pair[0] in ids and pair[1] in ids:
-                pairs[name].append(pair)
+                pairs[name].append(known.setdefault(subject, {}).setdefault(target, pair))
             elif (pair[0], name) != (as_name(line.id), "contain") or pair[1] not in ids:
                 raise ValueError(
                     f'the relation {[subject, target, name]} names "{pair[pair[0] in ids]}", which '
@@ -215,6 +216,12 @@ def _relations(line: _Line, parts: tuple[Part, ...]) -> dict[str, tuple[tuple[st
         if found:
             given[as_name(name)] = (*given.get(as_name(name), ()), *found)
     return given
+
+
+@lru_cache(maxsize=64)
+def _pairs_among(ids: tuple[str, ...]) -> dict[_Name, dict[_Name, tuple[str, str]]]:
+    """The pairs met so far. Most files number each scene's objects alike, so scenes share them."""
+    return {}
 
 
 def _cause(error: Exception) -> str:
