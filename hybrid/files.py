@@ -22,6 +22,13 @@ SCRATCH = ".hybrid-"
 _CHUNK = 2**20
 
 
+def as_path(value: object, what: str) -> Path:
+    """`value` as a path, where a caller of the API may have passed the data itself."""
+    if not isinstance(value, str | os.PathLike):
+        raise HybridError(f"Give {what} as a path, not as a {type(value).__name__}.")
+    return Path(value)
+
+
 def shipped(folder: str) -> Path:
     """`prolog`, `grammar` or `datasets`: inside the package in a wheel, beside it in a clone."""
     package = Path(__file__).resolve().parent

@@ -208,3 +208,10 @@ def test_the_interval_is_wilsons():
 def test_labels_under_other_names_are_pointed_out(fair):
     audit = audited(lambda images: [{"0": 1.0} for _ in images], fair)
     assert audit.accuracy.count == 0 and "share no name" in str(audit)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_model_that_guesses_gets_a_warning_and_no_finding(fair, seed):
+    chance = Random(seed)
+    audit = audited(calls("house", lambda image: chance.random() < 0.6), fair)
+    assert audit.findings == () and "no rule about objects says where" in audit.notes[0]

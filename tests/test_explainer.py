@@ -199,3 +199,24 @@ def test_colours_and_relations_that_add_little_are_left_out(tmp_path):
     for explanation in explainer.fit(tmp_path).explain_all(quarters):
         assert "wheel" in explanation.text and "hood" in explanation.text
         assert explanation.precision >= 0.9 and "red" not in explanation.text
+
+
+def test_data_in_place_of_a_path_gets_a_message(explainer, data):
+    picture = Image.new("RGB", (64, 64))
+    fresh = Explainer(NETWORK, "shapes")
+    for mistake in (
+        lambda: explainer.explain(picture.tobytes()),
+        lambda: fresh.fit([picture]),
+        lambda: fresh.fit(data[0] / "new", ["house"] * 30),
+    ):
+        with pytest.raises(HybridError, match="as a path"):
+            mistake()
+
+
+def test_a_correction_says_when_the_model_has_no_second_choice(data):
+    folder = data[0] / "reference"
+    explainer = Explainer(
+        lambda images: [{"house": 0.8, "shed": 0.1, "tent": 0.1} for _ in images],
+        annotations=folder / "scenes.jsonl",
+    ).fit(folder)
+    assert any("between shed, tent" in note for note in explainer.correct(HOUSE).notes)

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 from conftest import ROOT
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from hybrid.errors import HybridError
@@ -284,6 +284,7 @@ def test_another_stays_where_a_defined_type_could_be_the_same_object():
     st.text(st.characters(exclude_categories=["Cs"]), max_size=8)
     | st.from_regex(r"[a-z]{1,5}", fullmatch=True)
 )
+@example("\U000d8000")
 def test_any_name_survives_english_and_lpad(name):
     atom = "'" + "".join(f"\\x{ord(letter):x}\\" for letter in name) + "'"
     rules = Rules.from_lpad(

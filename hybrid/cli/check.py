@@ -34,7 +34,7 @@ def check(
     """Run rules on scenes, and compare their classes with the labels."""
     from hybrid.cli.inputs import read_rules_and_scenes
     from hybrid.logic.facts import Facts
-    from hybrid.notes import some
+    from hybrid.notes import note, some
 
     program, loaded, unknown = read_rules_and_scenes(rules, background, scenes, labels, min_score)
     pairs = list(zip(loaded, Facts(loaded).decide(program, uncertain=uncertain), strict=True))
@@ -45,6 +45,10 @@ def check(
         raise HybridError(
             f"{scenes}: --min-accuracy needs labels, and there are none. Add --labels."
         )
+
+    if stray := sorted({d.label for _, d in wrong} - {scene.label for scene, _ in labelled}):
+        astray = sum(decision.label in stray for _, decision in wrong)
+        note(f"no scene is labelled {some(stray)}, so {astray:,} such answers count as wrong.")
 
     listed = wrong if labelled else pairs
     lines = [

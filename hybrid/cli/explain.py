@@ -53,11 +53,14 @@ def explain(
 def _save_pictures(explanations: "list[Explanation]", out: Path) -> None:
     from hybrid.errors import HybridError
     from hybrid.formats.images import scene_ids
+    from hybrid.formats.names import is_image_name
     from hybrid.progress import track
 
     sources = [Path(str(explanation.image)) for explanation in explanations]
     if len(explanations) == 1 and out.suffix and not out.is_dir():
         targets = [out]
+    elif is_image_name(out.name) and not out.is_dir():
+        raise HybridError(f"{out}: for {len(explanations):,} images, --picture names a folder.")
     else:
         targets = [out / f"{name.replace('/', '-')}.explained.png" for name in scene_ids(sources)]
     kept = {path.resolve() for path in (*sources, *explanations[0].explainer.reference.paths)}

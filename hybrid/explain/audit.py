@@ -14,7 +14,7 @@ from hybrid.explain.confounds import hidden_shortcut
 from hybrid.explain.evidence import Evidence, Flags
 from hybrid.explain.findings import SHORTCUT, Audit, Finding, Rate
 from hybrid.explain.interventions import NO_PIXELS
-from hybrid.explain.mistakes import disagreements, error_groups
+from hybrid.explain.mistakes import MIN_ERRORS, disagreements, error_groups
 from hybrid.explain.reasons import NEGATIVE
 from hybrid.explain.refusals import no_rules, rival_wins
 from hybrid.explain.rivals import Rival
@@ -32,7 +32,7 @@ LEARNED_FROM = 1500
 """Images. More would hardly change a few short rules."""
 SMALLEST_CLASS = 4
 MOST_CLASSES = 30
-OFTEN_WRONG = 0.2
+SOMETIMES_WRONG, OFTEN_WRONG = 0.05, 0.2
 OBJECTS_FIT = 0.9
 """The precision and coverage from which a class is plainly about objects."""
 
@@ -117,8 +117,11 @@ def _unaccounted(census: Census, found: bool) -> list[str]:
             f"The labels ({some(true)}) share no name with the model's answers ({some(said)}). "
             "Spell them alike, or name the model's outputs with --classes."
         ]
-    if not found and (wrong := rate(census.wrong, census.labelled)).value >= OFTEN_WRONG:
+    wrong = rate(census.wrong, census.labelled)
+    if not found and wrong.value >= OFTEN_WRONG:
         return [f"The model is wrong on {wrong}, but no rule about objects says where."]
+    if not found and wrong.value >= SOMETIMES_WRONG and census.wrong.sum() < 2 * MIN_ERRORS:
+        return [f"The model is wrong on {wrong}: too few errors to show a cause. Add images."]
     return []
 
 

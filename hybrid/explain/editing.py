@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
@@ -278,6 +279,13 @@ def preview(
         notes.append(f"With no rules left, {some(released)} is for the network to decide.")
     if never := sorted(set(layer.closed).intersection(taken).difference(after)):
         notes.append(f"The rules give no reference image the class {some(never)}.")
+    rows = zip(verdicts, known.chances, known.said, strict=True)
+    denied = ((v, chances) for v, chances, said in rows if not v.given and said in v.kept)
+    if tied := sorted({name for v, chances in islice(denied, 200) for name in v.tied(chances)}):
+        notes.append(
+            f"Where the rules deny its answer, the model has no second choice between "
+            f"{some(tied)}, and the first is taken. Write rules for these classes too."
+        )
     if set(known.classes) <= set(layer.closed):
         unclaimed = sum(not verdict.given for verdict in verdicts)
         notes.append(

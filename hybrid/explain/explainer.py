@@ -27,7 +27,7 @@ from hybrid.explain.refusals import no_rule, rival_wins
 from hybrid.explain.reversal import Stock
 from hybrid.explain.rivals import Rivals
 from hybrid.explain.sight import Sight
-from hybrid.files import StrPath
+from hybrid.files import StrPath, as_path
 from hybrid.formats.images import as_shown, find_images, open_image
 from hybrid.formats.labels import labels_for
 from hybrid.logic.facts import ground
@@ -157,7 +157,7 @@ class Explainer:
                 self.model.predict([shown])[0],
                 self.sight.scene(shown),
             )
-        elif Path(image).is_dir():
+        elif as_path(image, "an image that is not a Pillow image").is_dir():
             raise HybridError(f"{image}: this is a folder. Use explain_all() for many images.")
         else:
             observation = self._observe_one(*find_images(image))

@@ -28,11 +28,14 @@ def error_groups(census: Census, explained: Flags) -> list[Finding]:
         errors = left & (census.said == label)
         if count < _fewest(census):
             break
+        # No image of the class itself can wrongly get it, so any rule for the labels would stand
+        # out against those, even for a model that guesses.
+        exposed = census.labelled & (census.truth != label)
         for rule in census.learn(errors, right, label, max_rules=3):
             holds = census.holds(rule) & census.labelled & ~explained
-            if not _stands_out(census, holds, errors):
+            if not all(_stands_out(census, holds, errors, of) for of in (census.labelled, exposed)):
                 continue
-            inside, outside = rate(errors, holds), rate(errors, census.labelled & ~holds)
+            inside, outside = rate(errors, exposed & holds), rate(errors, exposed & ~holds)
             truth = Counter(census.truth[errors & holds].tolist()).most_common(1)[0][0]
             rule = weighted(rule, round(inside.value, 2))
             findings.append(
@@ -40,8 +43,8 @@ def error_groups(census: Census, explained: Flags) -> list[Finding]:
                     ERRORS,
                     label,
                     f"The model does this, against the labels:\n{census.say(rule)}",
-                    f"Where the rule holds, it wrongly says {label} for {inside}, mostly of "
-                    f"images labelled {truth}. Elsewhere it does so for {outside}.",
+                    f"Of the images with another label, it says {label} for {inside} where the "
+                    f"rule holds, mostly of those labelled {truth}, and for {outside} elsewhere.",
                     inside,
                     outside,
                     census.examples(errors & holds),
@@ -60,7 +63,7 @@ def disagreements(census: Census, rules: Rules, label_rules: Rules) -> list[Find
     for label in dict.fromkeys((*rules.classes, *label_rules.classes)):
         group = parted & ((ours == label) | (theirs == label))
         errors = census.wrong & (census.said == ours)
-        if not _stands_out(census, group, errors):
+        if not _stands_out(census, group, errors, census.labelled):
             continue
         parted &= ~group
         own, true = (_about(label, program) for program in (rules, label_rules))
@@ -86,9 +89,9 @@ def _about(label: str, program: Rules) -> Rules:
     return sum((rule for rule in program if label in rule.classes), Rules()) or program
 
 
-def _stands_out(census: Census, group: Flags, errors: Flags) -> bool:
+def _stands_out(census: Census, group: Flags, errors: Flags, among: Flags) -> bool:
     """The group was described from the other images, so only held-out ones can confirm it."""
-    unseen = census.unseen & census.labelled
+    unseen = census.unseen & among
     return (
         int((errors & group).sum()) >= _fewest(census)
         and rate(errors, group).interval[0] >= MIN_RATE

@@ -11,7 +11,7 @@ from pathlib import Path
 from PIL import ExifTags, Image, ImageChops, ImageOps, UnidentifiedImageError
 
 from hybrid.errors import HybridError
-from hybrid.files import StrPath, walk
+from hybrid.files import StrPath, as_path, walk
 from hybrid.formats.names import is_image_name, match_names, scene_ids
 
 __all__ = ["find_images", "match_images", "open_image", "orientation", "scene_ids", "upright_size"]
@@ -25,7 +25,8 @@ FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "JPEG2000", "TGA"
 def find_images(paths: StrPath | Iterable[StrPath]) -> list[Path]:
     """The files among `paths`, and the images at any depth in the folders, each once."""
     found: list[Path] = []
-    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
+    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        path = as_path(given, "images")
         if path.is_dir():
             images = [file for file in walk(path) if is_image_name(file.name)]
             if not images:

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from hybrid.errors import HybridError
-from hybrid.files import StrPath, walk
+from hybrid.files import StrPath, as_path, walk
 from hybrid.formats.images import find_images, match_images
 from hybrid.formats.names import is_image_name, match_names
 from hybrid.formats.table import Table, read_table, write_table
@@ -26,7 +26,7 @@ ALIASES = {
 
 def read_labels(path: StrPath) -> dict[Path, str]:
     """Each image's absolute path and its label. A folder with a labels.csv stands for that file."""
-    path = Path(path)
+    path = as_path(path, "labels")
     if (path / "labels.csv").is_file():
         path /= "labels.csv"
     if path.is_dir():

@@ -65,6 +65,13 @@ class Verdict:
                 return best
         return next(iter(self.apply(chances)))
 
+    def tied(self, chances: Mapping[str, float]) -> list[str]:
+        """The classes that share the first place in `apply(chances)`, if several do."""
+        result = self.apply(chances)
+        best = max(result.values())
+        first = [name for name, chance in result.items() if chance == best]
+        return first if len(first) > 1 else []
+
     @cached_property
     def _soft(self) -> bool:
         return any(self.kept.values())

@@ -206,4 +206,8 @@ body_literal(Body, Sign, Literal) :-
 %   Text reads back as Program, whatever operators are defined.
 
 program_term(Program, Text) :-
-    format(string(Text), "~k", [Program]).
+    copy_term(Program, Named),
+    numbervars(Named, 0, _),
+    % The reader refuses the \x escape of a character that starts like a surrogate.
+    Options = [quoted(true), ignore_ops(true), numbervars(true), character_escapes_unicode(true)],
+    format(string(Text), "~W", [Named, Options]).
