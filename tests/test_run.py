@@ -21,7 +21,7 @@ chmod +x "$4/bin/python"
 def run(tmp_path):
     clone = tmp_path / "a clone"
     clone.mkdir()
-    for name in ("run", "environment.yml", "pyproject.toml"):
+    for name in ("run", "bootstrap.py", "environment.yml", "pyproject.toml"):
         shutil.copy(ROOT / name, clone)
     (tmp_path / "micromamba").write_text(MICROMAMBA)
     (tmp_path / "micromamba").chmod(0o755)
