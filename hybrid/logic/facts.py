@@ -64,10 +64,26 @@ class Facts:
 
         With `uncertain`, a detection's score is the probability that the object is there.
         """
-        if uncertain or rules.has_uncertain_concepts:
-            from hybrid.logic.problog import decide_uncertain
+        if not (uncertain or rules.has_uncertain_concepts):
+            return self._certain(rules)
+        from hybrid.logic.problog import decide_uncertain
 
+        if rules.has_uncertain_concepts:
             return decide_uncertain(rules, self.scenes, scores=uncertain)
+        # ProbLog takes a thousand times as long, so it gets only the scenes that need it.
+        decisions = self._certain(rules)
+        doubtful = {
+            index: scene
+            for index, scene in enumerate(self.scenes)
+            if any(part.score not in (None, 1) for part in scene.objects)
+        }
+        for index, decision in zip(
+            doubtful, decide_uncertain(rules, doubtful.values()), strict=True
+        ):
+            decisions[index] = decision
+        return decisions
+
+    def _certain(self, rules: Rules) -> list[Decision]:
         reply = call("api/inference", "decisions", self.handle, rules.term)
         outcomes = {
             tuple(fired): Decision(scores[0][0], scores[0][1], dict(scores), tuple(fired))
