@@ -19,7 +19,7 @@ from hybrid.scene import Scene
 if TYPE_CHECKING:
     from hybrid.explain.explanation import Explanation
 
-NO_PIXELS = "No interventions are possible: stored predictions cannot answer for an altered image."
+NO_PIXELS = "No interventions are possible: stored answers do not cover an altered image."
 NO_BOXES = "No interventions are possible: the objects have no boxes in this image's pixels."
 
 
