@@ -7,7 +7,8 @@ from itertools import cycle
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont
 
 from hybrid.perception.masks import decode_mask
-from hybrid.scene import Part
+from hybrid.perception.tags import place_tag
+from hybrid.scene import Box, Part
 
 SIDE = 640
 """The longer side of a picture."""
@@ -42,9 +43,15 @@ def outline(image: Image.Image, groups: Sequence[Sequence[Part]]) -> Image.Image
             picture.paste(ink, mask=edge)
         else:
             draw.rectangle(box, outline=ink, width=3)
-    taken: list[tuple[float, ...]] = []
+    font, boxes = ImageFont.load_default(16), [box for _, _, box in inks.values()]
+    tags: list[Box] = []
     for part, ink, box in inks.values():
-        taken.append(_tag(draw, part_name(part), ink, box, size, taken))
+        name = part_name(part)
+        tags.append(
+            tag := place_tag((draw.textlength(name, font) + 10, 22), box, size, tags, boxes)
+        )
+        draw.rounded_rectangle(tag, 4, fill=ink)
+        draw.text((tag[0] + 5, tag[1] + 11), name, fill="black", font=font, anchor="lm")
     return picture
 
 
@@ -60,33 +67,3 @@ def captioned(picture: Image.Image, paragraphs: Sequence[str]) -> Image.Image:
         draw.text((MARGIN, top), line, fill="#1c1c1e", font=font)
         top += height
     return sheet
-
-
-def _tag(
-    draw: ImageDraw.ImageDraw,
-    name: str,
-    ink: str,
-    box: Sequence[float],
-    size: tuple[int, int],
-    taken: Sequence[Sequence[float]],
-) -> tuple[float, ...]:
-    """Write `name` beside `box`, in the first place that is in the picture and hides no tag."""
-    font = ImageFont.load_default(16)
-    width, height = draw.textlength(name, font) + 10, 22
-    x1, y1, x2, y2 = box
-    middle = (y1 + y2 - height) / 2
-    corners = [(x2 + 4, middle), (x1 - width - 4, middle), (x1, y1 - height), (x1, y2)]
-    places = [(x, y, x + width, y + height) for x, y in corners]
-    left, top = max(min(x1, size[0] - width), 0), max(min(y1, size[1] - height), 0)
-    place = next(
-        (
-            (a, b, c, d)
-            for a, b, c, d in places
-            if min(a, b, size[0] - c, size[1] - d) >= 0
-            and not any(a < t[2] and t[0] < c and b < t[3] and t[1] < d for t in taken)
-        ),
-        (left, top, left + width, top + height),
-    )
-    draw.rounded_rectangle(place, 4, fill=ink)
-    draw.text((place[0] + 5, place[1] + height / 2), name, fill="black", font=font, anchor="lm")
-    return place

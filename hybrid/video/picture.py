@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from hybrid.formats.footage import Footage
+from hybrid.perception.tags import place_tag
 from hybrid.scene import Box
 from hybrid.tracks import Video
 from hybrid.video.chains import find_runs
@@ -130,28 +131,10 @@ def _key_frames(video: Video, moments: Sequence[int], inks: Mapping[str, str]) -
             draw.rectangle(boxes[name], outline=inks[name], width=3)
         tags: list[Box] = []
         for name in shown:
-            tags.append(_tag(draw, captions[name], inks[name], boxes[name], tags, shape))
+            width = draw.textlength(" ".join(captions[name].split()), ImageFont.load_default(12))
+            tag = place_tag((width + 6, 16), boxes[name], shape, tags, [boxes[n] for n in shown])
+            draw.rectangle(tag, inks[name])
+            _write(draw, tag[0] + 3, tag[1] + 8, captions[name], 12, anchor="lm")
+            tags.append(tag)
         frames.append(frame)
     return frames
-
-
-def _tag(
-    draw: ImageDraw.ImageDraw,
-    name: str,
-    ink: str,
-    box: Sequence[float],
-    others: Sequence[Box],
-    shape: tuple[int, int],
-) -> Box:
-    """Tag a box where no other tag is: the highest one above, and the rest below if they can."""
-    width = draw.textlength(" ".join(name.split()), ImageFont.load_default(12)) + 6
-    x = max(min(box[0], shape[0] - width), 0)
-    heights = (box[3], box[1] - 16, box[3] + 16, box[1] - 32) if others else (box[1] - 16,)
-
-    def clashes(y: float) -> int:
-        return sum(x < x2 and x1 < x + width and abs(y - y1) < 16 for x1, y1, x2, _ in others)
-
-    y = min((max(min(height, shape[1] - 16), 0) for height in heights), key=clashes)
-    draw.rectangle((x, y, x + width, y + 16), ink)
-    _write(draw, x + 3, y + 8, name, 12, anchor="lm")
-    return x, y, x + width, y + 16

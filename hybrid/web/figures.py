@@ -13,6 +13,7 @@ from hybrid.explain.explanation import Explanation
 from hybrid.explain.picture import part_name
 from hybrid.logic.rules import Rules
 from hybrid.perception.masks import decode_mask
+from hybrid.perception.tags import place_tag
 from hybrid.scene import Box, Part, Scene
 
 SIDE = 560
@@ -119,29 +120,14 @@ class Figure:
 
     def _tag(self, name: str, box: Box, taken: Sequence[Box]) -> Box:
         """The place around `box` where the tag hides least of other tags and objects."""
-        width, height = round(_FONT.getlength(name) + 14), TAG_HEIGHT
-        x1, y1, x2, y2 = box
-        centre, middle = (x1 + x2 - width) / 2, (y1 + y2 - height) / 2
-        corners = [(centre, y1 - height - 5), (centre, y2 + 5), (x2 + 5, middle)]
-        corners += [(x1 - width - 5, middle), (centre, middle), (x1, y1), (x2 - width, y2 - height)]
-        places = []
-        for x, y in corners:
-            x, y = max(min(x, self.width - width), 0), max(min(y, self.height - height), 0)
-            places.append((round(x), round(y), round(x) + width, round(y) + height))
+        size = round(_FONT.getlength(name) + 14), TAG_HEIGHT
         named = frozenset().union(*self._groups)
         objects = [
             [edge * self.scale for edge in part.box]
             for part in self.scene.objects
             if part.box and (part.id in named or not named)
         ]
-        return min(places, key=lambda place: 10 * _hidden(place, taken) + _hidden(place, objects))
-
-
-def _hidden(box: Box, others: Iterable[Sequence[float]]) -> float:
-    return sum(
-        max(min(box[2], x2) - max(box[0], x1), 0) * max(min(box[3], y2) - max(box[1], y1), 0)
-        for x1, y1, x2, y2 in others
-    )
+        return place_tag(size, box, (self.width, self.height), taken, objects)
 
 
 def encoded(image: Image.Image, side: int) -> tuple[bytes, str]:
