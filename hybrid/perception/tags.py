@@ -11,7 +11,7 @@ GAP = 5
 def place_tag(
     size: tuple[float, float],
     box: Edges,
-    frame: tuple[int, int],
+    frame: tuple[float, float],
     tags: Sequence[Edges],
     objects: Sequence[Edges],
 ) -> Box:

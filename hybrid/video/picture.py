@@ -131,8 +131,8 @@ def _key_frames(video: Video, moments: Sequence[int], inks: Mapping[str, str]) -
             draw.rectangle(boxes[name], outline=inks[name], width=3)
         tags: list[Box] = []
         for name in shown:
-            width = draw.textlength(" ".join(captions[name].split()), ImageFont.load_default(12))
-            tag = place_tag((width + 6, 16), boxes[name], shape, tags, [boxes[n] for n in shown])
+            length = draw.textlength(" ".join(captions[name].split()), ImageFont.load_default(12))
+            tag = place_tag((length + 6, 16), boxes[name], shape, tags, [boxes[n] for n in shown])
             draw.rectangle(tag, inks[name])
             _write(draw, tag[0] + 3, tag[1] + 8, captions[name], 12, anchor="lm")
             tags.append(tag)
