@@ -77,3 +77,12 @@ def swipl():
         return done.stdout
 
     return run
+
+
+@pytest.fixture(scope="module")
+def squeezenet():
+    import torch
+    from torchvision import models
+
+    torch.manual_seed(0)
+    return models.squeezenet1_1().eval()
