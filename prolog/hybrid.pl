@@ -23,7 +23,6 @@ they go in, one clause or English text serves too.
 ==
 */
 
-:- use_module(library(apply)).
 :- use_module(library(error)).
 :- use_module(library(lists)).
 :- use_module(hybrid/conditions, [rule_conditions/4]).
@@ -163,10 +162,3 @@ program(Rules, Program) :-
         text_program(Text, Program)
     ;   clauses_program([Rules], Program)
     ).
-
-program_clauses(Program, Clauses) :-
-    maplist(statement_clause, Program, Clauses).
-
-statement_clause(Statement, Clause) :-
-    program_lpad([Statement], Text),
-    term_string(Clause, Text).

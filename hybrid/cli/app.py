@@ -34,6 +34,7 @@ Labels = Annotated[
 Background = Annotated[
     Path | None, typer.Option(help="Rules that define your own types and relations.")
 ]
+Relations = Annotated[str | None, typer.Option(help='Use only these relations: "on,left_of".')]
 ModelSpec = Annotated[
     str,
     typer.Option(
@@ -55,6 +56,11 @@ LookFor = Annotated[
 Annotations = Annotated[
     Path | None, typer.Option(help="Annotations or a scene file, in place of a detector.")
 ]
+
+
+def relation_names(given: str | None) -> list[str] | None:
+    """The names in --relations, or None for every relation."""
+    return None if given is None else given.replace(",", " ").split()
 
 
 def show(document: Any, text: str, as_json: bool) -> None:

@@ -15,8 +15,10 @@ from hybrid.cli.app import (
     LookFor,
     MinScore,
     ModelSpec,
+    Relations,
     Seed,
     Style,
+    relation_names,
 )
 from hybrid.cli.model_options import Jobs, ModelKeywords, Scheduler, with_model_options
 from hybrid.scene import MIN_SCORE
@@ -36,9 +38,7 @@ def _fitter(
     look_for: LookFor = None,
     annotations: Annotations = None,
     min_score: MinScore = MIN_SCORE,
-    relations: Annotated[
-        str | None, typer.Option(help='Use only these relations: "on,left_of".')
-    ] = None,
+    relations: Relations = None,
     background: Background = None,
     style: Style = "paper",
     seed: Seed = 0,
@@ -57,7 +57,7 @@ def _fitter(
             annotations=annotations,
             look_for=look_for,
             min_score=min_score,
-            relations=None if relations is None else relations.replace(",", " ").split(),
+            relations=relation_names(relations),
             background=background,
             style=style,
             seed=seed,

@@ -6,7 +6,17 @@ from typing import Annotated
 
 import typer
 
-from hybrid.cli.app import Background, Json, Labels, MinScore, Style, app, show
+from hybrid.cli.app import (
+    Background,
+    Json,
+    Labels,
+    MinScore,
+    Relations,
+    Style,
+    app,
+    relation_names,
+    show,
+)
 from hybrid.errors import HybridError
 from hybrid.files import refuse_replacing
 from hybrid.scene import MIN_SCORE
@@ -17,9 +27,7 @@ def learn(
     scenes: Annotated[Path, typer.Argument(help="A scene file, annotations or a video folder.")],
     labels: Labels = None,
     target: Annotated[str | None, typer.Option(help="Learn rules for this class alone.")] = None,
-    relations: Annotated[
-        str | None, typer.Option(help='Use only these relations: "on,left_of".')
-    ] = None,
+    relations: Relations = None,
     background: Background = None,
     negation: Annotated[
         bool, typer.Option(help="Whether rules may say what a scene does not contain.")
@@ -55,7 +63,7 @@ def learn(
         learned = learning.learn(
             loaded,
             target=target,
-            relations=None if relations is None else relations.replace(",", " ").split(),
+            relations=relation_names(relations),
             background=concepts,
             negation=negation,
             max_rules=max_rules,

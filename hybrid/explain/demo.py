@@ -6,9 +6,9 @@ from pathlib import Path
 from hybrid.errors import HybridError
 from hybrid.explain.explainer import Explainer
 from hybrid.explain.explanation import Explanation
-from hybrid.files import atomic, shipped
+from hybrid.files import shipped
 from hybrid.notes import note
-from hybrid.perception.folders import check_replaceable, write_description
+from hybrid.perception.folders import replacing, write_description
 from hybrid.perception.generate import generate
 
 DESCRIPTION = "demo.json"
@@ -29,9 +29,7 @@ def has_detectron2() -> bool:
 
 def run(out: Path) -> list[Explanation]:
     """Explain a house and a near miss. `out` gets the model, the images and two pictures."""
-    check_replaceable(out, DESCRIPTION, "the folder of a demo")
-    with atomic(out) as draft:
-        draft.mkdir()
+    with replacing(out, DESCRIPTION, "the folder of a demo") as draft:
         scenes = generate("house", draft / "data", REFERENCE, SEED)
         shutil.copytree(shipped("datasets") / "house-classifier", draft / "model")
         for name in ("house.png", "other.png", "house.txt"):

@@ -19,7 +19,7 @@ from hybrid.formats.images import open_image
 from hybrid.formats.labels import read_labels
 from hybrid.perception.classifiers import load_model, top
 from hybrid.perception.drawing import TYPES, Picture
-from hybrid.perception.folders import check_replaceable, write_description
+from hybrid.perception.folders import replacing, write_description
 from hybrid.perception.generate import house, write_set
 from hybrid.perception.observe import predict_images
 
@@ -96,9 +96,7 @@ class Story:
 
 def run(out: Path) -> Story:
     """Tell the story. `out` gets the images, both models, both sentences and edit.png."""
-    check_replaceable(out, DESCRIPTION, "the folder of a demo")
-    with atomic(out) as draft:
-        draft.mkdir()
+    with replacing(out, DESCRIPTION, "the folder of a demo") as draft:
         (draft / ".gitignore").write_text("*\n")
     try:
         return _tell(out)

@@ -9,9 +9,9 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from hybrid.errors import HybridError
-from hybrid.files import StrPath, atomic, read_bytes
+from hybrid.files import StrPath, read_bytes
 from hybrid.logic.rules import Rules
-from hybrid.perception.folders import FORMAT, check_replaceable, write_description
+from hybrid.perception.folders import FORMAT, check_replaceable, replacing, write_description
 from hybrid.tracks import Video
 from hybrid.video.calculi import find_calculus
 from hybrid.video.cues import Cue
@@ -19,6 +19,7 @@ from hybrid.video.model import VideoExplainer, find_method
 from hybrid.video.notation import Pattern
 from hybrid.video.overruling import Overruling
 
+KIND = "a video model"
 DESCRIPTION, WEIGHTS, CHAINS, RULES = "video.json", "weights.safetensors", "chains.json", "rules.pl"
 
 
@@ -39,12 +40,11 @@ class _Description(msgspec.Struct):
 
 def check_destination(out: StrPath) -> None:
     """Refuse to replace anything but a video model."""
-    check_replaceable(out, DESCRIPTION, "a video model")
+    check_replaceable(out, DESCRIPTION, KIND)
 
 
 def save_model(model: VideoExplainer, out: StrPath) -> None:
     """Write a model folder, atomically."""
-    check_destination(out)
     recogniser, overruling = model.recogniser, model.overruling
     names = [field.name for field in fields(recogniser) if field.name != "vocabulary"]  # type: ignore[arg-type]
     arrays = {name: np.ascontiguousarray(getattr(recogniser, name)) for name in names}
@@ -52,8 +52,7 @@ def save_model(model: VideoExplainer, out: StrPath) -> None:
     about = _Description(
         model.method, calculi, model.clips, model.seed, model.classes, model.cues, taken
     )
-    with atomic(out) as draft:
-        draft.mkdir()
+    with replacing(out, DESCRIPTION, KIND) as draft:
         (draft / WEIGHTS).write_bytes(save(arrays))
         (draft / CHAINS).write_bytes(msgspec.json.encode(list(recogniser.vocabulary)))
         if overruling:

@@ -2,7 +2,6 @@
           [ decide/4,
             fired_rules/3,
             fired_scores/3,
-            ranked_scores/3,
             rule_match/3,
             rule_holds/2,
             unmet_literals/4
@@ -79,8 +78,6 @@ miss(Head, rule(Heads, _), Chance0, Chance) :-
     sum_list(Probabilities, Probability),
     Chance is Chance0 * (1 - Probability).
 
-%!  ranked_scores(+Program, +Own:list(pair), -Scores:list(pair)) is det.
-%
 %   Scores is Own, the Class-Score that rules give, with the chance that no class
 %   holds added to the Otherwise class, best first. Ties keep Own's order.
 

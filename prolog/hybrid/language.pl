@@ -2,6 +2,7 @@
           [ program_text/3,
             text_program/2,
             program_lpad/2,
+            program_clauses/2,
             clauses_program/2,
             equivalent/2,
             program_sentences/4,
@@ -149,6 +150,17 @@ checked(Statements, Program) :-
 program_lpad(Program, Text) :-
     maplist(statement_lpad, Program, Clauses),
     joined(Clauses, Text).
+
+%!  program_clauses(+Program, -Clauses) is det.
+%
+%   Clauses are Program's LPAD clauses, as terms.
+
+program_clauses(Program, Clauses) :-
+    maplist(statement_clause, Program, Clauses).
+
+statement_clause(Statement, Clause) :-
+    statement_lpad(Statement, Text),
+    term_string(Clause, Text).
 
 %!  clauses_program(+Clauses, -Program) is det.
 %

@@ -2,7 +2,6 @@
           [ scene_part/2,
             scene_frame/2,
             part_value/4,
-            part_relation/4,
             relation_source/3,
             related/3,
             relation_bits/3,
@@ -72,14 +71,6 @@ part_value(Scene, part(_, Box, Attributes), position, Where) :-
     \+ memberchk(position-_, Attributes),
     scene_frame(Scene, Frame),
     box_position(Where, Box, Frame).
-
-%!  part_relation(+Scene, +Name, +Subject, +Object) is nondet.
-%
-%   The two parts stand in the relation Name. Only a chain can hold more than once.
-
-part_relation(Scene, Name, Subject, Object) :-
-    relation_source(Scene, Name, Source),
-    related(Source, Subject, Object).
 
 %!  relation_source(+Scene, +Name, -Source) is semidet.
 %

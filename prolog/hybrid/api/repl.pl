@@ -8,7 +8,7 @@ Python writes the scenes and rules to a file of terms, which is read as data.
 
 :- use_module(library(aggregate), [aggregate_all/3]).
 :- use_module('../database').
-:- use_module('../language', [program_lpad/2]).
+:- use_module('../language', [program_clauses/2]).
 :- use_module(library(readutil), [read_file_to_terms/3]).
 :- use_module(library(lists), [member/2]).
 
@@ -41,8 +41,8 @@ open_session :-
 load(facts(Scene, Names, Labels)) :-
     assert_scene(Scene, Names, Labels).
 load(program(Program)) :-
-    forall(( member(Statement, Program), program_lpad([Statement], Text) ),
-           ( term_string(Clause, Text), assertz(loaded_rule(Clause)) )).
+    program_clauses(Program, Clauses),
+    forall(member(Clause, Clauses), assertz(loaded_rule(Clause))).
 
 hint('learn(R), say(R).', 'learn rules, and read them').
 hint('rules(R), lpad(R).', 'the rules that you gave').

@@ -1,4 +1,4 @@
-:- module(hybrid_learning_stages, [workspace/5, stage_search/4, workspace_grid/2, stages/2]).
+:- module(hybrid_learning_stages, [workspace/5, stage_search/4, stages/2]).
 :- encoding(utf8).
 
 /** <module> What the search may say, from the plainest to the richest
@@ -38,11 +38,6 @@ workspace(Scenes, Labels, Clock, Options, workspace(Data, Names, words(Tests, []
 
 scene_size(scene(_, _, Parts, _), Size) :-
     length(Parts, Size).
-
-%!  workspace_grid(+Workspace, -Grid) is det.
-
-workspace_grid(workspace(Data, _, _), Grid) :-
-    arg(3, Data, Grid).
 
 %!  stages(+Workspace, -Stages:list) is det.
 
