@@ -6,6 +6,9 @@ from dataclasses import dataclass, field, replace
 Box = tuple[float, float, float, float]
 """x1, y1, x2, y2 in pixels; y grows downwards."""
 
+Properties = Mapping[str, str | float]
+"""An attribute's name to a word or a number."""
+
 MIN_SCORE = 0.5
 """Detections that score less are left out, unless the user says otherwise."""
 
@@ -49,6 +52,8 @@ class Scene:
     relations: Mapping[str, tuple[tuple[str, str], ...]] = field(default_factory=dict)
     """Name to (subject, object) ids. A name given here, even with no pairs, is not derived."""
     chains: tuple[Chain, ...] = ()
+    properties: Properties = field(default_factory=dict)
+    """Of the whole image, such as its brightness."""
 
     def confident(self, min_score: float = MIN_SCORE) -> "Scene":
         """This scene without the detections that score under `min_score`."""

@@ -21,6 +21,17 @@ Finder = Callable[[list[Image.Image]], Sequence[Sequence[Part]]]
 
 
 @dataclass(frozen=True, slots=True)
+class Word:
+    """A type of region that a detector reports."""
+
+    name: str
+    background: bool
+    """False for the subject: what the model's classes are classes of."""
+    mass: bool = False
+    """Whether the name takes no article, as "ice" does not."""
+
+
+@dataclass(frozen=True, slots=True)
 class Detector:
     """Finds the objects in images."""
 
@@ -29,6 +40,8 @@ class Detector:
     fingerprint: str | None
     """Changes whenever the results could; None where that cannot be known."""
     find: Finder = field(repr=False, compare=False)
+    words: tuple[Word, ...] = ()
+    """Empty where the detector does not tell the subject from the background."""
 
     def detect(self, images: Sequence[Image.Image]) -> list[tuple[Part, ...]]:
         """For each image its parts, each with a box inside the image and a colour."""
