@@ -6,8 +6,35 @@ from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from hybrid.errors import HybridError
 from hybrid.scene import Box
+
+
+@dataclass(frozen=True, eq=False)
+class Clock:
+    """The times of two or more frames, both increasing. Other frames are evenly spaced."""
+
+    frames: np.ndarray
+    times: np.ndarray
+
+    @classmethod
+    def steady(cls, fps: float, first: int = 1) -> "Clock":
+        """`fps` frames a second, with frame `first` at 0 s."""
+        if not 0 < fps < np.inf:
+            raise HybridError(f"The frame rate (--fps) must be above 0, not {fps:g}.")
+        return cls(np.array([first, first + 1]), np.array([0, 1 / fps]))
+
+    @property
+    def fps(self) -> float:
+        """The mean frame rate."""
+        return float(np.ptp(self.frames) / np.ptp(self.times))
+
+    def seconds(self, frames: ArrayLike) -> np.ndarray:
+        """When each of these frames begins."""
+        known = np.clip(frames, self.frames[0], self.frames[-1])
+        return np.interp(known, self.frames, self.times) + (frames - known) / self.fps
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +65,26 @@ class Video:
     """The first and last frame, where more is known of them than the tracks show."""
     footage: Path | None = None
     """The video file that the tracks came from."""
-    fps: float | None = None
+    clock: Clock | None = None
+    """From a video file's timestamps, a time column or a frame rate; None if there was none."""
+
+    def seconds(self, frames: ArrayLike) -> np.ndarray:
+        """When a frame, or each of an array of them, begins. `frame + 1` gives its end."""
+        if self.clock is None:
+            raise HybridError(
+                f"{self.id}: these tracks do not say how long a frame lasts. "
+                "Give their frame rate with --fps, or add a column named seconds."
+            )
+        return self.clock.seconds(frames)
+
+    def with_fps(self, fps: float | None) -> "Video":
+        """This video at `fps` frames a second, unless it has a clock already."""
+        steady = None if fps is None else Clock.steady(fps, min(self.first, 1))
+        return replace(self, clock=self.clock or steady)
+
+    @property
+    def fps(self) -> float | None:
+        return self.clock.fps if self.clock else None
 
     @property
     def first(self) -> int:

@@ -88,7 +88,11 @@ def _axis(video: Video) -> tuple[np.ndarray, np.ndarray]:
     """The frames that have boxes, and the step of each: trackers often skip frames."""
     known = video.frames
     gaps = np.diff(known)
-    steps = (gaps / np.median(gaps)).round().clip(1, LONGEST_PAUSE) if len(gaps) else gaps
+    if not len(gaps):
+        return known, np.zeros(1, np.int64)
+    lengths = np.diff(video.seconds(known)) if video.clock else gaps
+    # A recording may hold one frame for seconds, during which nothing is missing from it.
+    steps = np.minimum((lengths / np.median(lengths)).round(), gaps).clip(1, LONGEST_PAUSE)
     return known, np.concatenate([[0], np.cumsum(steps)]).astype(np.int64)
 
 

@@ -29,12 +29,13 @@ def load_videos(
     look_for: str | Sequence[str] | None = None,
     rate: float = RATE,
     min_score: float = MIN_SCORE,
+    fps: float | None = None,
 ) -> list[Video]:
     """The videos in a video folder, a tracks file, a MOT file or a video file, or in a list.
 
     `types` names a MOT file's tracks: a mapping, a CSV of track,type, or one type for all.
     Each of `zones` is a Zone, a CSV of them, or `TYPE=X1,Y1,X2,Y2`. A video file needs a
-    `detector`, or things to `look_for`.
+    `detector`, or things to `look_for`. `fps` is the frame rate of tracks that state no times.
     """
     specs = [zones] if isinstance(zones, str | PathLike) else zones
     fixed = [z for spec in specs for z in ([spec] if isinstance(spec, Zone) else read_zones(spec))]
@@ -62,7 +63,7 @@ def load_videos(
         videos = [read_mot(source, _mot_types(types), min_score)]
     else:
         videos = read_tracks(source)
-    return [video.with_zones(fixed) for video in videos]
+    return [video.with_zones(fixed).with_fps(fps) for video in videos]
 
 
 def _is_mot(path: Path) -> bool:

@@ -19,7 +19,7 @@ from hybrid.perception.cache import Cache, key
 from hybrid.perception.detectors import Detector, load_detector
 from hybrid.progress import progress
 from hybrid.scene import Part
-from hybrid.tracks import Track, Video
+from hybrid.tracks import Clock, Track, Video
 
 USUAL_DETECTOR = "hf:facebook/detr-resnet-50"
 PATIENCE = 1.5
@@ -51,7 +51,8 @@ def track_video(
     types = sorted({part.type for _, parts in sightings for part in parts})
     tracks = (t for kind in types for t in _link(sightings, kind, footage.fps / step, min_score))
     span = sightings[0][0], sightings[-1][0]
-    return Video(path.stem, tuple(tracks), span=span, footage=path, fps=footage.fps)
+    clock = Clock.steady(footage.fps)
+    return Video(path.stem, tuple(tracks), span=span, footage=path, clock=clock)
 
 
 def _libraries() -> tuple[ModuleType, ModuleType]:
