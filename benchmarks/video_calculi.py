@@ -13,8 +13,8 @@ from statistics import median
 
 import numpy as np
 
-from hybrid.video.calculi import CALCULI
-from hybrid.video.poses import Poses
+from hybrid.video.chains.calculi import CALCULI
+from hybrid.video.chains.poses import Poses
 
 THEIRS = {
     **{name: name for name in ("rcc2", "rcc3", "rcc4", "rcc5", "rcc8")},

@@ -3,7 +3,7 @@
 
 /** <module> The English for the states of a relation chain
 
-The states are those of hybrid/video/calculi.py, and a test holds the two tables together.
+The states are those of hybrid/video/chains/calculi.py, and a test holds the two tables together.
 */
 
 %!  state_phrase(?State, ?Arity, ?Words) is nondet.

@@ -10,11 +10,11 @@ from hybrid.errors import HybridError
 from hybrid.logic.rules import Rules
 from hybrid.tracks import Track, Video
 from hybrid.video import find_chains, parse_chain, write_chain
-from hybrid.video.calculi import CALCULI, calculus_of, find_calculus, qdc
-from hybrid.video.events import chain_rules
-from hybrid.video.notation import Pattern
-from hybrid.video.poses import Poses
-from hybrid.video.scenes import rule_patterns
+from hybrid.video.chains.calculi import CALCULI, calculus_of, find_calculus, qdc
+from hybrid.video.chains.notation import Pattern
+from hybrid.video.chains.poses import Poses
+from hybrid.video.chains.scenes import rule_patterns
+from hybrid.video.finding import chain_rules
 
 SPACE = np.array([100.0, 100, 200, 200])
 

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from hybrid.errors import HybridError
+from hybrid.formats.table import write_table
 from hybrid.formats.tracks import write_tracks
-from hybrid.formats.videos import write_segments, write_video_folder
+from hybrid.formats.videos import write_video_folder
 from hybrid.logic.facts import Facts
 from hybrid.logic.rules import Rules
 from hybrid.tracks import Track, Video
@@ -145,7 +146,8 @@ def test_events_by_rule_by_chain_and_by_model(cli, demo, tmp_path):
     command = "video", "events", tmp_path / "tracks.csv", "--json"
     assert len(cli(*command, "--chain", "space-car-dc-po-ppi").json) == len(parked)
 
-    write_segments(tmp_path / "segments.csv", truth)
+    rows = [(s.video, s.start, s.end, s.action, " ".join(s.tracks)) for s in truth]
+    write_table(tmp_path / "segments.csv", ["video", "start", "end", "label", "tracks"], rows)
     assert cli("video", "train", tmp_path, "--segments", "--out", tmp_path / "m").status == 0
     other, truth = car_park(4000, bays=3, seed=3, pace=40)
     for model in demo[0] / "model", tmp_path / "m":

@@ -19,7 +19,7 @@ from hybrid.video import RATE
 if TYPE_CHECKING:
     from hybrid.logic.rules import Rules
     from hybrid.video.evaluation import Evaluation
-    from hybrid.video.explanation import VideoExplanation
+    from hybrid.video.recognisers.explanation import VideoExplanation
 
 commands = group("Recognise, explain and find actions in video.")
 app.add_typer(commands, name="video")
@@ -126,7 +126,7 @@ def train(
 ) -> None:
     """Learn to recognise the actions of labelled videos."""
     from hybrid.formats.videos import read_segments
-    from hybrid.video.segments import cut_segments
+    from hybrid.video.events.segments import cut_segments
     from hybrid.video.storage import check_destination
 
     check_destination(out)
@@ -224,7 +224,7 @@ def events(
 ) -> None:
     """Find what happens in a long video, when, and between which tracks."""
     from hybrid.formats.videos import read_segments
-    from hybrid.video.events import BACKGROUND, chain_rules
+    from hybrid.video.finding import BACKGROUND, chain_rules
 
     if [model, rules, chain].count(None) != 2:
         raise HybridError("Say what to look for with one of --rules, --model and --chain.")

@@ -7,18 +7,18 @@ RATE = 5.0
 """The frames of a video file that are looked at in each second."""
 
 _HOMES = {
-    "Event": "events",
+    "Event": "finding",
     "VideoExplainer": "model",
-    "VideoExplanation": "explanation",
+    "VideoExplanation": "recognisers.explanation",
     "correct": "correction",
     "evaluate": "evaluation",
-    "find_chains": "listing",
-    "find_events": "events",
-    "load_video_scenes": "scenes",
+    "find_chains": "chains.listing",
+    "find_events": "finding",
+    "load_video_scenes": "chains.scenes",
     "load_videos": "sources",
-    "parse_chain": "notation",
-    "score_events": "segments",
-    "write_chain": "notation",
+    "parse_chain": "chains.notation",
+    "score_events": "events.segments",
+    "write_chain": "chains.notation",
 }
 __all__ = list(_HOMES)
 

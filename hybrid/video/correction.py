@@ -10,9 +10,9 @@ from hybrid.logic.layer import Layer, taken_over
 from hybrid.logic.rules import Rules
 from hybrid.notes import note, some
 from hybrid.progress import track
+from hybrid.video.chains.scenes import rules_about
 from hybrid.video.model import VideoExplainer
-from hybrid.video.overruling import Overruling
-from hybrid.video.scenes import rules_about
+from hybrid.video.recognisers.overruling import Overruling
 from hybrid.video.sources import Source, load_videos
 from hybrid.video.storage import check_destination
 

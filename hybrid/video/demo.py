@@ -9,8 +9,8 @@ from hybrid.files import atomic
 from hybrid.formats.videos import Segment, write_video_folder
 from hybrid.perception.folders import check_replaceable, write_description
 from hybrid.tracks import Track, Video
-from hybrid.video.explanation import VideoExplanation
 from hybrid.video.model import VideoExplainer
+from hybrid.video.recognisers.explanation import VideoExplanation
 
 ROUTES = {
     "parking": [(-2.2, 1.8), (-0.5, 1.6), (0, 0), (0, 0)],

@@ -14,10 +14,10 @@ from hybrid.errors import HybridError
 from hybrid.files import StrPath
 from hybrid.formats.explanations import read_explanations
 from hybrid.progress import track
-from hybrid.video.explanation import ranked
+from hybrid.video.chains.notation import Pattern
 from hybrid.video.model import VideoExplainer, find_method, labelled
-from hybrid.video.notation import Pattern
-from hybrid.video.observation import Observation
+from hybrid.video.recognisers.explanation import ranked
+from hybrid.video.recognisers.observation import Observation
 from hybrid.video.sources import Source, load_videos
 
 FOLDS = 10

@@ -13,12 +13,12 @@ from hybrid.logic.rules import Rules
 from hybrid.notes import note, some
 from hybrid.progress import track
 from hybrid.tracks import Video
-from hybrid.video.calculi import find_calculi
-from hybrid.video.chains import check_clips
-from hybrid.video.cues import Cue, choose_cues
-from hybrid.video.explanation import TOP, VideoExplanation, rule_for, top_reasons
-from hybrid.video.observation import Examples, Observation, Recogniser
-from hybrid.video.overruling import Overruling
+from hybrid.video.chains.calculi import find_calculi
+from hybrid.video.chains.runs import check_clips
+from hybrid.video.events.cues import Cue, choose_cues
+from hybrid.video.recognisers.explanation import TOP, VideoExplanation, rule_for, top_reasons
+from hybrid.video.recognisers.observation import Examples, Observation, Recogniser
+from hybrid.video.recognisers.overruling import Overruling
 from hybrid.video.sources import Source, load_videos
 
 METHODS = {
@@ -37,7 +37,7 @@ def find_method(name: str) -> type[Recogniser]:
     if name not in METHODS:
         raise HybridError(f'There is no method "{name}". Choose from {", ".join(METHODS)}.')
     module, _, attribute = METHODS[name].partition(":")
-    return getattr(importlib.import_module(f"hybrid.video.{module}"), attribute)
+    return getattr(importlib.import_module(f"hybrid.video.recognisers.{module}"), attribute)
 
 
 class VideoExplainer:

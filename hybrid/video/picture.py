@@ -11,9 +11,9 @@ from hybrid.formats.footage import Footage
 from hybrid.perception.tags import place_tag
 from hybrid.scene import Box
 from hybrid.tracks import Video
-from hybrid.video.chains import find_runs
-from hybrid.video.explanation import MINOR, Reason, VideoExplanation
-from hybrid.video.poses import Timeline
+from hybrid.video.chains.poses import Timeline
+from hybrid.video.chains.runs import find_runs
+from hybrid.video.recognisers.explanation import MINOR, Reason, VideoExplanation
 
 WIDTH, MARGIN, LABELS = 1100, 20, 330
 KEY_FRAMES, MOST_ROWS, ROW = 3, 12, 44

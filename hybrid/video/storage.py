@@ -13,11 +13,11 @@ from hybrid.files import StrPath, read_bytes
 from hybrid.logic.rules import Rules
 from hybrid.perception.folders import FORMAT, check_replaceable, replacing, write_description
 from hybrid.tracks import Video
-from hybrid.video.calculi import find_calculus
-from hybrid.video.cues import Cue
+from hybrid.video.chains.calculi import find_calculus
+from hybrid.video.chains.notation import Pattern
+from hybrid.video.events.cues import Cue
 from hybrid.video.model import VideoExplainer, find_method
-from hybrid.video.notation import Pattern
-from hybrid.video.overruling import Overruling
+from hybrid.video.recognisers.overruling import Overruling
 
 KIND = "a video model"
 DESCRIPTION, WEIGHTS, CHAINS, RULES = "video.json", "weights.safetensors", "chains.json", "rules.pl"

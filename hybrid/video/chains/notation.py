@@ -10,7 +10,7 @@ from lark import Lark, UnexpectedInput
 
 from hybrid.errors import HybridError
 from hybrid.files import shipped
-from hybrid.video.calculi import calculus_of, find_calculus
+from hybrid.video.chains.calculi import calculus_of, find_calculus
 
 ANY = ""
 """Stands for any type in a pattern; no track has an empty type."""

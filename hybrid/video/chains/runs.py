@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hybrid.errors import HybridError
-from hybrid.video.calculi import CALCULI, Calculus
-from hybrid.video.poses import IN_SIGHT, LOST, Poses, Timeline
+from hybrid.video.chains.calculi import CALCULI, Calculus
+from hybrid.video.chains.poses import IN_SIGHT, LOST, Poses, Timeline
 
 LENGTH = 3
 """The most states in a chain, unless the user says otherwise."""

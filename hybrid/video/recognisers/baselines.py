@@ -7,8 +7,8 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy.special import softmax
 
-from hybrid.video.notation import Pattern
-from hybrid.video.observation import INNER_FOLDS, Examples, Observation, Salient
+from hybrid.video.chains.notation import Pattern
+from hybrid.video.recognisers.observation import INNER_FOLDS, Examples, Observation, Salient
 
 ETAS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 TAUS = np.linspace(0, 0.9, 10)

@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from hybrid.errors import HybridError
-from hybrid.video.notation import Pattern
-from hybrid.video.observation import INNER_FOLDS, Examples, Observation, Salient
+from hybrid.video.chains.notation import Pattern
+from hybrid.video.recognisers.observation import INNER_FOLDS, Examples, Observation, Salient
 
 # The paper gives none of these.
 HIDDEN = 64

@@ -9,10 +9,10 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 
 from hybrid.tracks import Video
-from hybrid.video.calculi import CALCULI, Calculus
-from hybrid.video.chains import Occurrence, all_runs, clips_of
-from hybrid.video.notation import Pattern
-from hybrid.video.poses import Timeline
+from hybrid.video.chains.calculi import CALCULI, Calculus
+from hybrid.video.chains.notation import Pattern
+from hybrid.video.chains.poses import Timeline
+from hybrid.video.chains.runs import Occurrence, all_runs, clips_of
 
 INNER_FOLDS = 3
 """The folds of the training videos on which a method chooses its settings."""

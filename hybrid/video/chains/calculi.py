@@ -12,7 +12,7 @@ from functools import cache, partial
 import numpy as np
 
 from hybrid.errors import HybridError
-from hybrid.video.poses import ABSENT, Poses
+from hybrid.video.chains.poses import ABSENT, Poses
 
 Relate = Callable[[Poses, Poses, int], np.ndarray]
 

@@ -9,9 +9,9 @@ from hybrid.logic.bridge import call
 from hybrid.logic.facts import scene_term
 from hybrid.logic.rules import Rules
 from hybrid.tracks import Video
-from hybrid.video.chains import Occurrence
-from hybrid.video.poses import Timeline
-from hybrid.video.scenes import as_scene, find_patterns, rule_patterns
+from hybrid.video.chains.poses import Timeline
+from hybrid.video.chains.runs import Occurrence
+from hybrid.video.chains.scenes import as_scene, find_patterns, rule_patterns
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 from hybrid.logic.bridge import Term, call
 from hybrid.logic.rules import Rules
 from hybrid.tracks import Video
-from hybrid.video.calculi import calculus_of
-from hybrid.video.chains import Occurrence
-from hybrid.video.notation import write_chain
-from hybrid.video.observation import Observation, Salient, pattern_of
-from hybrid.video.poses import Timeline
-from hybrid.video.scenes import find_patterns
+from hybrid.video.chains.calculi import calculus_of
+from hybrid.video.chains.notation import write_chain
+from hybrid.video.chains.poses import Timeline
+from hybrid.video.chains.runs import Occurrence
+from hybrid.video.chains.scenes import find_patterns
+from hybrid.video.recognisers.observation import Observation, Salient, pattern_of
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from functools import cache, partial
 
 from hybrid.errors import HybridError
-from hybrid.video.calculi import find_calculi
-from hybrid.video.chains import LENGTH, all_runs, check_clips, clips_of
-from hybrid.video.notation import write_chain
-from hybrid.video.observation import pattern_of
-from hybrid.video.poses import Timeline
+from hybrid.video.chains.calculi import find_calculi
+from hybrid.video.chains.notation import write_chain
+from hybrid.video.chains.poses import Timeline
+from hybrid.video.chains.runs import LENGTH, all_runs, check_clips, clips_of
+from hybrid.video.recognisers.observation import pattern_of
 from hybrid.video.sources import Source, load_videos
 
 

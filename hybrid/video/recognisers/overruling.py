@@ -8,11 +8,11 @@ from hybrid.logic.facts import Facts
 from hybrid.logic.layer import Layer
 from hybrid.logic.rules import Rules
 from hybrid.tracks import Video
-from hybrid.video.explanation import Reason
-from hybrid.video.matches import find_matches
-from hybrid.video.notation import Pattern
-from hybrid.video.observation import Observation
-from hybrid.video.scenes import rule_patterns, scene_for
+from hybrid.video.chains.matches import find_matches
+from hybrid.video.chains.notation import Pattern
+from hybrid.video.chains.scenes import rule_patterns, scene_for
+from hybrid.video.recognisers.explanation import Reason
+from hybrid.video.recognisers.observation import Observation
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,10 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.special import logsumexp, softmax
 
-from hybrid.video.calculi import EVERYDAY
-from hybrid.video.chains import Occurrence
-from hybrid.video.notation import ANY, Pattern
-from hybrid.video.observation import INNER_FOLDS, Examples, Observation, Salient
+from hybrid.video.chains.calculi import EVERYDAY
+from hybrid.video.chains.notation import ANY, Pattern
+from hybrid.video.chains.runs import Occurrence
+from hybrid.video.recognisers.observation import INNER_FOLDS, Examples, Observation, Salient
 
 IDLE = 0.25
 """The weight of a track that stays in one place, beside one that ranges widely."""

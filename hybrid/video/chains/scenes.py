@@ -18,7 +18,7 @@ from hybrid.notes import note
 from hybrid.progress import track
 from hybrid.scene import Chain, Part, Scene
 from hybrid.tracks import Video
-from hybrid.video.calculi import (
+from hybrid.video.chains.calculi import (
     CALCULI,
     EVERYDAY,
     Calculus,
@@ -26,9 +26,9 @@ from hybrid.video.calculi import (
     find_calculi,
     find_calculus,
 )
-from hybrid.video.chains import Occurrence, all_runs, find_runs, pairs_of
-from hybrid.video.notation import ANY, Pattern
-from hybrid.video.poses import Timeline
+from hybrid.video.chains.notation import ANY, Pattern
+from hybrid.video.chains.poses import Timeline
+from hybrid.video.chains.runs import Occurrence, all_runs, find_runs, pairs_of
 
 _TEXT = re.compile(r"\bif\s.*\sthen\s|:-|\n|^[^./]+ [^./]+\.?$", re.IGNORECASE)
 """What tells rules themselves, even faulty ones, from the name of a file that is missing."""

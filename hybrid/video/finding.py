@@ -14,16 +14,16 @@ from hybrid.logic.bridge import Term, call
 from hybrid.logic.rules import Rules
 from hybrid.progress import track
 from hybrid.tracks import Track, Video
-from hybrid.video.calculi import CALCULI
-from hybrid.video.chains import Occurrence
-from hybrid.video.cues import Cue
-from hybrid.video.explanation import TOP, rule_for, top_reasons
-from hybrid.video.matches import Match, find_matches
+from hybrid.video.chains.calculi import CALCULI
+from hybrid.video.chains.matches import Match, find_matches
+from hybrid.video.chains.notation import Pattern
+from hybrid.video.chains.poses import Poses, Timeline
+from hybrid.video.chains.runs import Occurrence
+from hybrid.video.chains.scenes import find_patterns, rules_about
+from hybrid.video.events.cues import Cue
 from hybrid.video.model import VideoExplainer
-from hybrid.video.notation import Pattern
-from hybrid.video.observation import pattern_of
-from hybrid.video.poses import Poses, Timeline
-from hybrid.video.scenes import find_patterns, rules_about
+from hybrid.video.recognisers.explanation import TOP, rule_for, top_reasons
+from hybrid.video.recognisers.observation import pattern_of
 from hybrid.video.sources import Source, load_videos
 
 BACKGROUND = ("background", "idle", "no_action", "none", "nothing", "other")

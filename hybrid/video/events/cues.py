@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hybrid.video.calculi import find_calculus
-from hybrid.video.chains import Occurrence
-from hybrid.video.notation import Pattern
-from hybrid.video.observation import Examples
+from hybrid.video.chains.calculi import find_calculus
+from hybrid.video.chains.notation import Pattern
+from hybrid.video.chains.runs import Occurrence
+from hybrid.video.recognisers.observation import Examples
 
 MOST_CUES = 12
 """For one action."""

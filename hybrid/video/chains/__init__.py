@@ -1,0 +1,1 @@
+"""From tracks to relation chains, and from chains to the facts that rules test."""

@@ -1,0 +1,1 @@
+"""Our own recognisers, which name the action of a clip from its chains."""
