@@ -23,8 +23,7 @@ from typing import Any
 from PIL import Image
 
 from hybrid import Explainer, Scene
-from hybrid.explain import finetuning
-from hybrid.explain.correction import correct
+from hybrid.explain.correction import correct, finetuning
 from hybrid.explain.editing import baseline, preview
 from hybrid.explain.story import COLOURS, any_house, blue_house
 from hybrid.formats.images import open_image

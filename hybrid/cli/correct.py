@@ -54,8 +54,8 @@ def allow(
     as_json: Json = False,
 ) -> None:
     """Let a corrected model from elsewhere run the Python code that it names."""
-    from hybrid.explain import consent
-    from hybrid.explain.storage import named_code
+    from hybrid.explain.correction import consent
+    from hybrid.explain.correction.storage import named_code
 
     specs = named_code(model)
     for spec in specs:

@@ -54,7 +54,7 @@ def edit(
     explainer = fit(labels)
     words, new = editing.vocabulary(explainer), new_word or ()
     if image:
-        result = editing.edit(explainer.explain(image), edited, new_words=new)
+        result = explainer.explain(image).edit(edited, new_words=new)
         show(result.to_json(), str(result), as_json)
         return
     after = read_rules(edited, words, new).given(explainer.background)

@@ -8,7 +8,7 @@ from hybrid.perception.classifiers.options import ModelOptions
 
 
 def _corrected(folder: Path, description: dict[str, Any], options: ModelOptions) -> Classifier:
-    from hybrid.explain.storage import load_corrected
+    from hybrid.explain.correction.storage import load_corrected
 
     return load_corrected(folder, description, options)
 

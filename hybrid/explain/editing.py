@@ -1,35 +1,44 @@
 """What other rules would do to the reference images, quickly enough for every keystroke."""
 
-import time
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 from weakref import WeakKeyDictionary
 
-from hybrid.errors import HybridError
-from hybrid.explain.evidence import Evidence
-from hybrid.explain.explanation import Explanation
-from hybrid.explain.layer import unlayered
-from hybrid.explain.reasons import MOST_IMAGES, Reason
 from hybrid.explain.reference import Reference
+from hybrid.explain.sight import Sight
 from hybrid.explain.wording import Written, read_original, read_rules
 from hybrid.logic.changes import Difference
 from hybrid.logic.layer import UNCLAIMED, Layer, taken_over
 from hybrid.logic.rules import Rules
 from hybrid.logic.vocabulary import Vocabulary
 from hybrid.notes import some
-from hybrid.perception.classifiers import top
+from hybrid.perception.classifiers import Classifier, top
 from hybrid.perception.observe import predict_images
-
-if TYPE_CHECKING:
-    from hybrid.explain.explainer import Explainer
 
 LISTED = 8
 """The most changed images that a person is shown; JSON has them all."""
+
+
+class Fitted(Protocol):
+    """What editing and correcting use of an `Explainer`."""
+
+    model: Classifier
+    sight: Sight
+    background: Rules | None
+    seed: int
+
+    @property
+    def reference(self) -> Reference: ...
+
+
+def unlayered(model: Classifier) -> tuple[Classifier, Layer]:
+    """The model beneath any rules, and those rules."""
+    return getattr(model, "base", model), getattr(model, "layer", Layer())
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,52 +161,6 @@ class Preview:
         return "\n".join([*lines, *self.notes])
 
 
-@dataclass(frozen=True, kw_only=True)
-class Edit(Explanation):
-    """An explanation with other rules. `prediction` is still the uncorrected model's."""
-
-    since: Rules | None = field(repr=False)
-    """The rules that were edited."""
-    difference: Difference = field(repr=False)
-    preview: Preview = field(repr=False)
-    new_words: tuple[str, ...] = field(default=(), repr=False)
-
-    @property
-    def added(self) -> tuple[str, ...]:
-        """The English of the conditions that are new."""
-        return self.difference.added
-
-    @property
-    def removed(self) -> tuple[str, ...]:
-        """The English of the conditions that are gone."""
-        return self.difference.removed
-
-    @property
-    def changes(self) -> tuple[Change, ...]:
-        """The reference images whose class `correct` would change."""
-        return self.preview.changes
-
-    @property
-    def changed(self) -> int:
-        """How many there are."""
-        return self.preview.changed
-
-    def correct(self, out: Any = None, **options: Any) -> Any:
-        """Make the corrected model; the options are those of `correction.correct`."""
-        from hybrid.explain.correction import correct
-
-        options = {"since": self.since, "new_words": self.new_words, **options}
-        return correct(self.explainer, self.rules or Rules(), out, **options)
-
-    def to_json(self) -> dict[str, Any]:
-        """That of an explanation, with the conditions and the images that change."""
-        wording = edit_json(self.since, self.difference, self.explainer.style)
-        return super().to_json() | wording | self.preview.to_json()
-
-    def __str__(self) -> str:
-        return "\n".join([super().__str__(), *describe(self.difference), str(self.preview)])
-
-
 @dataclass(frozen=True)
 class Baseline:
     """All that previews need and that no edit changes."""
@@ -214,23 +177,23 @@ class Baseline:
     vocabulary: Vocabulary
 
 
-_BASELINES: "WeakKeyDictionary[Explainer, Baseline]" = WeakKeyDictionary()
+_BASELINES: "WeakKeyDictionary[Fitted, Baseline]" = WeakKeyDictionary()
 
 
-def baseline(explainer: "Explainer") -> Baseline:
+def baseline(fitted: Fitted) -> Baseline:
     """Worked out once for each fit. Call it early to spare the first preview the wait."""
-    reference = explainer.reference
-    if (known := _BASELINES.get(explainer)) and known.reference is reference:
+    reference = fitted.reference
+    if (known := _BASELINES.get(fitted)) and known.reference is reference:
         return known
-    base, earlier = unlayered(explainer.model)
+    base, earlier = unlayered(fitted.model)
     chances = reference.scores
-    if base is not explainer.model:
+    if base is not fitted.model:
         paths = reference.paths
         chances = tuple(predict_images(base, paths, required=set(paths)).values())
     named = (name for answer in chances for name in answer)
-    classes = tuple(dict.fromkeys([*(explainer.model.classes or ()), *named]))
+    classes = tuple(dict.fromkeys([*(fitted.model.classes or ()), *named]))
     defined = [rule for rule in earlier.rules if not rule.classes]
-    concepts = explainer.background
+    concepts = fitted.background
     seen = Vocabulary.of(
         reference.scenes,
         {*classes, *filter(None, reference.truths)},
@@ -239,17 +202,17 @@ def baseline(explainer: "Explainer") -> Baseline:
     said = tuple(top(answer)[0] for answer in chances)
     reference.facts.decide(Rules())
     found = Baseline(reference, chances, said, classes, earlier, concepts, seen)
-    _BASELINES[explainer] = found
+    _BASELINES[fitted] = found
     return found
 
 
-def vocabulary(explainer: "Explainer") -> Vocabulary:
+def vocabulary(fitted: Fitted) -> Vocabulary:
     """The words that rules for this model may use."""
-    return baseline(explainer).vocabulary
+    return baseline(fitted).vocabulary
 
 
 def preview(
-    explainer: "Explainer",
+    fitted: Fitted,
     rules: Written,
     *,
     since: Written | None = None,
@@ -259,7 +222,7 @@ def preview(
 
     A word that no reference image has is refused, unless it is among `new_words`.
     """
-    known = baseline(explainer)
+    known = baseline(fitted)
     edited = read_rules(rules, known.vocabulary, new_words)
     original = None if since is None else read_original(since, known.vocabulary)
     notes = [
@@ -295,30 +258,6 @@ def preview(
     return Preview(known.reference, after, layer, taken, tuple(notes))
 
 
-def edit(explanation: Explanation, text: Written, *, new_words: Iterable[str] = ()) -> Edit:
-    """`explanation` with the rules in `text`. An edit of an edit is compared with the first."""
-    started = time.perf_counter()
-    explainer, label = explanation.explainer, explanation.prediction
-    rules = read_rules(text, vocabulary(explainer), new_words).given(explainer.background)
-    if not len(rules):
-        raise HybridError('The edit has no rule. One starts "If an object contains".')
-    since = explanation.since if isinstance(explanation, Edit) else explanation.rules
-    evidence = _evidence(explanation, rules)
-    bare = Explanation(
-        explanation.image, label, explanation.probability, "", explanation.scene, explainer
-    )
-    grounded = explainer._grounded(bare, Reason(rules, False, evidence))
-    shared = {item.name: getattr(grounded, item.name) for item in fields(Explanation)}
-    shared.update(evidence=evidence, seconds=time.perf_counter() - started)
-    return Edit(
-        **shared,
-        since=since,
-        difference=(since or Rules()).diff(rules),
-        preview=preview(explainer, rules, since=since, new_words=new_words),
-        new_words=tuple(new_words),
-    )
-
-
 def edit_json(since: Rules | None, difference: Difference, style: str) -> dict[str, Any]:
     """The English that was edited, and the conditions that are added and removed."""
     return {
@@ -334,21 +273,3 @@ def describe(difference: Difference) -> list[str]:
         *(f"Removed: {text}" for text in difference.removed),
         *(f"Added: {text}" for text in difference.added),
     ]
-
-
-def _evidence(explanation: Explanation, rules: Rules) -> Evidence:
-    """As the explainer measures its own, for rules that may also veto, or give other classes."""
-    explainer, label, image = explanation.explainer, explanation.prediction, explanation.image
-    reference = explainer.reference
-    program = explainer.reasoner.runnable(rules)
-    verdicts = Layer.of(program).verdicts(reference.facts)
-    by_default = rules.otherwise == label or (label == UNCLAIMED and label not in rules.classes)
-    own = explainer._groups.get(image.absolute()) if isinstance(image, Path) else None
-    return Evidence.of(
-        (
-            verdicts[i].given in (None, label) if by_default else label in verdicts[i].scores,
-            reference.predictions[i] == label,
-        )
-        for i in reference.thinned(reference.held_out, MOST_IMAGES)
-        if i != own
-    )

@@ -16,10 +16,10 @@ from PIL import Image
 from hybrid.errors import HybridError
 from hybrid.explain.census import Census
 from hybrid.explain.confounds import followed_rule
+from hybrid.explain.correction.layer import with_sight
 from hybrid.explain.duplicates import duplicate_groups
 from hybrid.explain.effects import Interventions
 from hybrid.explain.explanation import Explanation
-from hybrid.explain.layer import with_sight
 from hybrid.explain.looks import look_at
 from hybrid.explain.reasons import NEGATIVE, PREPARED_CLASSES, Reason, Reasoner
 from hybrid.explain.reference import Reference

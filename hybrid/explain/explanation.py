@@ -19,7 +19,7 @@ from hybrid.logic.rules import Rules
 from hybrid.scene import Part, Scene
 
 if TYPE_CHECKING:
-    from hybrid.explain.editing import Edit
+    from hybrid.explain.edited import Edit
     from hybrid.explain.explainer import Explainer
 
 
@@ -74,7 +74,7 @@ class Explanation:
 
     def edit(self, text: str, *, new_words: Sequence[str] = ()) -> "Edit":
         """This explanation with other rules, and what the change does to the reference images."""
-        from hybrid.explain.editing import edit
+        from hybrid.explain.edited import edit
 
         return edit(self, text, new_words=new_words)
 

@@ -10,7 +10,7 @@ from typing import Any
 from hybrid.errors import HybridError
 from hybrid.explain.correction import Correction
 from hybrid.explain.demo import DESCRIPTION, has_detectron2
-from hybrid.explain.editing import Edit
+from hybrid.explain.edited import Edit
 from hybrid.explain.explainer import Explainer
 from hybrid.explain.explanation import Explanation
 from hybrid.explain.poster import Panel, poster

@@ -8,12 +8,11 @@ from pathlib import Path
 
 from hybrid.errors import HybridError
 from hybrid.explain.correction import Correction, correct
-from hybrid.explain.editing import Preview, baseline, preview
+from hybrid.explain.correction.storage import check_storable
+from hybrid.explain.editing import Preview, baseline, preview, unlayered
 from hybrid.explain.effects import Interventions
 from hybrid.explain.explainer import Explainer
 from hybrid.explain.explanation import Explanation
-from hybrid.explain.layer import unlayered
-from hybrid.explain.storage import check_storable
 from hybrid.explain.wording import read_original, read_rules, widened
 from hybrid.files import StrPath
 from hybrid.logic.changes import Difference

@@ -94,11 +94,6 @@ class LayeredClassifier(Classifier):
         return [Probabilities(v.apply(c)) for v, c in zip(verdicts, chances, strict=True)]
 
 
-def unlayered(model: Classifier) -> tuple[Classifier, Layer]:
-    """The model beneath any rules, and those rules."""
-    return (model.base, model.layer) if isinstance(model, LayeredClassifier) else (model, Layer())
-
-
 def with_sight(model: Classifier, sight: Sight) -> Classifier:
     """`model`, as an explainer with this sight runs it.
 

@@ -3,19 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hybrid.errors import HybridError
-from hybrid.explain.editing import Preview, baseline, preview
-from hybrid.explain.layer import LayeredClassifier, unlayered
-from hybrid.explain.storage import check_storable, save_corrected
+from hybrid.explain.correction.layer import LayeredClassifier
+from hybrid.explain.correction.storage import check_storable, save_corrected
+from hybrid.explain.editing import Fitted, Preview, baseline, preview, unlayered
 from hybrid.explain.wording import Written, widened
 from hybrid.files import StrPath
 from hybrid.perception.classifiers import Classifier, top
 from hybrid.perception.observe import predict_images
-
-if TYPE_CHECKING:
-    from hybrid.explain.explainer import Explainer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +52,7 @@ class Correction(Preview):
 
 
 def correct(
-    explainer: "Explainer",
+    fitted: Fitted,
     rules: Written,
     out: StrPath | None = None,
     *,
@@ -73,37 +70,37 @@ def correct(
     if not fine_tune and (steps is not None or learning_rate is not None):
         raise HybridError("--steps and --learning-rate go with --fine-tune.")
     if fine_tune:
-        from hybrid.explain.finetuning import teach, trainable
+        from hybrid.explain.correction.finetuning import teach, trainable
 
-        trainable(explainer.model)
+        trainable(fitted.model)
     if out is not None:
-        check_storable(explainer.model, out)
-    ruled = preview(explainer, rules, since=since, new_words=new_words)
-    layer, reference = ruled.layer, explainer.reference
+        check_storable(fitted.model, out)
+    ruled = preview(fitted, rules, since=since, new_words=new_words)
+    layer, reference = ruled.layer, fitted.reference
     if not ruled.classes and since is None:
         raise HybridError("These rules neither give nor veto a class, so they correct nothing.")
     if not ruled.classes:
         ruled = replace(ruled, notes=(*ruled.notes, "The edit changes no class's rules."))
-    known = baseline(explainer)
+    known = baseline(fitted)
     earlier = known.earlier.rules.unknown_words(widened(known.vocabulary, new_words))
     for word in set(earlier).intersection(layer.rules.unknown_words(known.vocabulary)):
         raise HybridError(
-            f"{explainer.model.name} already has rules, which would never fire. {word.reason} "
+            f"{fitted.model.name} already has rules, which would never fire. {word.reason} "
             "Use the detector that it was corrected with, or allow the word with --new-word."
         )
-    base, _ = unlayered(explainer.model)
+    base, _ = unlayered(fitted.model)
     classes = tuple(dict.fromkeys([*known.classes, *layer.closed]))
     name = str(out) if out is not None else f"{base.name}, corrected"
-    model: Classifier = LayeredClassifier.over(base, layer, explainer.sight, classes, name)
+    model: Classifier = LayeredClassifier.over(base, layer, fitted.sight, classes, name)
     after, agreement = ruled.after, None
     if fine_tune:
-        model, steps = teach(explainer, layer, steps=steps, learning_rate=learning_rate)
+        model, steps = teach(fitted, layer, steps=steps, learning_rate=learning_rate)
         model.name = name
         answers = predict_images(model, reference.paths, required=set(reference.paths))
         after = tuple(top(answer)[0] for answer in answers.values())
         agreement = sum(a == b for a, b in zip(after, ruled.after, strict=True)) / len(after)
     if out is not None:
-        save_corrected(model, base, layer, explainer.sight, reference, out)
+        save_corrected(model, base, layer, fitted.sight, reference, out)
     return Correction(
         reference,
         after,

@@ -6,15 +6,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from random import Random
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PIL import Image
 
 from hybrid.errors import HybridError
-from hybrid.explain.editing import baseline
-from hybrid.explain.layer import Loaded, unlayered
+from hybrid.explain.correction.layer import Loaded
+from hybrid.explain.correction.variation import Kind, Sample, Variations
+from hybrid.explain.editing import Fitted, baseline, unlayered
 from hybrid.explain.sight import Sight
-from hybrid.explain.variation import Kind, Sample, Variations
 from hybrid.logic.facts import Facts
 from hybrid.logic.layer import Layer
 from hybrid.logic.vocabulary import names_used
@@ -24,9 +24,6 @@ from hybrid.perception.classifiers import Classifier, top
 from hybrid.perception.classifiers.fitting import Schedule, fine_tune
 from hybrid.perception.classifiers.network import NetworkClassifier
 from hybrid.progress import track
-
-if TYPE_CHECKING:
-    from hybrid.explain.explainer import Explainer
 
 SMALL_NETWORK = 1_000_000
 """With fewer weights, a network has few general features to keep and must learn new ones."""
@@ -99,16 +96,16 @@ def plan(
 
 
 def teach(
-    explainer: "Explainer",
+    fitted: Fitted,
     layer: Layer,
     *,
     steps: int | None = None,
     learning_rate: float | None = None,
 ) -> tuple[NetworkClassifier, int]:
-    """A copy of the explainer's network that has learned `layer`, and the steps that it took."""
-    network = trainable(explainer.model)
+    """A copy of the network that has learned `layer`, and the steps that it took."""
+    network = trainable(fitted.model)
     steps, schedule = plan(network, steps, learning_rate)
-    teacher = _Teacher(explainer, network, layer, steps * schedule.batch_size // EPOCHS)
+    teacher = _Teacher(fitted, network, layer, steps * schedule.batch_size // EPOCHS)
     width, height = teacher.originals[0].sample.image.size
     room = max(MEMORY // (4 * width * height * schedule.batch_size), 1)
     epochs = math.ceil(steps / min(math.ceil(steps / EPOCHS), room))
@@ -117,18 +114,16 @@ def teach(
     schedule = replace(schedule, epochs=epochs)
     if ("attribute", "position") in names_used(layer.rules):
         schedule = replace(schedule, shift=0, zoom=0)
-    student = fine_tune(network, images, targets, schedule, seed=explainer.seed)
-    return TunedClassifier.of(student, Loaded(explainer.sight)), epochs * batches
+    student = fine_tune(network, images, targets, schedule, seed=fitted.seed)
+    return TunedClassifier.of(student, Loaded(fitted.sight)), epochs * batches
 
 
 class _Teacher:
     """Makes examples: reference images, varied, with the classes that the rule layer gives them."""
 
-    def __init__(
-        self, explainer: "Explainer", network: NetworkClassifier, layer: Layer, most: int
-    ) -> None:
-        self.network, self.layer, self.random = network, layer, Random(explainer.seed)
-        known = baseline(explainer)
+    def __init__(self, fitted: Fitted, network: NetworkClassifier, layer: Layer, most: int) -> None:
+        self.network, self.layer, self.random = network, layer, Random(fitted.seed)
+        known = baseline(fitted)
         self.classes, reference = known.classes, known.reference
         side = _side(network)
         area = side**2 if side else math.prod(reference.scenes[0].size or (224, 224))

@@ -12,8 +12,9 @@ from typing import Any, Literal
 import msgspec
 
 from hybrid.errors import HybridError
-from hybrid.explain.consent import allow, allowed, lasting_spec
-from hybrid.explain.layer import LayeredClassifier, unlayered
+from hybrid.explain.correction.consent import allow, allowed, lasting_spec
+from hybrid.explain.correction.layer import LayeredClassifier
+from hybrid.explain.editing import unlayered
 from hybrid.explain.reference import Reference
 from hybrid.explain.sight import Sight
 from hybrid.files import StrPath, atomic, read_bytes, read_text, write_text
@@ -133,7 +134,7 @@ def load_corrected(folder: Path, description: dict[str, Any], options: ModelOpti
     base = partial(_base, folder.absolute(), description, stored, options)
     sight = partial(_sight, folder.absolute(), stored, options)
     if stored.fine_tuned:
-        from hybrid.explain.finetuning import TunedClassifier
+        from hybrid.explain.correction.finetuning import TunedClassifier
 
         return TunedClassifier.of(base(), sight)
     rules = Rules.from_lpad(read_text(folder / RULES), source=str(folder / RULES))
