@@ -22,7 +22,7 @@ class Part:
     colour: str | None = None
     box: Box | None = None
     score: float | None = None
-    properties: Mapping[str, str] = field(default_factory=dict)
+    properties: Properties = field(default_factory=dict)
     mask: str | None = field(default=None, compare=False, repr=False)
     """The `counts` of a compressed COCO run-length encoding, at the scene's size."""
 

@@ -2,16 +2,18 @@
 
 import itertools
 import json
+import math
 import weakref
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from numbers import Integral
 
 import msgspec
 
 from hybrid.logic.bridge import Raw, atom, call
 from hybrid.logic.rules import Rules
-from hybrid.scene import Part, Scene
+from hybrid.scene import Part, Properties, Scene
 
 _JSON = msgspec.json.Encoder(enc_hook=lambda value: value.tolist())  # NumPy's numbers
 _HANDLES = itertools.count()
@@ -117,11 +119,11 @@ def weighted(rules: Rules, probability: float | None = None, otherwise: str | No
 def scene_term(scene: Scene) -> Raw:
     """`scene` as the term that prolog/hybrid/ontology.pl describes."""
     parts = [
-        f"part({index},{_box(part)},"
-        f"{_attributes(part.type, part.colour, *part.properties.items())})"
+        f"part({index},{_box(part)},{_attributes(*_kind(part))})"
         for index, part in enumerate(scene.objects)
     ]
-    given = [f"-({atom(name)},{bits:#x})" for name, bits in _stated(scene)] + _chains(scene)
+    given = [f"-({atom(name)},{bits:#x})" for name, bits in _stated(scene)]
+    given += _chains(scene) + _measures(scene)
     return Raw(f"scene({atom(scene.id)},{_size(scene)},[{','.join(parts)}],[{','.join(given)}])")
 
 
@@ -133,10 +135,10 @@ def _packed(scenes: Iterable[Scene]) -> Raw:
     for scene in scenes:
         items: list[object] = []
         for part in scene.objects:
-            items += kinds[part.type, part.colour, *part.properties.items()], part.box
+            items += kinds[_kind(part)], part.box
         stated = ",".join([f"{names[name]},{bits:#x}" for name, bits in _stated(scene)])
-        chains = ",".join(_chains(scene)) if scene.chains else ""
-        terms.append(f"s({atom(scene.id)},{_size(scene)},{_numbers(items)},[{stated}],[{chains}])")
+        rest = ",".join(_chains(scene) + _measures(scene))
+        terms.append(f"s({atom(scene.id)},{_size(scene)},{_numbers(items)},[{stated}],[{rest}])")
     attributes = ",".join([_attributes(*kind) for kind in kinds])
     return Raw(f"packed([{attributes}],[{','.join(map(atom, names))}],[{','.join(terms)}])")
 
@@ -152,6 +154,58 @@ def _box(part: Part) -> str:
 
 def _size(scene: Scene) -> str:
     return f"size({scene.size[0]},{scene.size[1]})" if scene.size else "none"
+
+
+def _kind(part: Part) -> tuple:
+    """What `part` is, in words."""
+    return (
+        (part.type, part.colour, *_words(part.properties))
+        if part.properties
+        else (part.type, part.colour)
+    )
+
+
+def _words(properties: Properties) -> list[tuple[str, str]]:
+    """An integer is a word as well as a number, since it may be a count or a code."""
+    return [(key, str(v)) for key, v in properties.items() if isinstance(v, str | Integral)]
+
+
+def _numeric(properties: Properties) -> dict[str, float]:
+    return {
+        key: value
+        for key, value in properties.items()
+        if not isinstance(value, str | bool) and math.isfinite(value)
+    }
+
+
+def _measures(scene: Scene) -> list[str]:
+    """The scene's qualities, and the numbers that are stated of it and of its parts."""
+    terms = []
+    if scene.properties:
+        terms += [f"quality({atom(k)})-({atom(word)})" for k, word in _words(scene.properties)]
+        terms += [
+            f"measure({atom(key)})-({_number(value)})"
+            for key, value in _numeric(scene.properties).items()
+        ]
+    if not any(part.properties or part.mask for part in scene.objects):
+        return terms
+    columns: dict[str, list[float | None]] = {}
+    if any(part.mask for part in scene.objects):
+        from hybrid.logic.shares import mask_shares  # NumPy is slow to import.
+
+        columns["share"], types = mask_shares(scene)
+        terms += [f"measure(share({atom(name)}))-({_number(n)})" for name, n in types.items()]
+    for index, part in enumerate(scene.objects):
+        for key, value in _numeric(part.properties).items():
+            columns.setdefault(key, [None] * len(scene.objects))[index] = value
+    return terms + [
+        f"measures({atom(key)})-[{','.join('none' if n is None else _number(n) for n in column)}]"
+        for key, column in columns.items()
+    ]
+
+
+def _number(value: float) -> str:
+    return str(int(value)) if isinstance(value, Integral) else f"{float(value):.17e}"
 
 
 def _attributes(type: str, colour: str | None, *properties: tuple[str, str]) -> str:
@@ -175,6 +229,8 @@ def _stated(scene: Scene) -> Iterator[tuple[str, int]]:
 
 
 def _chains(scene: Scene) -> list[str]:
+    if not scene.chains:
+        return []
     index = {part.id: number for number, part in enumerate(scene.objects)}
     occurrences = defaultdict(list)
     for chain in scene.chains:

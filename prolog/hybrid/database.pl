@@ -7,7 +7,8 @@ Users keep object/1, type/2, property/3 and relation/3 in the module `user`, as
 facts or as clauses of their own, with label/2 for a scene's class. A scene is an
 object that nothing contains, and its parts are all that it contains, at any
 depth. Where box/2 gives box(X1, Y1, X2, Y2) for parts, relations and positions
-follow from it.
+follow from it. A scene's own words are quality/3, and measure(X, Measure, Number)
+gives a number for a scene or a part.
 */
 
 :- use_module(library(apply)).
@@ -19,6 +20,9 @@ follow from it.
 
 :- multifile user:object/1, user:type/2, user:property/3, user:relation/3, user:label/2, user:box/2.
 :- dynamic user:object/1, user:type/2, user:property/3, user:relation/3, user:label/2, user:box/2.
+
+:- multifile user:quality/3, user:measure/3.
+:- dynamic user:quality/3, user:measure/3.
 
 :- dynamic given/2.                     % Scene, a relation that its file states
 
@@ -100,7 +104,31 @@ database_scene(Id, scene(Id, Size, Parts, Given), Objects) :-
     partition(is_chain, Names, Chains, Plain),
     maplist(relation_row(Objects, Count), Plain, Rows),
     chain_rows(Objects, Chains, ChainRows),
-    append(Rows, ChainRows, Given).
+    findall(Row, stated_row(Id, Objects, Row), Numbers),
+    append([Rows, ChainRows, Numbers], Given).
+
+stated_row(Id, _, quality(Key)-Word) :-
+    user:quality(Id, Value, Attribute),
+    name_atom(Attribute, Key),
+    name_atom(Value, Word).
+stated_row(Id, _, measure(Measure)-Number) :-
+    user:measure(Id, Measure, Number),
+    must_be(number, Number).
+stated_row(_, Objects, measures(Measure)-Numbers) :-
+    setof(Name, measured(Objects, Name), Names),
+    member(Measure, Names),
+    maplist(part_number(Measure), Objects, Numbers).
+
+measured(Objects, Name) :-
+    member(Object, Objects),
+    user:measure(Object, Name, _).
+
+part_number(Measure, Object, Number) :-
+    (   user:measure(Object, Measure, Found)
+    ->  must_be(number, Found),
+        Number = Found
+    ;   Number = none
+    ).
 
 contents([], Objects, Objects).
 contents([Whole|Queue0], Seen0, Objects) :-
@@ -163,6 +191,12 @@ assert_scene(scene(Id, Size, Parts, Given), Names, Labels) :-
     maplist(assert_part(Id), Names, Parts),
     length(Parts, Count),
     forall(( member(Name-_, Given), atom(Name) ), assertz(given(Id, Name))),
+    forall(member(quality(Key)-Word, Given), assertz(user:quality(Id, Word, Key))),
+    forall(member(measure(Key)-Number, Given), assertz(user:measure(Id, Key, Number))),
+    forall(( member(measures(Key)-Numbers, Given), pairs_keys_values(Each, Names, Numbers),
+             member(X-Number, Each), number(Number)
+           ),
+           assertz(user:measure(Id/X, Key, Number))),
     forall(( member(Row, Given), row_pair(Row, Count, I, J, Name),
              nth0(I, Names, X), nth0(J, Names, Y)
            ),

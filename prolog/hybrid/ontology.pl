@@ -5,6 +5,7 @@
             relation_source/3,
             related/3,
             relation_bits/3,
+            derived_measure/1,
             scene_variable/2,
             class_rule/1,
             concept_rule/1,
@@ -22,13 +23,23 @@ A scene is scene(Id, Size, Parts, Given).
   - Parts is a list of part(Index, Box, Attributes). Index counts from 0, Box is
     box(X1, Y1, X2, Y2) or `none`, and Attributes is a list such as
     `[type-square, colour-red]`. The first type is the detected one.
-  - Given lists the relations that are stated and not derived: Name-Bits, where
-    bit I*N+J says that Name holds from part I to part J of the N parts, and
-    chain(States)-Occurrences, each at(I, J, FirstFrame).
+  - Given lists what is stated and not derived:
+      - Name-Bits, where bit I*N+J says that the relation Name holds from part I to
+        part J of the N parts;
+      - chain(States)-Occurrences, each at(I, J, FirstFrame);
+      - quality(Attribute)-Word and measure(Measure)-Number, of the whole scene;
+      - measures(Measure)-Numbers, with a number or `none` for each part.
 
 A program is a list of rule(Heads, Body) and at most one otherwise(Class). Heads
 is a list of Head:Probability, and Body a list of object/1, type/2, property/3,
-relation/3, `X \= Y`, `T1 < T2`, `\+ Body` and count(Variable, Body, Op, N).
+relation/3, `X \= Y`, `T1 < T2`, `\+ Body`, count(Variable, Body, Op, N) and these,
+whose numbers are those of measures.pl:
+
+  - quality(Scene, Value, Attribute)
+  - measure(X, Measure, Op, N) and measure(X, Y, Measure, Op, N)
+  - or(Bodies)
+  - in_line(X, Body, N): at least N of the X for which Body holds lie in a line.
+  - more(X, BodyX, Y, BodyY): more X meet BodyX than Y meet BodyY.
 */
 
 :- use_module(library(lists), [member/2]).
@@ -165,6 +176,18 @@ describes(type(X, _), X).
 describes(property(X, _, _), X).
 describes(relation(_, Y, _), Y).
 describes(relation(X, _, Name), X) :- Name \== contain.
+describes(measure(X, Measure, _, _), X) :- derived_measure(Measure).
+describes(measure(X, _, _, _, _), X).
+describes(measure(_, Y, _, _, _), Y).
+
+%!  derived_measure(?Name) is nondet.
+%
+%   Name is a number that any part with a box has, and that no scene has.
+
+derived_measure(share).
+derived_measure(width).
+derived_measure(height).
+derived_measure(aspect).
 
 %!  class_rule(+Statement) is semidet.
 %!  concept_rule(+Statement) is semidet.
@@ -185,12 +208,21 @@ concept_rule(Statement) :-
 
 body_literal(Body, Sign, Literal) :-
     member(Item, Body),
-    (   ( Item = (\+ Inner) ; Item = count(_, Inner, _, _) )
+    (   Item = or(Bodies)
+    ->  member(Inner, Bodies),
+        body_literal(Inner, Sign, Literal)
+    ;   counted_bodies(Item, Bodies)
     ->  Sign = negative,
+        member(Inner, Bodies),
         body_literal(Inner, _, Literal)
     ;   Sign = positive,
         Literal = Item
     ).
+
+counted_bodies(\+ Body, [Body]).
+counted_bodies(count(_, Body, _, _), [Body]).
+counted_bodies(in_line(_, Body, _), [Body]).
+counted_bodies(more(_, Many, _, Few), [Many, Few]).
 
 %!  program_term(+Program, -Text:string) is det.
 %

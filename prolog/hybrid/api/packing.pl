@@ -13,7 +13,8 @@ each relation's name is sent once, and referred to by its number.
 %!  store_packed(+Handle, +Packed, +Released, -Reply) is det.
 %
 %   As store/4. Packed is packed(Kinds, Names, Scenes), and a scene is s(Id, Size,
-%   [Kind, Box, ...], [Name, Bits, ...], Chains), where a box is a list or `null`.
+%   [Kind, Box, ...], [Name, Bits, ...], Rest), where a box is a list or `null`,
+%   and Rest is the rest of its Given.
 
 store_packed(Handle, packed(KindList, NameList, Packed), Released, Reply) :-
     compound_name_arguments(Kinds, kinds, KindList),
@@ -22,10 +23,10 @@ store_packed(Handle, packed(KindList, NameList, Packed), Released, Reply) :-
     store(Handle, Scenes, Released, Reply).
 
 scenes([], _, _, []).
-scenes([s(Id, Size, Items, Stated, Chains)|Packed], Kinds, Names,
+scenes([s(Id, Size, Items, Stated, Rest)|Packed], Kinds, Names,
        [scene(Id, Size, Parts, Given)|Scenes]) :-
     parts(Items, 0, Kinds, Parts),
-    given(Stated, Names, Chains, Given),
+    given(Stated, Names, Rest, Given),
     scenes(Packed, Kinds, Names, Scenes).
 
 parts([], _, _, []).
@@ -38,7 +39,7 @@ parts([Kind, Edges|Items], Index, Kinds, [part(Index, Box, Attributes)|Parts]) :
     Next is Index + 1,
     parts(Items, Next, Kinds, Parts).
 
-given([], _, Chains, Chains).
-given([Number, Bits|Stated], Names, Chains, [Name-Bits|Given]) :-
+given([], _, Rest, Rest).
+given([Number, Bits|Stated], Names, Rest, [Name-Bits|Given]) :-
     arg(Number, Names, Name),
-    given(Stated, Names, Chains, Given).
+    given(Stated, Names, Rest, Given).

@@ -147,10 +147,11 @@ position_test(Cost, Where-Objects, test(Cost, Objects, value(position, Where))).
 stated_relations(Scenes, Labels, Names) :-
     given_names(Scenes, [], [], All),
     sort(All, Distinct),
-    partition(atom, Distinct, Relations, Chains),
+    include(atom, Distinct, Relations),
+    findall(chain(States), member(chain(States), Distinct), Chains),
     length(Chains, Count),
     (   Count =< 60
-    ->  Names = Distinct
+    ->  append(Relations, Chains, Names)
     ;   telling_chains(Scenes, Labels, 60, Telling),
         append(Relations, Telling, Names)
     ).
