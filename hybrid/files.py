@@ -53,7 +53,7 @@ def read_bytes(path: StrPath, limit: int = MAX_BYTES) -> bytes:
     """The content of a file, unpacked if its name ends in .gz."""
     try:
         too_large = Path(path).stat().st_size > limit
-        with (gzip.open if _packed(path) else open)(path, "rb") as file:
+        with (gzip.open if is_packed(path) else open)(path, "rb") as file:
             chunks = []
             while not too_large and (chunk := file.read(_CHUNK)):
                 chunks.append(chunk)
@@ -117,7 +117,7 @@ def refuse_overwriting(out: StrPath | None, start: str, kind: str) -> None:
     if Path(out).is_dir():
         raise HybridError(f"{out}: this is a folder. Name a file.")
     if Path(out).is_file():
-        opener = gzip.open if _packed(out) else open
+        opener = gzip.open if is_packed(out) else open
         with suppress(OSError, EOFError, zlib.error), opener(out, "rb") as file:
             if file.read(len(start)) in (b"", start.encode()):
                 return
@@ -173,13 +173,14 @@ def _move(moves: list[tuple[Path, Path]]) -> None:
         undo.pop_all()
 
 
-def _packed(path: StrPath) -> bool:
+def is_packed(path: StrPath) -> bool:
+    """Whether a file of this name is gzipped."""
     return Path(path).suffix.lower() == ".gz"
 
 
 def write_bytes(path: StrPath, chunks: Iterable[bytes]) -> None:
     """Write a file atomically, packed if its name ends in .gz."""
-    with atomic(path) as draft, (gzip.open if _packed(path) else open)(draft, "wb") as file:
+    with atomic(path) as draft, (gzip.open if is_packed(path) else open)(draft, "wb") as file:
         file.writelines(chunks)
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from hybrid.cli.app import Background, Json, Labels, MinScore, app, show
+from hybrid.cli.app import Background, Json, Labels, MinScore, RulesArgument, app, show
 from hybrid.errors import HybridError
 from hybrid.scene import MIN_SCORE
 
@@ -18,7 +18,7 @@ LISTED = 20
 
 @app.command()
 def check(
-    rules: Annotated[str, typer.Argument(help="English (.txt), LPAD (.pl), or - to read either.")],
+    rules: RulesArgument,
     scenes: Annotated[Path, typer.Argument(help="A scene file, annotations or a video folder.")],
     labels: Labels = None,
     min_accuracy: Annotated[

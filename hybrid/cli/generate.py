@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from hybrid.cli import outputs
 from hybrid.cli.app import Json, Seed, app, show
 
 
@@ -17,7 +18,7 @@ def generate(
             metavar="SET", help="house, tower, left-of, or shapes (randomised, for a detector)."
         ),
     ],
-    out: Annotated[Path, typer.Option(help="The folder to write.")],
+    out: Annotated[Path, typer.Option(help="The folder to write."), outputs.FOLDER],
     count: Annotated[int, typer.Option(help="The number of images.")] = 1000,
     seed: Seed = 0,
     as_json: Json = False,

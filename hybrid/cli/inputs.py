@@ -1,57 +1,15 @@
 """Reading the SCENES and RULES arguments."""
 
-import re
-import sys
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hybrid.errors import HybridError
-from hybrid.files import decode, read_text
+from hybrid.logic.written import RulesText, load_rules
 
 if TYPE_CHECKING:
     from hybrid.logic.rules import Rules
     from hybrid.logic.vocabulary import UnknownWord, Vocabulary
     from hybrid.scene import Scene
-
-
-_LPAD_LINE = re.compile(r"^[ \t]*(:-|/\*|[\d./]+ *::|(type|veto|relation|otherwise)\()", re.M)
-
-
-@dataclass(frozen=True, slots=True)
-class RulesText:
-    """A RULES argument before it is parsed, which may have to wait for the scenes' names."""
-
-    source: str
-    text: str
-    lpad: bool
-
-    @classmethod
-    def of(cls, argument: str, *, piped_lpad: bool | None = None) -> "RulesText":
-        """A file, or standard input for `-`. The notation of that shows, unless it is given."""
-        from hybrid.logic.rules import is_lpad
-
-        if argument != "-":
-            found = cls(argument, read_text(argument), is_lpad(argument))
-        else:
-            text = decode(sys.stdin.buffer.read(), "<stdin>")
-            lpad = bool(_LPAD_LINE.search(text)) if piped_lpad is None else piped_lpad
-            found = cls("<stdin>", text, lpad)
-        if not found.text.strip():
-            raise found._empty()
-        return found
-
-    def rules(self, vocabulary: "Vocabulary | None" = None) -> "Rules":
-        """The rules, spelt as in `vocabulary`."""
-        from hybrid.logic.rules import Rules
-
-        rules = Rules.read(self.text, self.source, lpad=self.lpad, vocabulary=vocabulary)
-        if not rules:
-            raise self._empty()
-        return rules
-
-    def _empty(self) -> HybridError:
-        return HybridError(f"{self.source}: there are no rules here.")
 
 
 def is_video_folder(source: Path) -> bool:
@@ -79,7 +37,7 @@ def read_scenes(
 
 def read_rules_and_scenes(
     rules: str,
-    background: Path | None,
+    background: str | None,
     scenes: Path | None,
     labels: Path | None,
     min_score: float,
@@ -108,14 +66,14 @@ def read_rules_and_scenes(
 
 
 def _resolved(
-    written: RulesText, background: Path | None, scenes: "list[Scene]", videos: bool
+    written: RulesText, background: str | None, scenes: "list[Scene]", videos: bool
 ) -> "tuple[Rules, list[UnknownWord]]":
     """An unknown word is also noted, as a rule that uses one can never fire."""
     from hybrid.logic.rules import Rules
     from hybrid.logic.vocabulary import Vocabulary
     from hybrid.notes import note
 
-    concepts = Rules.load(background) if background else Rules()
+    concepts = load_rules(background) or Rules()
     vocabulary = Vocabulary.of(scenes, background=concepts) if scenes else None
     rules = written.rules(vocabulary)
     rules += concepts

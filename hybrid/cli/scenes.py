@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
+from hybrid.cli import outputs
 from hybrid.cli.app import DetectorSpec, Json, Labels, LookFor, MinScore, app, show
 from hybrid.cli.model_options import Jobs, Scheduler
-from hybrid.files import refuse_overwriting, refuse_replacing
 from hybrid.notes import some
 from hybrid.scene import MIN_SCORE
 
@@ -18,7 +18,7 @@ def scenes(
     source: Annotated[
         Path, typer.Argument(help="Images (with --detector), or annotations in any format.")
     ],
-    out: Annotated[Path, typer.Option(help="The scene file to write (JSON Lines).")],
+    out: Annotated[Path, typer.Option(help="The scene file to write (JSON Lines)."), outputs.SCENES],
     detector: DetectorSpec = None,
     look_for: LookFor = None,
     labels: Labels = None,
@@ -29,10 +29,8 @@ def scenes(
     as_json: Json = False,
 ) -> None:
     """Turn images or annotations into a scene file."""
-    from hybrid.formats.scenes import START, write_scenes
+    from hybrid.formats.scenes import write_scenes
 
-    refuse_replacing(out, source, labels)
-    refuse_overwriting(out, START, "a scene file")
     if detector or look_for:
         from hybrid.perception.sources import detect_source
 
@@ -51,7 +49,7 @@ def scenes(
 
         # A folder without annotations stands for the scene file in it.
         if out.is_file() and out.parent.resolve() == source.resolve() and not read_sheets(source):
-            refuse_replacing(out, out)
+            outputs.SCENES.check(out, [out])
         found = load_coloured_scenes(
             source, labels=labels, min_score=min_score, jobs=jobs, scheduler=scheduler
         )

@@ -13,12 +13,10 @@ import msgspec
 from hybrid.errors import HybridError
 from hybrid.files import StrPath, read_text, write_bytes
 from hybrid.notes import note
-from hybrid.scene import Chain, Part, Scene
+from hybrid.scene import Chain, Part, Properties, Scene
 
 MAX_OBJECTS = 10_000
 """In one scene. The relations between them grow with the square of this."""
-START = '{"id": "'
-"""How a scene file that we wrote begins."""
 
 _Name = str | int | float
 _Value = str | int | float | bool | None
@@ -45,6 +43,7 @@ class _Line(msgspec.Struct, gc=False):
     size: tuple[_Side, _Side] | None = None
     relations: list[tuple[_Name, _Name, _Name]] | None = None
     chains: tuple[Chain, ...] = ()
+    properties: dict[str, _Value] | None = None
 
 
 class _ExactObject(_Object, forbid_unknown_fields=True):
@@ -87,7 +86,8 @@ def read_scenes(path: StrPath) -> list[Scene]:
         except (ValueError, msgspec.DecodeError, RecursionError) as error:
             raise HybridError(f"{path}:{place}: {_cause(error)}.") from error
         label = None if line.label is None else as_name(line.label) or None
-        scenes[name] = Scene(name, parts, label, line.size, given, line.chains)
+        properties = _properties(line.properties)
+        scenes[name] = Scene(name, parts, label, line.size, given, line.chains, properties)
         relations.append(given)
     if not scenes:
         raise HybridError(f"{path}: there are no scenes in this file.")
@@ -111,9 +111,9 @@ def scene_json(scene: Scene, masks: bool = False) -> dict[str, Any]:
             id=part.id,
             type=part.type,
             colour=part.colour,
-            box=part.box and [_short(float(edge), 2) for edge in part.box],
+            box=part.box and [_number(edge) for edge in part.box],
             score=None if part.score is None else float(part.score),
-            properties=dict(part.properties) or None,
+            properties=_written(part.properties),
             mask_rle=part.mask if masks else None,
         )
         for part in scene.objects
@@ -124,6 +124,7 @@ def scene_json(scene: Scene, masks: bool = False) -> dict[str, Any]:
         label=scene.label,
         size=scene.size and [int(side) for side in scene.size],
         objects=objects,
+        properties=_written(scene.properties),
         relations=relations or None,
         chains=scene.chains or None,
     )
@@ -174,15 +175,13 @@ def _part(entry: _Object, index: int) -> Part:
         raise ValueError(f'object "{name}" has an empty type')
     if box and not (-1e9 < box[0] <= box[2] < 1e9 and -1e9 < box[1] <= box[3] < 1e9):
         raise ValueError(
-            f'object "{name}" has the box {[_short(edge, 2) for edge in box]}, '
+            f'object "{name}" has the box {[_number(edge) for edge in box]}, '
             "but a box is [x1, y1, x2, y2] with x1 <= x2 and y1 <= y2"
         )
     colour = entry.color if entry.colour is None else entry.colour
-    properties = {}
-    if entry.properties:
-        properties = {k: as_name(v) for k, v in entry.properties.items() if v not in (None, "")}
-        if colour is None:
-            colour = properties.pop("colour", None)
+    properties = _properties(entry.properties) if entry.properties else {}
+    if colour is None:
+        colour = properties.pop("colour", None)
     colour = None if colour is None else as_name(colour) or None
     return Part(name, kind, colour, box, entry.score, properties, entry.mask_rle)
 
@@ -236,5 +235,19 @@ def _without_none(**fields: Any) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value is not None}
 
 
-def _short(number: float, digits: int) -> float:
-    return int(number) if number.is_integer() else round(number, digits)
+def _number(value: float) -> float:
+    """Exactly, whatever the unit: rounding would change which boxes touch."""
+    return int(value) if float(value).is_integer() else float(value)
+
+
+def _written(properties: Properties) -> dict[str, str | float] | None:
+    return {k: v if isinstance(v, str) else _number(v) for k, v in properties.items()} or None
+
+
+def _properties(given: dict[str, _Value] | None) -> dict[str, str | float]:
+    """Numbers stay numbers, and all else is a word."""
+    return {
+        name: as_name(value) if isinstance(value, str | bool) else value
+        for name, value in (given or {}).items()
+        if value is not None and value != ""
+    }

@@ -10,6 +10,7 @@ from itertools import islice
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath, read_text, write_text
+from hybrid.formats.columns import named
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50
@@ -103,6 +104,7 @@ def read_table(
     text = read_text(path)
     names = {name: [*(aliases or {}).get(name, ()), name] for name in (*required, *optional)}
     names = {name: given if name in given[:-1] else [name, *given] for name, given in names.items()}
+    names = {name: list(named(name)) or given for name, given in names.items()}
     for separator in SEPARATORS:
         rows = _rows(text, separator, path)
         try:
