@@ -39,7 +39,7 @@ def test_numbers_serve_as_names_and_relation_names_are_shared(tmp_path):
     line = {"id": 0, "label": 0, "objects": objects, "relations": [["1", 2, "on"], [1, "2", 5]]}
     first, second = read_scenes(save(tmp_path, line, "", {"id": "e", "objects": []}))
     assert (first.id, first.label) == ("0", "0")
-    assert first.objects[0] == Part("1", "7", properties={"n": "2", "wet": "true"})
+    assert first.objects[0] == Part("1", "7", properties={"n": 2, "wet": "true"})
     assert first.relations == {"on": (("1", "2"),), "5": (("1", "2"),)}
     assert second.relations == {"on": (), "5": ()}
 

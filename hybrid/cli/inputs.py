@@ -8,7 +8,7 @@ from hybrid.logic.written import RulesText, load_rules
 
 if TYPE_CHECKING:
     from hybrid.logic.rules import Rules
-    from hybrid.logic.vocabulary import UnknownWord, Vocabulary
+    from hybrid.logic.vocabulary import UnknownWord
     from hybrid.scene import Scene
 
 

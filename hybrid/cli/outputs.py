@@ -36,6 +36,9 @@ __all__ = [
     "WORKSPACE",
 ]
 
+_NAMES = ("name", "arch", "architecture", "method", "calculi", "style", "target", "to", "look_for")
+"""Parameters that name no file, so that `generate house --out house` may be run again."""
+
 
 def _is_rules(path: Path) -> bool:
     from hybrid.logic.rules import Rules
@@ -53,7 +56,8 @@ def guard(kinds: Mapping[str, Output], arguments: Mapping[str, Any]) -> None:
     if len({path.resolve() for path in outputs.values()}) < len(outputs):
         raise HybridError(f"--{' and --'.join(outputs)} need different names.")
     for name, path in outputs.items():
-        others = [v for key, v in arguments.items() if key not in (*kinds, kinds[name].updates)]
+        skipped = (*kinds, *_NAMES, kinds[name].updates)
+        others = [value for key, value in arguments.items() if key not in skipped]
         kinds[name].check(path, list(_paths(others)))
 
 
@@ -63,10 +67,5 @@ def _paths(value: object) -> Iterator[str]:
             yield from _paths(item)
     elif isinstance(value, os.PathLike):
         yield os.fspath(value)
-    # A bare word, as in `generate house --out house`, is a name unless a file has it.
-    elif isinstance(value, str) and not (value.replace("-", "").isalnum() and _is_folder(value)):
+    elif isinstance(value, str):
         yield from (value, value.rpartition(":")[0])  # The second for file.py:name.
-
-
-def _is_folder(name: str) -> bool:
-    return os.path.isdir(name)  # noqa: PTH112  Unlike Path's, it takes a text of any length.

@@ -18,7 +18,9 @@ def scenes(
     source: Annotated[
         Path, typer.Argument(help="Images (with --detector), or annotations in any format.")
     ],
-    out: Annotated[Path, typer.Option(help="The scene file to write (JSON Lines)."), outputs.SCENES],
+    out: Annotated[
+        Path, typer.Option(help="The scene file to write (JSON Lines)."), outputs.SCENES
+    ],
     detector: DetectorSpec = None,
     look_for: LookFor = None,
     labels: Labels = None,

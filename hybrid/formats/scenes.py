@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from numbers import Integral
 from typing import Annotated, Any
 
 import msgspec
@@ -179,7 +180,10 @@ def _part(entry: _Object, index: int) -> Part:
             "but a box is [x1, y1, x2, y2] with x1 <= x2 and y1 <= y2"
         )
     colour = entry.color if entry.colour is None else entry.colour
-    properties = _properties(entry.properties) if entry.properties else {}
+    properties = {}
+    if entry.properties:  # A whole number serves as a name too, however it is written.
+        given = _properties(entry.properties).items()
+        properties = {k: v if isinstance(v, str) else _number(v) for k, v in given}
     if colour is None:
         colour = properties.pop("colour", None)
     colour = None if colour is None else as_name(colour) or None
@@ -241,7 +245,10 @@ def _number(value: float) -> float:
 
 
 def _written(properties: Properties) -> dict[str, str | float] | None:
-    return {k: v if isinstance(v, str) else _number(v) for k, v in properties.items()} or None
+    return {  # As Python's own types: a detector may have given NumPy's.
+        name: str(v) if isinstance(v, str) else int(v) if isinstance(v, Integral) else float(v)
+        for name, v in properties.items()
+    } or None
 
 
 def _properties(given: dict[str, _Value] | None) -> dict[str, str | float]:
