@@ -3,22 +3,30 @@
 import filecmp
 import io
 import os
+import re
+import sys
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
+from typing import Any
 
-from PIL import ExifTags, Image, ImageChops, ImageOps, UnidentifiedImageError
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageChops, ImageOps, UnidentifiedImageError, features
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath, as_path, walk
 from hybrid.formats.names import is_image_name, match_names, scene_ids
+from hybrid.formats.scans import SCAN, Scan, scan_of
+from hybrid.notes import note
 
 __all__ = ["find_images", "match_images", "open_image", "orientation", "scene_ids", "upright_size"]
 
 BACKGROUND = "white"
 """What shows through where an image is transparent."""
-FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "JPEG2000", "TGA", "AVIF")
+FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "JPEG2000", "TGA")
 """Not all of Pillow's: it would hand PostScript, whatever the file is called, to Ghostscript."""
 
 
@@ -39,27 +47,88 @@ def find_images(paths: StrPath | Iterable[StrPath]) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
+def given_images(images: Any) -> list[Path | Image.Image]:
+    """Whatever a user may pass as images, in order: files, and pictures as `as_shown` gives them.
+
+    That is a file, a folder, a Pillow image, an array, a stack of arrays, or any mix of those.
+    """
+    if isinstance(images, str | os.PathLike):
+        return list(find_images(images))
+    if isinstance(images, Image.Image):
+        return [as_shown(images)]
+    if hasattr(images, "__array__") and (array := _array(images)).dtype.kind in "buif":
+        return [as_shown(one) for one in (array if array.ndim == 4 else [array])]
+    if isinstance(images, bytes | Mapping) or not isinstance(images, Iterable):
+        raise HybridError(
+            f"An image is a path, a Pillow image or a NumPy array, not {images!r:.80}."
+        )
+    found = (image for entry in images for image in given_images(entry))
+    return list({one if isinstance(one, Path) else id(one): one for one in found}.values())
+
+
+def as_files(images: Iterable[Path | Image.Image], folder: Path) -> list[Path]:
+    """The files among `images`, and its pictures written into `folder` without loss."""
+    paths = []
+    for number, image in enumerate(images):
+        if isinstance(image, Path):
+            paths.append(image)
+            continue
+        scan = scan_of(image)
+        grey = scan is not None and scan.values.ndim == 2
+        paths.append(folder / f"{number}.{'tif' if grey else 'png'}")
+        (deep_picture(scan.values_of(image)) if grey else image).save(paths[-1])
+    return paths
+
+
 def open_image(path: StrPath, content: bytes | None = None) -> Image.Image:
     """The image as 8-bit sRGB: upright, and on white where it is transparent.
 
     `content` is the file's, where the caller has read it already.
     """
     with _opened(path, content) as image:
-        image.load()
-        return as_shown(image)
+        if image.format == "TIFF" and getattr(image, "is_animated", False):
+            _only_first_pages()
+        if not (low := _low_byte_tiles(image)):
+            image.load()
+            return as_shown(image)
+        with _opened(path, content) as again:
+            again.tile = low  # type: ignore[attr-defined]
+            return _deep_colours(ImageOps.exif_transpose(image), ImageOps.exif_transpose(again))
 
 
-def as_shown(image: Image.Image) -> Image.Image:
-    """An RGB copy of a Pillow image of any mode and orientation."""
+def as_shown(image: Image.Image | NDArray[Any]) -> Image.Image:
+    """An RGB copy of a Pillow image of any mode and orientation, or of an array of pixels."""
+    if not isinstance(image, Image.Image):
+        image = _from_array(_array(image))
+    if not image.width or not image.height:
+        raise HybridError(f"An image of {image.width} x {image.height} has no pixels.")
+    bits = getattr(image, "tag_v2", {}).get(ExifTags.Base.BitsPerSample) == (12,) and 12
     image = ImageOps.exif_transpose(image)
     if image.mode.startswith(("I", "F")):
-        image = _eight_bits(image)
+        image = _deep_greys(image, bits or None)
     alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
     shown = _srgb(image)
     if alpha:
         shown = Image.composite(shown, Image.new("RGB", image.size, BACKGROUND), alpha)
     shown.info = {}
-    return shown
+    return altered_from(image, shown)
+
+
+def altered_from(original: Image.Image, altered: Image.Image | NDArray[Any]) -> Image.Image:
+    """`altered`, an RGB image or its pixels, as a picture that a model reads as it does `original`.
+
+    It matters for scans, whose stored values 8 bits cannot hold.
+    """
+    image = altered if isinstance(altered, Image.Image) else Image.fromarray(altered)
+    if SCAN in original.info:
+        image.info[SCAN] = original.info[SCAN]
+    return image
+
+
+def deep_picture(values: NDArray[Any]) -> Image.Image:
+    """Grey values in the mode that Pillow reads them in: I;16, I or F."""
+    kind = "float32" if values.dtype.kind == "f" else "uint16" if values.dtype == "uint16" else "i4"
+    return Image.fromarray(values.astype(kind))
 
 
 def orientation(path: StrPath) -> int:
@@ -103,7 +172,7 @@ def _differ(path: Path, other: Path) -> bool:
 def _opened(path: StrPath, content: bytes | None = None) -> Iterator[Image.Image]:
     file = path if content is None else io.BytesIO(content)
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=FORMATS) as image:
+        with warnings.catch_warnings(action="ignore"), _identified(file) as image:
             yield image
     except UnidentifiedImageError as error:
         raise HybridError(f"{path}: this is not a JPEG, PNG or other known image.") from error
@@ -120,17 +189,83 @@ def _orientation(image: Image.Image) -> int:
     return value if value in range(1, 9) else 1
 
 
-def _eight_bits(image: Image.Image) -> Image.Image:
-    """Scale 16-bit and floating-point greys, which `convert` would clip to white."""
-    import numpy as np
+def _identified(file: StrPath | io.BytesIO) -> Image.Image:
+    with suppress(UnidentifiedImageError):
+        return Image.open(file, formats=FORMATS)
+    # Pillow has no decoder for HEIC, and conda-forge's build has none for AVIF.
+    import pillow_heif
 
-    values = np.nan_to_num(np.asarray(image))
-    top = float(values.max())
-    white = max(top, 65535 if image.mode != "F" else 1 if top <= 1 else 255)
-    grey = Image.fromarray((values.clip(0) * (255 / white)).round().astype(np.uint8))
+    pillow_heif.register_heif_opener()
+    if not features.check("avif"):
+        import pillow_avif  # noqa: F401
+    return Image.open(file, formats=("AVIF", "HEIF"))
+
+
+@cache
+def _only_first_pages() -> None:
+    note("of a TIFF file with several pages, only the first is read.")
+
+
+def _array(pixels: Any) -> NDArray[Any]:
+    return np.asarray(pixels.detach().cpu() if hasattr(pixels, "detach") else pixels)
+
+
+def _from_array(array: NDArray[Any]) -> Image.Image:
+    if array.ndim == 3 and array.shape[2] > 4 and array.shape[0] in (1, 3):
+        raise HybridError(
+            f"An array of the shape {array.shape} may be one image with its channels first, or "
+            "several grey ones. Move the channels last, or give a list of images."
+        )
+    if array.ndim not in (2, 3) or np.atleast_3d(array).shape[2] > 4 or not array.size:
+        raise HybridError(
+            f"An array of the shape {array.shape} is no image: that has rows, columns and perhaps "
+            "up to four channels. Give several grey images as a list."
+        )
+    array = array[..., 0] if array.shape[2:] == (1,) else array
+    if array.dtype in (np.uint8, np.bool_):
+        return Image.fromarray(array.astype(np.uint8) * np.uint8(255 if array.dtype == bool else 1))
+    if array.ndim == 3 and array.min() < 0:
+        raise HybridError(
+            "This array has negative colours, so it has been normalised. Give the pixels as they "
+            "were, from 0 to 255 or from 0 to 1, and the model's preprocessing as mean and std."
+        )
+    if array.ndim == 3 and array.shape[2] != 3:
+        return Image.fromarray(Scan.of(array).levels)
+    scan = Scan.of(array)
+    # An 8-bit picture that was only cast, or divided by 255, has nothing more to keep.
+    exact = np.allclose(scan.levels * (scan.white / 255), array, rtol=0, atol=scan.white * 1e-6)
+    return Image.fromarray(scan.levels) if exact and scan.white in (1, 255) else scan.picture()
+
+
+def _deep_greys(image: Image.Image, bits: int | None) -> Image.Image:
+    """Scale 16-bit and floating-point greys, which `convert` would clip to white."""
+    values = np.asarray(image)
+    picture = Scan.of(values, bits).picture()
     if "transparency" in image.info:
-        grey.putalpha(Image.fromarray(values != image.info["transparency"]))
-    return grey
+        picture.putalpha(Image.fromarray(values != image.info["transparency"]))
+    return picture
+
+
+def _low_byte_tiles(image: Image.Image) -> list[Any]:
+    """Pillow keeps 16-bit colours' high bytes. Told the other byte order, it gives the low."""
+    other = {"B": "L", "L": "B", "N": "B" if sys.byteorder == "little" else "L"}
+    tiles = []
+    for tile in getattr(image, "tile", ()):
+        mode, *rest = tile.args if isinstance(tile.args, tuple) and tile.args else [tile.args]
+        if not (deep := re.fullmatch(r"(RGB[AX]?;16)([BLN])", str(mode))):
+            return []
+        mode = deep[1] + other[deep[2]]
+        tiles.append(tile._replace(args=(mode, *rest) if rest else mode))
+    return tiles
+
+
+def _deep_colours(high: Image.Image, low: Image.Image) -> Image.Image:
+    scan = Scan.of((np.asarray(high).astype(np.uint16) << 8 | np.asarray(low))[..., :3])
+    picture = scan.picture()
+    if high.mode == "RGBA":
+        picture.putalpha(high.getchannel("A"))
+    picture.info["icc_profile"] = high.info.get("icc_profile")
+    return as_shown(picture)
 
 
 def _srgb(image: Image.Image) -> Image.Image:

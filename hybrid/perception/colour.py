@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from hybrid.perception.masks import decode_mask, window
+from hybrid.perception.masks import Window, decode_patch, window
 from hybrid.scene import Part
 
 COLOURS = (
@@ -57,9 +57,8 @@ def name_colours(image: Image.Image, parts: Sequence[Part]) -> tuple[Part, ...]:
     """
     if all(part.colour is not None for part in parts):
         return tuple(parts)
-    pixels = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
     return tuple(
-        part if part.colour is not None else replace(part, colour=prevailing(_under(pixels, part)))
+        part if part.colour is not None else replace(part, colour=prevailing(_under(image, part)))
         for part in parts
     )
 
@@ -78,18 +77,25 @@ def prevailing(pixels: NDArray[np.uint8]) -> str | None:
     return word
 
 
-def _under(pixels: NDArray[np.uint8], part: Part) -> NDArray[np.uint8]:
-    size = (pixels.shape[1], pixels.shape[0])
-    if part.mask is not None and (mask := decode_mask(part.mask, size)).any():
+def _under(image: Image.Image, part: Part) -> NDArray[np.uint8]:
+    if part.mask is not None:
+        area, mask = decode_patch(part.mask, image.size)
         # Edge pixels are mixed with the ground, and outnumber the others in a small object.
         inner = mask[1:-1, 1:-1] & mask[:-2, 1:-1] & mask[2:, 1:-1]
         inner &= mask[1:-1, :-2] & mask[1:-1, 2:]
-        return pixels[1:-1, 1:-1][inner] if inner.any() else pixels[mask]
-    if part.box is None:
-        return pixels[0, :0]
-    x1, y1, x2, y2 = part.box
+        if mask.size:
+            pixels = _pixels(image, area)
+            return pixels[1:-1, 1:-1][inner] if inner.any() else pixels[mask]
+    x1, y1, x2, y2 = part.box or (0, 0, 0, 0)
     dx, dy = (x2 - x1) / 3, (y2 - y1) / 3
-    return pixels[window((x1 + dx, y1 + dy, x2 - dx, y2 - dy), size)].reshape(-1, 3)
+    return _pixels(image, window((x1 + dx, y1 + dy, x2 - dx, y2 - dy), image.size)).reshape(-1, 3)
+
+
+def _pixels(image: Image.Image, area: Window) -> NDArray[np.uint8]:
+    rows, columns = area
+    return np.asarray(
+        image.crop((columns.start, rows.start, columns.stop, rows.stop)).convert("RGB")
+    )
 
 
 @cache

@@ -1,6 +1,7 @@
 """The loop that fits a Mask R-CNN to annotated images."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from random import Random
 from typing import Any
@@ -10,13 +11,12 @@ import torch
 from detectron2.modeling import GeneralizedRCNN
 from detectron2.structures import BitMasks, Boxes, Instances
 from detectron2.utils.events import EventStorage
-from PIL import Image
 from torch import Tensor
 
 from hybrid.errors import HybridError
 from hybrid.perception.detectors.trained import Description
 from hybrid.perception.device import fast_training
-from hybrid.perception.masks import part_mask
+from hybrid.perception.masks import moved_mask, part_mask
 from hybrid.progress import track
 from hybrid.scene import Scene
 
@@ -35,9 +35,9 @@ def make_sample(pixels: Tensor, scene: Scene, about: Description, flip: bool) ->
     if about.masks:
         stack = np.zeros((len(scene.objects), height, width), bool)
         for layer, part in zip(stack, scene.objects, strict=True):
-            mask = part_mask(part, scene.size)
-            same = mask.shape == layer.shape
-            layer[:] = mask if same else Image.fromarray(mask).resize((width, height))
+            mask = part.mask and moved_mask(part.mask, scene.size, (width, height))
+            box = tuple((torch.tensor(part.box) * scale).tolist())
+            layer[:] = part_mask(replace(part, mask=mask, box=box), (width, height))
         truth.gt_masks = BitMasks(torch.from_numpy(stack[:, :, ::-1].copy() if flip else stack))
     return {"image": pixels, "instances": truth}
 

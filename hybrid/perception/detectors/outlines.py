@@ -7,11 +7,10 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
 
-from hybrid.perception.masks import Mask, Size, encode_mask, mask_box, window
+from hybrid.perception.masks import Mask, Size, Window, encode_patch, mask_box, window
 from hybrid.scene import MIN_SCORE, Box, Part
 
 Floats = NDArray[np.float32]
-Window = tuple[slice, slice]
 
 SAME_COLOUR = 28
 """Colours that lie closer than this in RGB cannot tell two objects apart."""
@@ -55,7 +54,11 @@ def pasted(image: Image.Image, guesses: list[Guess]) -> list[Part]:
     parts = []
     for guess in guesses:
         area = window(guess.box, image.size)
-        mask = None if guess.mask is None else _encoded(guess.chances(area) > 0.5, area, image.size)
+        mask = (
+            None
+            if guess.mask is None
+            else encode_patch(guess.chances(area) > 0.5, area, image.size)
+        )
         parts.append(Part("", guess.type, box=guess.box, score=guess.score, mask=mask))
     return parts
 
@@ -92,7 +95,7 @@ def snapped(image: Image.Image, guesses: list[Guess]) -> list[Part]:
         x1, y1, x2, y2 = mask_box(mask) or (0, 0, 0, 0)
         top, left = patch.area[0].start, patch.area[1].start
         box = (left + x1, top + y1, left + x2, top + y2)
-        counts = _encoded(mask, patch.area, image.size)
+        counts = encode_patch(mask, patch.area, image.size)
         parts.append(Part("", patch.guess.type, box=box, score=patch.guess.score, mask=counts))
     return parts
 
@@ -168,9 +171,3 @@ def _stretch(span: slice, start: float, end: float, cells: int) -> Floats:
 
 def _depth(span: slice, start: float, end: float) -> Floats:
     return np.minimum(_centres(span) - np.float32(start), np.float32(end) - _centres(span))
-
-
-def _encoded(mask: Mask, area: Window, size: Size) -> str:
-    whole = np.zeros(size[::-1], np.uint8, order="F")
-    whole[area] = mask
-    return encode_mask(whole.view(bool))

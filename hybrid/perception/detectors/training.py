@@ -15,6 +15,8 @@ from hybrid.errors import HybridError
 from hybrid.files import StrPath
 from hybrid.formats.images import find_images, match_images, open_image, upright_size
 from hybrid.formats.sources import read_annotations
+from hybrid.notes import note
+from hybrid.perception.annotated import fit_scene
 from hybrid.perception.detectors.library import detectron2
 from hybrid.perception.detectors.scoring import ap50
 from hybrid.perception.detectors.trained import DESCRIPTION, SIZES, WEIGHTS, Description
@@ -132,20 +134,46 @@ def read_examples(source: StrPath, images: StrPath | None = None) -> tuple[list[
         for file, index in zip(files, match_images(files, names, source), strict=True):
             if index is not None:
                 paths[index] = file
-    examples = []
+    examples, unboxed = [], 0
     for annotation, path in zip(annotations, paths, strict=True):
         if path is not None:
-            scene = annotation.scene.confident()
+            scene = _upright(annotation.scene.confident(), path)
             boxed = tuple(
                 part
                 for part in scene.objects
                 if part.box and part.box[0] < part.box[2] and part.box[1] < part.box[3]
             )
-            size = scene.size or upright_size(path)
-            examples.append(Example(path, replace(scene, objects=boxed, size=size)))
+            unboxed += len(scene.objects) - len(boxed)
+            examples.append(Example(path, replace(scene, objects=boxed)))
     if not examples:
         raise HybridError(f"{source}: found none of its images. Give their folder with --images.")
+    if unboxed:
+        note(f"{source}: left out {unboxed:,} objects that have no box, or an empty one.")
     return examples, len(annotations) - len(examples)
+
+
+def _upright(scene: Scene, path: Path) -> Scene:
+    """The scene as it lies on the image that `open_image` gives."""
+    size = upright_size(path)
+    if scene.size == size:
+        return scene
+    boxes = [part.box for part in scene.objects if part.box]
+    if scene.size is None and boxes and all(max(box) <= 1 for box in boxes):
+        scaled = (
+            replace(p, box=p.box and tuple(np.multiply(p.box, size * 2).tolist()))
+            for p in scene.objects
+        )
+        return replace(scene, objects=tuple(scaled), size=size)
+    try:
+        fitted = fit_scene(scene, open_image(path), path)
+    except ValueError as error:
+        raise HybridError(f"{path}: an annotated mask does not fit it: {error}.") from error
+    if fitted.size is None:
+        raise HybridError(
+            f"{path}: it is {size[0]} x {size[1]}, and some of its boxes lie outside it. "
+            "Give the size at which it was annotated."
+        )
+    return fitted
 
 
 def _split(examples: list[Example], random: Random) -> tuple[list[Example], list[Example]]:
