@@ -21,12 +21,13 @@ from hybrid.files import read_bytes
 from hybrid.formats.images import open_image, scene_ids
 from hybrid.notes import note
 from hybrid.parallel import spread
+from hybrid.perception import qualities
 from hybrid.perception.annotated import Annotated, fit_scene
 from hybrid.perception.cache import Cache, key
 from hybrid.perception.classifiers import Classifier, Prediction
 from hybrid.perception.classifiers.stored import StoredClassifier
 from hybrid.progress import progress, track
-from hybrid.scene import MIN_SCORE, Scene
+from hybrid.scene import MIN_SCORE, Part, Scene
 
 if TYPE_CHECKING:
     from hybrid.perception.detectors import Detector
@@ -104,6 +105,11 @@ def detect_scenes(
     }
 
 
+def scene_of(image: Image.Image, parts: Sequence[Part]) -> Scene:
+    """The scene of an RGB image that shows `parts`, with the image's qualities."""
+    return Scene("", tuple(parts), size=image.size, properties=qualities.measure(image))
+
+
 def fit_scenes(
     scenes: Mapping[Path, Scene], *, jobs: int = 1, scheduler: str | None = None
 ) -> dict[Path, Scene | HybridError]:
@@ -152,7 +158,7 @@ class _Detect:
 
     def __call__(self, images: list[Image.Image], paths: list[Path], _: Any) -> list[Scene]:
         found = zip(images, self.detector.detect(images), strict=True)
-        return [Scene("", parts, size=image.size) for image, parts in found]
+        return [scene_of(image, parts) for image, parts in found]
 
     def __reduce__(self) -> tuple[Any, ...]:
         spec = self.detector.spec
@@ -173,7 +179,8 @@ def _fit(images: list[Image.Image], paths: list[Path], scenes: list[Scene]) -> l
     results: list[Scene | HybridError] = []
     for image, path, scene in zip(images, paths, scenes, strict=True):
         try:
-            results.append(fit_scene(scene, image, path))
+            properties = {**qualities.measure(image), **scene.properties}
+            results.append(replace(fit_scene(scene, image, path), properties=properties))
         except HybridError as error:
             results.append(error)
         except ValueError as error:
@@ -238,7 +245,9 @@ class _Job:
         return results
 
     def _key(self, content: bytes, known: Any) -> bytes:
-        about = msgspec.msgpack.encode((self.description, self.fingerprint, known))
+        about = msgspec.msgpack.encode(
+            (self.description, self.fingerprint, qualities.REVISION, known)
+        )
         return key(about, content)
 
     def _work(self, task: list[tuple[Path, Any]]) -> list[tuple[bytes, bytes] | HybridError]:

@@ -1,0 +1,1 @@
+"""Alter an image and its scene together, ask the model, and compare with a control."""
