@@ -1,7 +1,7 @@
 """How objects are found in images: by a detector, or from annotations."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from hybrid.errors import HybridError
 from hybrid.files import StrPath
 from hybrid.perception.classifiers import Classifier
 from hybrid.perception.detectors import Detector, load_detector
-from hybrid.perception.observe import Annotated, detect_scenes
+from hybrid.perception.observe import Annotated, detect_scenes, scene_of
 from hybrid.scene import Scene
 
 
@@ -54,4 +54,4 @@ class Sight:
         if isinstance(self.source, Annotated):
             raise HybridError("Annotations are matched by file name: give the image's path.")
         (parts,) = self.source.detect([image])
-        return Scene("image", parts, size=image.size).confident(self.min_score)
+        return replace(scene_of(image, parts), id="image").confident(self.min_score)

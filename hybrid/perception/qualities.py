@@ -40,7 +40,7 @@ class _View:
         """Red, green and blue in 0..1, each a plane of at most about a hundred pixels a side."""
         pixels = np.asarray(self.reduced)
         step = 1 + max(pixels.shape) // 128
-        return np.ascontiguousarray(pixels[::step, ::step].transpose(2, 0, 1), np.float32) / 255
+        return (pixels[::step, ::step].transpose(2, 0, 1) / 255).astype(np.float32, order="C")
 
     @cached_property
     def grey(self) -> Plane:

@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
-from hybrid.perception.masks import Mask, decode_mask, window
+from hybrid.perception.masks import Mask, Window, decode_mask, window
 from hybrid.scene import Box, Part, Scene
 
 Pixels = NDArray[np.uint8]
-Window = tuple[slice, slice]
 
 FLAT = 6
 """Pixels within this many levels of one another are of one flat colour."""
@@ -193,7 +192,7 @@ def _spread(pixels: Pixels, known: Mask) -> Pixels:
     filled = None
     for *planes, weight in levels[:0:-1] or levels:
         seen = np.asarray(weight)
-        values = np.stack(planes) / np.maximum(seen, 1e-9)
+        values = np.array(planes) / np.maximum(seen, 1e-9)
         filled = values if filled is None else np.where(seen > 0, values, _sized(filled, seen))
     assert filled is not None
     return _sized(filled, known).transpose(1, 2, 0).round().astype(np.uint8)
@@ -201,7 +200,7 @@ def _spread(pixels: Pixels, known: Mask) -> Pixels:
 
 def _sized(planes: NDArray[np.float32], like: NDArray) -> NDArray[np.float32]:
     size = like.shape[::-1]
-    return np.stack([Image.fromarray(p).resize(size, Image.Resampling.BILINEAR) for p in planes])
+    return np.array([Image.fromarray(p).resize(size, Image.Resampling.BILINEAR) for p in planes])
 
 
 def _texture(pixels: Pixels, hole: Mask) -> None:

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from hybrid.formats.images import open_image
-from hybrid.perception.masks import Mask, decode_mask, encode_mask, mask_area, mask_box
+from hybrid.formats.images import altered_from, open_image
+from hybrid.perception.masks import Mask, encode_mask, mask_area, mask_box, moved_mask
 from hybrid.perception.retouching import Pixels, area, box_of, can_retouch, covered, overlap
 from hybrid.scene import Part, Scene
 
@@ -55,6 +55,7 @@ class Sample:
 
     def showing(self, image: Image.Image) -> "Sample":
         """Another image of the same scene, perhaps of another size."""
+        image = altered_from(self.image, image)
         if image.size == self.image.size or not self.alterable:
             return Sample(image, self.scene)
         parts = (_stretched(part, self.image.size, image.size) for part in self.scene.objects)
@@ -62,7 +63,7 @@ class Sample:
 
     def painted(self, pixels: Pixels, scene: Scene) -> "Sample":
         """This sample after some of its pixels were changed."""
-        return Sample(Image.fromarray(pixels), scene)
+        return Sample(altered_from(self.image, pixels), scene)
 
 
 def share(part: Part, scene: Scene) -> float:
@@ -91,9 +92,6 @@ def beneath(parts: Iterable[Part], cover: Mask) -> tuple[Part, ...]:
 
 
 def _stretched(part: Part, old: tuple[int, int], new: tuple[int, int]) -> Part:
-    mask = part.mask
-    if mask is not None:
-        picture = Image.fromarray(decode_mask(mask, old)).resize(new, Image.Resampling.NEAREST)
-        mask = encode_mask(np.asarray(picture))
+    mask = part.mask and moved_mask(part.mask, old, new)
     x1, y1, x2, y2 = (np.multiply(box_of(part), new * 2) / (old * 2)).round(2).tolist()
     return replace(part, box=(x1, y1, x2, y2), mask=mask)
