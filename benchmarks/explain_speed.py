@@ -81,7 +81,7 @@ def speed(
     _, fitting = timed(explainer.fit, [path for path in paths if path not in new])
     explanations, ours = zip(*(timed(explainer.explain, path) for path in new), strict=True)
     tests = [timed(lambda e: e.interventions, e)[1] for e in explanations]
-    seeing = [timed(explainer.sight.scenes, [path])[1] for path in new]
+    seeing = [timed(explainer.scene_source.scenes, [path])[1] for path in new]
     same = sum(explainer.explain(e.image).text == e.text for e in explanations)
     mean = statistics.mean(ours)
     print(

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from weakref import WeakKeyDictionary
 
 from hybrid.explain.reference import Reference
-from hybrid.explain.sight import Sight
+from hybrid.explain.scene_source import SceneSource
 from hybrid.explain.wording import Written, read_original, read_rules
 from hybrid.logic.changes import Difference
 from hybrid.logic.layer import UNCLAIMED, Layer, taken_over
@@ -28,7 +28,7 @@ class Fitted(Protocol):
     """What editing and correcting use of an `Explainer`."""
 
     model: Classifier
-    sight: Sight
+    scene_source: SceneSource
     background: Rules | None
     seed: int
 

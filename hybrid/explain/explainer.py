@@ -16,7 +16,7 @@ from PIL import Image
 from hybrid.errors import HybridError
 from hybrid.explain.census import Census
 from hybrid.explain.confounds import followed_rule
-from hybrid.explain.correction.layer import with_sight
+from hybrid.explain.correction.layer import with_scene_source
 from hybrid.explain.duplicates import duplicate_groups
 from hybrid.explain.effects import Interventions
 from hybrid.explain.explanation import Explanation
@@ -26,7 +26,7 @@ from hybrid.explain.reference import Reference
 from hybrid.explain.refusals import no_rule, rival_wins
 from hybrid.explain.reversal import Stock
 from hybrid.explain.rivals import Rivals
-from hybrid.explain.sight import Sight
+from hybrid.explain.scene_source import SceneSource
 from hybrid.files import StrPath, as_path
 from hybrid.formats.images import as_shown, find_images, open_image
 from hybrid.formats.labels import labels_for
@@ -89,8 +89,14 @@ class Explainer:
         if samples < 10:
             raise HybridError(f"A rule needs at least 10 samples, not {samples}.")
         self.model = load_model(model, **model_options)
-        self.sight = Sight.of(detector, annotations, look_for, min_score, self.model)
-        self.model = with_sight(self.model, self.sight)
+        source = SceneSource.of(detector, annotations, look_for, min_score, self.model)
+        if source is None:
+            raise HybridError(
+                "Say where the objects come from: --detector (such as shapes), "
+                '--look-for "wheel, door", or --annotations.'
+            )
+        self.scene_source = source
+        self.model = with_scene_source(self.model, self.scene_source)
         if background is not None and not isinstance(background, Rules):
             background = Rules.load(background)
         self.background = background
@@ -155,7 +161,7 @@ class Explainer:
             observation: Observation = (
                 shown,
                 self.model.predict([shown])[0],
-                self.sight.scene(shown),
+                self.scene_source.scene(shown),
             )
         elif as_path(image, "an image that is not a Pillow image").is_dir():
             raise HybridError(f"{image}: this is a folder. Use explain_all() for many images.")
@@ -204,14 +210,14 @@ class Explainer:
     ) -> list[tuple[Path, Mapping[str, float], Scene]]:
         work: dict[str, Any] = {"jobs": self.jobs, "scheduler": self.scheduler}
         scores = predict_images(self.model, paths, required=required, **work)
-        scenes = self.sight.scenes(list(scores), required=required, **work)
+        scenes = self.scene_source.scenes(list(scores), required=required, **work)
         return [(path, scores[path], scene) for path, scene in scenes.items()]
 
     def _observe_one(self, path: Path) -> Observation:
-        detects = self.model.sees_pixels and isinstance(self.sight.source, Detector)
+        detects = self.model.sees_pixels and isinstance(self.scene_source.source, Detector)
         if detects and path.stat().st_size <= TINY and path.absolute() not in self._groups:
             shown = open_image(path)
-            scene = replace(self.sight.scene(shown), id=path.stem)
+            scene = replace(self.scene_source.scene(shown), id=path.stem)
             return path, self.model.predict([shown], [path])[0], scene
         return self._observe([path], {path})[0]
 

@@ -91,7 +91,7 @@ def correct(
     base, _ = unlayered(fitted.model)
     classes = tuple(dict.fromkeys([*known.classes, *layer.closed]))
     name = str(out) if out is not None else f"{base.name}, corrected"
-    model: Classifier = LayeredClassifier.over(base, layer, fitted.sight, classes, name)
+    model: Classifier = LayeredClassifier.over(base, layer, fitted.scene_source, classes, name)
     after, agreement = ruled.after, None
     if fine_tune:
         model, steps = teach(fitted, layer, steps=steps, learning_rate=learning_rate)
@@ -100,7 +100,7 @@ def correct(
         after = tuple(top(answer)[0] for answer in answers.values())
         agreement = sum(a == b for a, b in zip(after, ruled.after, strict=True)) / len(after)
     if out is not None:
-        save_corrected(model, base, layer, fitted.sight, reference, out)
+        save_corrected(model, base, layer, fitted.scene_source, reference, out)
     return Correction(
         reference,
         after,

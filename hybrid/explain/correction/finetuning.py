@@ -14,7 +14,7 @@ from hybrid.errors import HybridError
 from hybrid.explain.correction.layer import Loaded
 from hybrid.explain.correction.variation import Kind, Sample, Variations
 from hybrid.explain.editing import Fitted, baseline, unlayered
-from hybrid.explain.sight import Sight
+from hybrid.explain.scene_source import SceneSource
 from hybrid.logic.facts import Facts
 from hybrid.logic.layer import Layer
 from hybrid.logic.vocabulary import names_used
@@ -48,19 +48,19 @@ MOST_CHANGES = 4
 class TunedClassifier(NetworkClassifier):
     """A fine-tuned network. It needs no detector, but remembers one for explanations."""
 
-    _sight: Callable[[], Sight]
+    _scene_source: Callable[[], SceneSource]
 
     @classmethod
-    def of(cls, model: Any, sight: Callable[[], Sight]) -> "TunedClassifier":
+    def of(cls, model: Any, scene_source: Callable[[], SceneSource]) -> "TunedClassifier":
         """The network `model`, with a function that loads its detector if it is asked for."""
         tuned = cls.__new__(cls)
-        vars(tuned).update(vars(model), _sight=sight)
+        vars(tuned).update(vars(model), _scene_source=scene_source)
         return tuned
 
     @cached_property
-    def sight(self) -> Sight:
+    def scene_source(self) -> SceneSource:
         """Where the rules that taught it got their objects from."""
-        return self._sight()
+        return self._scene_source()
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ def teach(
     if ("attribute", "position") in names_used(layer.rules):
         schedule = replace(schedule, shift=0, zoom=0)
     student = fine_tune(network, images, targets, schedule, seed=fitted.seed)
-    return TunedClassifier.of(student, Loaded(fitted.sight)), epochs * batches
+    return TunedClassifier.of(student, Loaded(fitted.scene_source)), epochs * batches
 
 
 class _Teacher:

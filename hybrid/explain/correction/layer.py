@@ -8,7 +8,7 @@ from typing import Any
 from PIL import Image
 
 from hybrid.errors import HybridError
-from hybrid.explain.sight import Sight
+from hybrid.explain.scene_source import SceneSource
 from hybrid.logic.facts import Facts
 from hybrid.logic.layer import Layer
 from hybrid.perception.classifiers import Classifier, Prediction
@@ -19,27 +19,32 @@ from hybrid.scene import Scene
 class LayeredClassifier(Classifier):
     """Rules decide the classes that `layer` has taken over, and `base` decides the rest.
 
-    The base and the sight come as functions, so that neither is loaded before it is needed.
+    The base and the source of scenes come as functions, so that neither is loaded before it is needed.
     """
 
     def __init__(
         self,
         layer: Layer,
         base: Callable[[], Classifier],
-        sight: Callable[[], Sight],
+        scene_source: Callable[[], SceneSource],
         classes: Sequence[str],
         name: str,
         folder: Path | None = None,
     ) -> None:
-        self.layer, self._base, self._sight, self.name = layer, base, sight, name
+        self.layer, self._base, self._scene_source, self.name = layer, base, scene_source, name
         self.classes, self.folder = tuple(classes), folder
 
     @classmethod
     def over(
-        cls, base: Classifier, layer: Layer, sight: Sight, classes: Sequence[str], name: str
+        cls,
+        base: Classifier,
+        layer: Layer,
+        scene_source: SceneSource,
+        classes: Sequence[str],
+        name: str,
     ) -> "LayeredClassifier":
         """A layer over a model that is already loaded."""
-        return cls(layer, Loaded(base), Loaded(sight), classes, name)
+        return cls(layer, Loaded(base), Loaded(scene_source), classes, name)
 
     @cached_property
     def base(self) -> Classifier:
@@ -47,34 +52,34 @@ class LayeredClassifier(Classifier):
         return self._base()
 
     @cached_property
-    def sight(self) -> Sight:
+    def scene_source(self) -> SceneSource:
         """Where the rules get their objects from."""
-        return self._sight()
+        return self._scene_source()
 
     @property
     def sees_pixels(self) -> bool:  # type: ignore[override]
         """Annotations, like stored predictions, say nothing of an edited image."""
-        return self.base.sees_pixels and not isinstance(self.sight.source, Annotated)
+        return self.base.sees_pixels and not isinstance(self.scene_source.source, Annotated)
 
-    def seeing(self, sight: Sight) -> "LayeredClassifier":
+    def seeing(self, scene_source: SceneSource) -> "LayeredClassifier":
         """This model, with its objects from elsewhere."""
         return LayeredClassifier(
-            self.layer, self._base, Loaded(sight), self.classes or (), self.name, self.folder
+            self.layer, self._base, Loaded(scene_source), self.classes or (), self.name, self.folder
         )
 
     def predict(
         self, images: Sequence[Image.Image], paths: Sequence[Path] | None = None
     ) -> list[Prediction]:
-        source = self.sight.source
+        source = self.scene_source.source
         if not isinstance(source, Annotated):
             found = zip(images, source.detect(images), strict=True)
             scenes = [Scene("", parts, size=image.size) for image, parts in found]
-            scenes = [scene.confident(self.sight.min_score) for scene in scenes]
+            scenes = [scene.confident(self.scene_source.min_score) for scene in scenes]
         elif paths is None:
             raise HybridError(f"{self.name} gets its objects from annotations: give it a file.")
         else:
             files = list(map(Path, paths))
-            annotated = self.sight.scenes(list(dict.fromkeys(files)), required=files)
+            annotated = self.scene_source.scenes(list(dict.fromkeys(files)), required=files)
             scenes = [annotated[path] for path in files]
         return self._overruled(scenes, self.base.predict(images, paths))
 
@@ -82,7 +87,7 @@ class LayeredClassifier(Classifier):
         self, paths: Sequence[Path], *, required: Collection[Path] = (), **work: Any
     ) -> dict[Path, Prediction]:
         """As `predict_images`. The base and the detector each keep their own cached results."""
-        scenes = self.sight.scenes(paths, required=required, **work)
+        scenes = self.scene_source.scenes(paths, required=required, **work)
         chances = predict_images(self.base, list(scenes), required=set(required), **work)
         answers = self._overruled([scenes[path] for path in chances], list(chances.values()))
         return dict(zip(chances, answers, strict=True))
@@ -94,16 +99,18 @@ class LayeredClassifier(Classifier):
         return [Probabilities(v.apply(c)) for v, c in zip(verdicts, chances, strict=True)]
 
 
-def with_sight(model: Classifier, sight: Sight) -> Classifier:
-    """`model`, as an explainer with this sight runs it.
+def with_scene_source(model: Classifier, scene_source: SceneSource) -> Classifier:
+    """`model`, as an explainer with this source of scenes runs it.
 
     Rules keep the detector that they were written for, unless the user has given annotations.
     Rules that have only annotations take whatever the user has given.
     """
     if not isinstance(model, LayeredClassifier):
         return model
-    annotated = isinstance(sight.source, Annotated) or isinstance(model.sight.source, Annotated)
-    return model.seeing(sight) if annotated else model
+    annotated = isinstance(scene_source.source, Annotated) or isinstance(
+        model.scene_source.source, Annotated
+    )
+    return model.seeing(scene_source) if annotated else model
 
 
 class Loaded:

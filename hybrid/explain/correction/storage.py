@@ -16,7 +16,7 @@ from hybrid.explain.correction.consent import allow, allowed, lasting_spec
 from hybrid.explain.correction.layer import LayeredClassifier
 from hybrid.explain.editing import unlayered
 from hybrid.explain.reference import Reference
-from hybrid.explain.sight import Sight
+from hybrid.explain.scene_source import SceneSource
 from hybrid.files import StrPath, atomic, read_bytes, read_text, write_text
 from hybrid.formats.scenes import write_scenes
 from hybrid.formats.table import write_table
@@ -98,7 +98,7 @@ def save_corrected(
     model: Classifier,
     original: Classifier,
     layer: Layer,
-    sight: Sight,
+    scene_source: SceneSource,
     reference: Reference,
     out: StrPath,
 ) -> None:
@@ -107,7 +107,7 @@ def save_corrected(
     form, code = _about(original)
     with atomic(out) as folder:
         described = _write_base(base, form, folder)
-        detector = _write_sight(sight, reference, folder)
+        detector = _write_scene_source(scene_source, reference, folder)
         write_text(folder / RULES, layer.rules.lpad + "\n")
         write_text(folder / ENGLISH, layer.rules.text + "\n")
         stored = Stored(
@@ -115,7 +115,7 @@ def save_corrected(
             code,
             {} if form == "network" else _settings(base),
             detector,
-            sight.min_score,
+            scene_source.min_score,
             model.classes or (),
             layer.classes,
             base is model,
@@ -132,14 +132,16 @@ def load_corrected(folder: Path, description: dict[str, Any], options: ModelOpti
     """The model in a folder that `save_corrected` wrote."""
     stored = _stored(folder, description)
     base = partial(_base, folder.absolute(), description, stored, options)
-    sight = partial(_sight, folder.absolute(), stored, options)
+    scene_source = partial(_scene_source, folder.absolute(), stored, options)
     if stored.fine_tuned:
         from hybrid.explain.correction.finetuning import TunedClassifier
 
-        return TunedClassifier.of(base(), sight)
+        return TunedClassifier.of(base(), scene_source)
     rules = Rules.from_lpad(read_text(folder / RULES), source=str(folder / RULES))
     layer = Layer(rules, stored.taken_over)
-    return LayeredClassifier(layer, base, sight, stored.classes, str(folder), folder.absolute())
+    return LayeredClassifier(
+        layer, base, scene_source, stored.classes, str(folder), folder.absolute()
+    )
 
 
 def named_code(folder: Path) -> list[str]:
@@ -219,8 +221,10 @@ def _write_base(base: Any, form: str, folder: Path) -> dict[str, Any]:
     return {}
 
 
-def _write_sight(sight: Sight, reference: Reference, folder: Path) -> str | None:
-    source = sight.source
+def _write_scene_source(
+    scene_source: SceneSource, reference: Reference, folder: Path
+) -> str | None:
+    source = scene_source.source
     if isinstance(source, Annotated) or source.spec is None:
         if not isinstance(source, Annotated):
             note("a folder cannot hold this detector, so give it again for new images.")
@@ -254,16 +258,16 @@ def _base(
         raise HybridError(f"{folder} is a layer of rules over {spec}. {error}") from error
 
 
-def _sight(folder: Path, stored: Stored, options: ModelOptions) -> Sight:
+def _scene_source(folder: Path, stored: Stored, options: ModelOptions) -> SceneSource:
     min_score = stored.min_score if options.min_score == MIN_SCORE else options.min_score
     if options.annotations:
-        return Sight(Annotated(options.annotations), min_score)
+        return SceneSource(Annotated(options.annotations), min_score)
     if stored.detector is None:
-        return Sight(Remembered(folder / SCENES), min_score)
+        return SceneSource(Remembered(folder / SCENES), min_score)
     spec = str(folder) if stored.detector == HERE else stored.detector
     if _loader(spec) is detectors.function.load:
         allowed(spec, folder)
-    return Sight(detectors.load_detector(spec), min_score)
+    return SceneSource(detectors.load_detector(spec), min_score)
 
 
 def _content(path: Path) -> str:

@@ -16,7 +16,7 @@ from hybrid.scene import Scene
 
 
 @dataclass(frozen=True)
-class Sight:
+class SceneSource:
     """A source of objects, and the score below which they are left out."""
 
     source: Detector | Annotated
@@ -30,7 +30,7 @@ class Sight:
         look_for: str | Sequence[str] | None,
         min_score: float,
         model: Classifier | None = None,
-    ) -> "Sight":
+    ) -> "SceneSource | None":
         """The one source that the user gave, or else the one that a corrected `model` keeps."""
         if annotations is not None:
             if detector is not None or look_for:
@@ -38,12 +38,8 @@ class Sight:
             return cls(Annotated(annotations), min_score)
         if detector is not None or look_for:
             return cls(load_detector(detector, look_for=look_for), min_score)
-        if isinstance(remembered := getattr(model, "sight", None), Sight):
-            return remembered
-        raise HybridError(
-            "Say where the objects come from: --detector (such as shapes), "
-            '--look-for "wheel, door", or --annotations.'
-        )
+        remembered = getattr(model, "scene_source", None)
+        return remembered if isinstance(remembered, SceneSource) else None
 
     def scenes(self, paths: Sequence[Path], **options: Any) -> dict[Path, Scene]:
         """The scene in each image file; the options are those of `detect_scenes`."""
