@@ -137,3 +137,12 @@ class Zone:
     type: str
     box: Box
     video: str | None = None
+
+
+def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The intersection over union of each of the first boxes with each of the second."""
+    a, b = first[:, None], second[None]
+    sides = np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
+    shared = sides.clip(0).prod(2)
+    areas = (a[..., 2:] - a[..., :2]).prod(2) + (b[..., 2:] - b[..., :2]).prod(2)
+    return shared / np.maximum(areas - shared, 1e-12)

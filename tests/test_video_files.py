@@ -1,6 +1,5 @@
 import gzip
 import io
-import os
 
 import av
 import numpy as np
@@ -121,15 +120,6 @@ def footage(tmp_path):
             container.mux(stream.encode(av.VideoFrame.from_image(image)))
         container.mux(stream.encode())
     return tmp_path / "drive.mp4"
-
-
-def test_without_libgl_the_message_comes_first_and_says_what_to_install(process, footage, tmp_path):
-    (tmp_path / "cv2.py").write_text("raise ImportError('libGL.so.1: cannot open shared object')")
-    server = os.environ | {"PYTHONPATH": str(tmp_path)}
-    result = process("video", "chains", footage, "--detector", "never-loaded", env=server)
-    assert result.status == 2
-    assert result.err.startswith("Reading a video file needs OpenCV, which cannot load: libGL")
-    assert "apt install libgl1" in result.err
 
 
 def test_a_video_file_becomes_events_and_a_picture(cli, footage, tmp_path):

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from itertools import cycle, islice
+from itertools import cycle
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -106,7 +106,7 @@ def _moments(video: Video, reasons: Sequence[Reason]) -> list[int]:
 def _key_frames(video: Video, moments: Sequence[int], inks: Mapping[str, str]) -> list[Image.Image]:
     width = (WIDTH - MARGIN) // KEY_FRAMES - MARGIN
     if video.footage:
-        shots = dict(islice(Footage(video.footage).frames(moments.__contains__), len({*moments})))
+        shots = dict(Footage(video.footage).pick(moments))
         origin, size = np.zeros(2), np.array(shots[moments[0]].size)
     else:
         corners = np.concatenate([np.zeros((1, 4)), *(t.boxes for t in video.tracks)])

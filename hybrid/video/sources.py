@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath
+from hybrid.formats.footage import VIDEO_SUFFIXES, Footage
 from hybrid.formats.mot import is_mot, read_mot, read_types
 from hybrid.formats.tracks import read_tracks
 from hybrid.formats.videos import read_video_folder, read_zones
@@ -15,9 +16,6 @@ from hybrid.tracks import Video, Zone
 from hybrid.video import RATE
 
 Source = StrPath | Video | Iterable[StrPath | Video]
-
-VIDEO_SUFFIXES = {".avi", ".flv", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts",
-                  ".ogv", ".ts", ".webm", ".wmv"}  # fmt: skip
 
 
 def load_videos(
@@ -56,9 +54,12 @@ def load_videos(
     elif Path(source).is_dir():
         videos = read_video_folder(source)
     elif Path(source).suffix.lower() in VIDEO_SUFFIXES:
-        from hybrid.video.tracking import track_video
+        from hybrid.perception.detectors import load_detector
+        from hybrid.video.tracking import USUAL_DETECTOR, track_video
 
-        videos = [track_video(Path(source), detector, look_for, rate, min_score)]
+        footage = Footage(Path(source))
+        spec = USUAL_DETECTOR if detector is None and look_for is None else detector
+        videos = [track_video(footage, load_detector(spec, look_for=look_for), rate, min_score)]
     elif is_mot(source):
         videos = [read_mot(source, _mot_types(types), min_score)]
     else:
