@@ -43,9 +43,9 @@ def test_labels_read_the_same_however_saved(tmp_path, data):
     ("text", "message"),
     [
         ("", "it is empty"),
-        ("a.png,cat\n", "needs a header row with the columns image,label"),
+        ("a.png\nb.png\n", "found no column for the label"),
         ("image,label\n", "no rows"),
-        ("image,label\na.png,cat\nb.png,\n", ":3: the label is empty"),
+        ("image,label\na.png,\nb.png,\n", ":2: the label is empty"),
         ("image,label\na.png,tabby, cat\n", ":2: 3 cells"),
         ('image,label\na.png,"cat\nb.png,dog\n', ":2: a quotation mark is never closed"),
         ("image,label\na.png,cat\na.png,dog\n", ':3: a.png is labelled both "cat" and "dog"'),

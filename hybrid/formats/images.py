@@ -1,12 +1,11 @@
 """Finding images, and opening them as a viewer shows them."""
 
-import filecmp
 import io
 import os
 import re
 import sys
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -14,15 +13,15 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageChops, ImageOps, UnidentifiedImageError, features
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError, features
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath, as_path, walk
-from hybrid.formats.names import is_image_name, match_names, scene_ids
+from hybrid.formats.names import is_image_name, scene_ids
 from hybrid.formats.scans import SCAN, Scan, scan_of
 from hybrid.notes import note
 
-__all__ = ["find_images", "match_images", "open_image", "orientation", "scene_ids", "upright_size"]
+__all__ = ["find_images", "open_image", "orientation", "scene_ids", "upright_size"]
 
 BACKGROUND = "white"
 """What shows through where an image is transparent."""
@@ -144,28 +143,6 @@ def upright_size(path: StrPath) -> tuple[int, int]:
         # Pillow turns a TIFF, and so its size, by itself.
         turned = _orientation(image) >= 5 and image.format != "TIFF"
         return (height, width) if turned else (width, height)
-
-
-def match_images(
-    paths: Sequence[StrPath], known: Sequence[StrPath], source: StrPath
-) -> list[int | None]:
-    """As `match_names` for image files, except that a namesake with another picture is no match."""
-    absolute = [Path(path).absolute() for path in paths]
-    return [
-        None if index is None or _differ(path, Path(known[index])) else index
-        for path, index in zip(absolute, match_names(absolute, known, source), strict=True)
-    ]
-
-
-def _differ(path: Path, other: Path) -> bool:
-    """Whether two files are known to show different things. A resized copy shows the same."""
-    with suppress(OSError, HybridError):
-        if other.is_absolute() and not path.samefile(other) and not filecmp.cmp(path, other, False):
-            a, b = (
-                open_image(p).resize((24, 24), Image.Resampling.BILINEAR) for p in (path, other)
-            )
-            return max(ImageChops.difference(a, b).tobytes()) > 32
-    return False
 
 
 @contextmanager

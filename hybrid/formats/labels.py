@@ -5,40 +5,40 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath, as_path, walk
-from hybrid.formats.images import find_images, match_images
-from hybrid.formats.names import is_image_name, match_names
-from hybrid.formats.table import Table, read_table, write_table
+from hybrid.formats.answers import read_label_table
+from hybrid.formats.names import is_image_name, match_names, report_unmatched
+from hybrid.formats.namesakes import match_images
+from hybrid.formats.table import Table, plain_name, write_table
 from hybrid.notes import note, some
 
-IMAGE_COLUMNS = ("file", "filename", "path", "filepath", "image_path", "image_name", "image_id")
-_SPLIT = re.compile(
-    r"([a-z]+_)?(train(ing)?|val(id(ation)?)?|test(ing)?|dev|eval)([ _-]?(set|data|images|\d+))?",
-    re.IGNORECASE,
-)
-ALIASES = {
-    "image": (*IMAGE_COLUMNS, "img", "scene", "id"),
-    "label": ("class", "class_name", "category", "target"),
-}
+_URL = re.compile(r"[a-z][a-z0-9]+://[^\[\]]*$")
 
 
-def read_labels(path: StrPath) -> dict[Path, str]:
-    """Each image's absolute path and its label. A folder with a labels.csv stands for that file."""
-    path = as_path(path, "labels")
-    if (path / "labels.csv").is_file():
-        path /= "labels.csv"
+def read_labels(
+    path: StrPath, *, of: str = "image", names: Iterable[StrPath] = ()
+) -> dict[Path, str]:
+    """Each image's absolute path and its label. A folder with a labels.csv stands for that file.
+
+    `names`, those of the images at hand, help to tell which column names them.
+    """
+    path = _table_or_folder(path)
     if path.is_dir():
-        return _class_folders(path)
-    table = read_table(path, ("image", "label"), aliases=ALIASES)
+        from hybrid.formats.class_folders import read_class_folders
+
+        return read_class_folders(path)
+    table = read_label_table(path, of=of, names=names)
     labels: dict[Path, str] = {}
-    for row, (image, label) in enumerate(
-        zip(image_paths(table), table.texts("label"), strict=True)
-    ):
-        if labels.setdefault(image, label) != label:
-            name = table.columns["image"][row]
+    rows = zip(named_paths(table, of), table.columns["label"], strict=True)
+    for row, (image, label) in enumerate(rows):
+        if label and labels.setdefault(image, label) != label:
+            name = table.columns[of][row]
             raise table.error(row, f'{name} is labelled both "{labels[image]}" and "{label}".')
+    if not labels:
+        raise table.error(0, "the label is empty, as in every row.")
     spellings: dict[str, str] = {}
     for label in dict.fromkeys(labels.values()):
         if (other := spellings.setdefault(label.casefold(), label)) != label:
@@ -48,10 +48,10 @@ def read_labels(path: StrPath) -> dict[Path, str]:
 
 def find_labelled(source: StrPath) -> dict[Path, str]:
     """As `read_labels`, for images that must exist. One not at its path is found by its name."""
-    labels = read_labels(source)
+    file = _table_or_folder(source)
+    labels = read_labels(file)
     places = {image: image for image in labels if image.is_file()}
     if lost := [image for image in labels if image not in places]:
-        file = Path(source) / "labels.csv" if Path(source).is_dir() else Path(source)
         root = file.parent.resolve()
         # The 1.jpg of train.csv is that in train/, not that in test/.
         below = root / file.stem if (root / file.stem).is_dir() else root
@@ -76,36 +76,29 @@ def write_labels(path: StrPath, labels: Iterable[tuple[StrPath, str]]) -> None:
 
 
 def labels_for(
-    images: Sequence[StrPath], source: StrPath, *, files: bool = True
+    images: Sequence[StrPath],
+    source: StrPath,
+    *,
+    files: bool = True,
+    of: str = "image",
+    classes: Iterable[str] = (),
 ) -> list[str | None]:
     """The label in `source` of each image file or, without `files`, each name or scene id.
 
-    Labels and images that match nothing are reported, and it is an error if none match.
+    Labels and images that match nothing are reported, and it is an error if none match. A label
+    is spelt as in a model's `classes` where it differs only in case, or as 1 does from 1.0.
     """
-    labels = read_labels(source)
-    known, values = list(labels), list(labels.values())
+    labels = read_labels(source, of=of, names=images)
+    known, values = list(labels), _spelt_as(list(labels.values()), list(classes))
     found = (match_images if files else match_names)(images, known, source)
-    used = set(found) - {None}
-    if images and not used:
-        raise HybridError(
-            f"{source}: no label matches an image. It names {some([p.name for p in known])}; "
-            f"the images are {some(images)}."
-        )
-    if spare := [path.name for index, path in enumerate(known) if index not in used]:
-        note(f"{source}: {len(spare):,} of {len(known):,} labels match no image: {some(spare)}.")
-    if bare := [image for image, index in zip(images, found, strict=True) if index is None]:
-        note(f"{source}: {len(bare):,} of {len(images):,} images have no label: {some(bare)}.")
+    report_unmatched(images, known, found, source, of=of)
     return [None if index is None else values[index] for index in found]
 
 
-def image_paths(table: Table) -> list[Path]:
-    """A table's `image` column as absolute paths; they are written relative to its file."""
-    if not table:
-        raise HybridError(f"{table.path}: there are no rows under the header.")
+def named_paths(table: Table, of: str = "image") -> list[Path]:
+    """A table's names as absolute paths; they are written relative to its file."""
     folder = Path(table.path).parent.resolve()
-    return [
-        Path(os.path.normpath(folder / name.replace("\\", "/"))) for name in table.texts("image")
-    ]
+    return [Path(os.path.normpath(folder / _path(name))) for name in table.texts(of)]
 
 
 def namer(file: StrPath) -> Callable[[StrPath], str]:
@@ -121,24 +114,17 @@ def namer(file: StrPath) -> Callable[[StrPath], str]:
     return lambda image: (way_to(Path(image).parent) / Path(image).name).as_posix()
 
 
-def _class_folders(folder: Path) -> dict[Path, str]:
-    root = folder.resolve()
-    steps = {image: image.relative_to(root).parts for image in find_images(root)}
-    if loose := [image.name for image, parts in steps.items() if len(parts) == 1]:
-        raise HybridError(
-            f"{folder}: {some(loose)} must be in a folder named by class. "
-            "Or give a CSV of image,label."
-        )
-    tops = {parts[0] for parts in steps.values()}
-    if not all(map(_SPLIT.fullmatch, tops)) or all(len(parts) == 2 for parts in steps.values()):
-        splits = sorted(filter(_SPLIT.fullmatch, tops))
-        nested = {parts[0] for parts in steps.values() if len(parts) > 2}
-        if len(nested.intersection(splits)) > 1:
-            raise HybridError(
-                f"{folder}: {some(splits)} look like splits, and {some(sorted(tops - {*splits}))} "
-                "does not. Name the folder that holds the class folders."
-            )
-        return {image: parts[0] for image, parts in steps.items()}
-    if loose := [image.name for image, parts in steps.items() if len(parts) == 2]:
-        note(f"{folder}: left out {len(loose):,} images in no class folder: {some(loose)}.")
-    return {image: parts[1] for image, parts in steps.items() if len(parts) > 2}
+def _table_or_folder(source: StrPath) -> Path:
+    path = as_path(source, "labels")
+    return path / "labels.csv" if (path / "labels.csv").is_file() else path
+
+
+def _path(name: str) -> str:
+    return unquote(urlsplit(name).path) if _URL.match(name) else name.replace("\\", "/")
+
+
+def _spelt_as(labels: list[str], classes: list[str]) -> list[str]:
+    spellings = {plain_name(name).casefold(): name for name in classes}
+    if len(spellings) < len(classes):
+        return labels
+    return [spellings.get(plain_name(label).casefold(), label) for label in labels]

@@ -4,21 +4,28 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from unicodedata import normalize
 
 from hybrid.errors import HybridError
-from hybrid.files import StrPath, read_text, write_text
-from hybrid.formats.columns import named
+from hybrid.files import StrPath, write_text
+from hybrid.formats import columns as roles
+from hybrid.formats.grid import FORMULA, Column, Grid, read_grid
 
-SEPARATORS = ",;\t|"
-HEADER_WITHIN = 50
-"""Rows of titles and comments that may stand above the header."""
+Aliases = Mapping[str, Sequence[str]]
 
-_END = "\uffff"
-_FORMULA = re.compile(r"'*[=+\-@\s]")
 _SIGNED_NUMBER = re.compile(r"[+-]\d+(\.\d+)?")
+_WHOLE_FLOAT = re.compile(r"(-?(?:0|[1-9]\d*))[.,]00?")
+_VAGUE = ("id", "name")
+"""Names that give way to any other."""
+_OF_A_BOX = frozenset(
+    {"conf", "confidence", "score", "prob", "probability", "visibility", "visible", "occluded"}
+    | {"truncated", "outside", "lost", "generated", "interpolated", "keyframe", "color", "colour"}
+    | {"w", "h", "width", "height", "area", "speed", "time", "timestamp", "fps"}
+)
+"""Words in the names of columns that describe a row, and so divide no table."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,15 @@ class Table:
     lines: list[int]
     """The line on which each row ends."""
     separator: str = ","
+    others: Sequence[Column] = ()
+    """The columns that were not asked for."""
+
+    @classmethod
+    def of(cls, grid: Grid, chosen: Mapping[str, Column]) -> "Table":
+        """The table in which each role has its chosen column."""
+        cells = {role: list(column.cells) for role, column in chosen.items()}
+        others = [column for column in grid.columns if column not in chosen.values()]
+        return cls(grid.path, cells, grid.lines, grid.separator, others)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -43,6 +59,11 @@ class Table:
         if "" in cells:
             raise self.error(cells.index(""), f"the {column} is empty.")
         return cells
+
+    def names(self, column: str) -> list[str]:
+        """As `texts`, for classes and ids, each as `plain_name` spells it."""
+        spelt = {cell: plain_name(cell) for cell in set(self.texts(column))}
+        return [spelt[cell] for cell in self.columns[column]]
 
     def numbers(self, column: str) -> list[float]:
         """A column of finite numbers."""
@@ -87,37 +108,92 @@ class Table:
         """The error to raise about a row, counted from 0."""
         return HybridError(f"{self.path}:{self.lines[row]}: {cause}")
 
+    def divided(self, role: str, unique: Sequence[str]) -> "Table":
+        """This table, with the column that divides it into videos or the like, if it has one.
+
+        Within a part, no two rows agree in all of `unique`. A column of an unknown name is taken
+        if rows would clash without it. If it only may divide them, the user must say.
+        """
+        if role in self or "" in roles.named(role):
+            return self
+        keys = list(zip(*(self.columns[name] for name in unique), strict=True))
+        possible = [
+            column
+            for column in self.others
+            if 1 < len(set(column.cells)) <= len(self) / 2
+            and not roles.words(column.name) & _OF_A_BOX
+        ]
+        distinct = len(set(zip(*self.columns.values(), strict=True)))
+        if len(set(keys)) < distinct:
+            found = [c for c in possible if len(set(zip(keys, c.cells, strict=True))) >= distinct]
+            if found and all(roles.in_step(found[0], other) for other in found):
+                return replace(self, columns={**self.columns, role: roles.in_words(found)[0].cells})
+        else:
+            found = [
+                column
+                for column in possible
+                if _in_blocks(column.cells)
+                and not any(roles.in_step(column, Column(*read)) for read in self.columns.items())
+            ]
+        if found or roles.named(role):
+            column = (found or self.others or [Column("NAME", [])])[0]
+            raise HybridError(
+                f"{self.path}: there is no column {' or '.join(roles.named(role) or [role])}. "
+                f"If {roles.listed(found or [column])} tells one {role} from another, add "
+                f"{roles.option(role, column)}. If all is one {role}, add --column {role}=."
+            )
+        return self
+
 
 def read_table(
     path: StrPath,
     required: Sequence[str],
     optional: Sequence[str] = (),
     *,
-    aliases: Mapping[str, Sequence[str]] | None = None,
+    aliases: Aliases | None = None,
 ) -> Table:
     """Read named columns from a CSV file, which may be gzipped.
 
-    The header is the first row that names every required column, in any case and order, and it
-    settles the separator. Empty rows are skipped. `aliases` gives a column's other names, best
-    first; its own comes before them unless it is listed.
+    A column is the one that the user named for it, or else that with its own name, or else with
+    one of its `aliases`. Case and order do not count, and two that differ are an error.
     """
-    text = read_text(path)
-    names = {name: [*(aliases or {}).get(name, ()), name] for name in (*required, *optional)}
-    names = {name: given if name in given[:-1] else [name, *given] for name, given in names.items()}
-    names = {name: list(named(name)) or given for name, given in names.items()}
-    for separator in SEPARATORS:
-        rows = _rows(text, separator, path)
-        try:
-            found = _header(rows, names, required)
-        except HybridError:
-            continue  # Quotes that are broken under one separator can be sound under the next.
-        if found:
-            return _body(path, rows, *found, separator)
-    first = next((line.strip() for line in io.StringIO(text, None) if line.strip()), None)
-    raise HybridError(
-        f"{path}: needs a header row with the columns {','.join(required)}, but "
-        + (f"it starts with {first[:80]!r}." if first else "it is empty.")
-    )
+
+    def is_header(cells: list[str]) -> bool:
+        keys = set(map(roles.key, cells))
+        return all(
+            keys.intersection(map(roles.key, (r, *roles.named(r), *(aliases or {}).get(r, ()))))
+            for r in required
+        )
+
+    grid = read_grid(path, is_header)
+    return Table.of(grid, choose(grid, required, optional, aliases or {}))
+
+
+def choose(
+    grid: Grid, required: Sequence[str], optional: Sequence[str], aliases: Aliases
+) -> dict[str, Column]:
+    """The column for each role, by its name."""
+    wanted = [*required, *(role for role in optional if roles.named(role) != ("",))]
+    chosen = {r: c for r in wanted if (c := roles.given(grid, r, required=r in required))}
+    for role in wanted:
+        own = [column for column in roles.called(grid, [role]) if column not in chosen.values()]
+        if own and role not in chosen:
+            chosen[role] = roles.only(grid, role, own)
+    options = {r: roles.called(grid, aliases.get(r, ())) for r in wanted if r not in chosen}
+    for role in sorted(options, key=lambda role: len(options[role])):
+        free = [column for column in options[role] if column not in chosen.values()]
+        found = [column for column in free if roles.key(column.name) not in _VAGUE] or free
+        if role in required:
+            chosen[role] = roles.only(grid, role, roles.in_words(found or options[role]))
+        elif found:
+            chosen[role] = roles.only(grid, role, roles.in_words(found))
+    return {role: chosen[role] for role in wanted if role in chosen}
+
+
+def plain_name(cell: str) -> str:
+    """A class or an id in one spelling. pandas writes 1 as 1.0 where its column has a gap."""
+    whole = _WHOLE_FLOAT.fullmatch(cell)
+    return whole[1] if whole else normalize("NFC", cell)
 
 
 def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -129,75 +205,9 @@ def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[ob
     write_text(path, text.getvalue())
 
 
-Row = tuple[int, list[str]]
-
-
-def _rows(text: str, separator: str, path: StrPath) -> Iterator[Row]:
-    # The csv module lets an open quote swallow the rest of the file; then it swallows this too.
-    lines = io.StringIO(f"{text}\n{_END}", newline="")
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    line = 0
-    try:
-        for cells in reader:
-            if cells == [_END]:
-                return
-            if cells and cells[-1].endswith(_END):
-                raise csv.Error("a quotation mark is never closed")
-            line = reader.line_num
-            if "".join(cells).strip():
-                yield line, cells
-    except csv.Error as error:
-        raise HybridError(f"{path}:{line + 1}: {error}.") from error
-
-
-def _header(
-    rows: Iterator[Row], names: Mapping[str, Sequence[str]], required: Sequence[str]
-) -> tuple[Row, dict[str, list[int]]] | None:
-    for line, cells in islice(rows, HEADER_WITHIN):
-        keys = [_key(cell) for cell in cells]
-        places = {}
-        for name, spellings in names.items():
-            if key := next((key for key in map(_key, spellings) if key in keys), None):
-                places[name] = [place for place, other in enumerate(keys) if other == key]
-        if all(name in places for name in required):
-            return (line, cells), places
-    return None
-
-
-def _body(
-    path: StrPath, rows: Iterator[Row], header: Row, places: dict[str, list[int]], separator: str
-) -> Table:
-    for name, found in places.items():
-        if len(found) > 1:
-            raise HybridError(f"{path}:{header[0]}: two columns are named {name}.")
-    width = len(header[1])
-    columns: dict[str, list[str]] = {name: [] for name in places}
-    wanted = [(columns[name].append, found[0]) for name, found in places.items()]
-    lines = []
-    for line, cells in rows:
-        if cells == header[1] or (cells[0].startswith("#") and not "".join(cells[1:])):
-            continue
-        if len(cells) != width:
-            if "".join(cells[width:]).strip():
-                raise HybridError(
-                    f"{path}:{line}: {len(cells)} cells, but the header has {width}. "
-                    f"Put quotation marks round a cell that contains {separator!r}."
-                )
-            cells += [""] * width
-        lines.append(line)
-        for append, place in wanted:
-            cell = cells[place].strip()
-            append(_unguard(cell) if cell[:1] == "'" else cell)
-    return Table(path, columns, lines, separator)
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name).casefold()
+def _in_blocks(cells: Sequence[str]) -> bool:
+    return sum(1 for _ in groupby(cells)) == len(set(cells))
 
 
 def _guard(text: str) -> str:
-    return f"'{text}" if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
-
-
-def _unguard(text: str) -> str:
-    return text[1:] if _FORMULA.match(text, 1) else text
+    return f"'{text}" if FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text

@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 from PIL import Image
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath
-from hybrid.formats.images import match_images, orientation
+from hybrid.formats.images import orientation
+from hybrid.formats.namesakes import ImageMatcher
 from hybrid.formats.sources import Annotation, read_annotations
 from hybrid.perception.colour import name_colours
-from hybrid.perception.masks import Size, decode_mask, encode_mask
+from hybrid.perception.masks import Size, moved_mask
 from hybrid.scene import Box, Part, Scene
 
 _TURNS = {
@@ -31,23 +30,16 @@ class Annotated:
     def __init__(self, source: StrPath) -> None:
         self.source = Path(source)
         self.annotations: list[Annotation] = read_annotations(source)
+        self._matcher = ImageMatcher([entry.name for entry in self.annotations], source)
 
     def lookup(self, paths: Sequence[Path]) -> list[Scene | HybridError]:
         """For each image its scene as annotated, or the error that says that there is none."""
-        found = [self._by_image.get(path.absolute()) for path in paths]
-        if None in found:
-            names = [annotation.name for annotation in self.annotations]
-            found = match_images(paths, names, self.source)
         return [
             HybridError(f"{path}: {self.source} has no annotations for this image.")
             if index is None
             else self.annotations[index].scene
-            for path, index in zip(paths, found, strict=True)
+            for path, index in zip(paths, self._matcher.find(paths), strict=True)
         ]
-
-    @cached_property
-    def _by_image(self) -> dict[Path | None, int]:
-        return {annotation.image: index for index, annotation in enumerate(self.annotations)}
 
 
 def fit_scene(scene: Scene, image: Image.Image, path: Path) -> Scene:
@@ -74,11 +66,7 @@ def fit_scene(scene: Scene, image: Image.Image, path: Path) -> Scene:
 
 
 def _moved(part: Part, old: Size, new: Size, turn: Image.Transpose | None) -> Part:
-    mask = None
-    if part.mask is not None:
-        picture = Image.fromarray(decode_mask(part.mask, old))
-        picture = picture if turn is None else picture.transpose(turn)
-        mask = encode_mask(np.asarray(picture.resize(new, Image.Resampling.NEAREST)))
+    mask = part.mask and moved_mask(part.mask, old, new, turn)
     return replace(part, box=part.box and _moved_box(part.box, old, new, turn), mask=mask)
 
 

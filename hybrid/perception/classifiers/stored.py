@@ -6,8 +6,8 @@ from pathlib import Path
 from PIL import Image
 
 from hybrid.errors import HybridError
-from hybrid.formats.images import match_images
-from hybrid.formats.predictions import read_predictions
+from hybrid.formats.namesakes import ImageMatcher
+from hybrid.formats.predictions import are_independent, read_scores
 from hybrid.perception.classifiers.base import Classifier, Prediction
 from hybrid.perception.classifiers.options import PIXEL_OPTIONS, ModelOptions
 
@@ -20,19 +20,19 @@ class StoredClassifier(Classifier):
     def __init__(self, path: Path, options: ModelOptions) -> None:
         options.refuse(("arch", "classes", "outputs", *PIXEL_OPTIONS), f"{path} holds predictions")
         self.name = str(path)
-        self._rows = read_predictions(path)
-        self.classes = tuple(dict.fromkeys(label for label, _ in self._rows.values()))
+        rows = read_scores(path)
+        self._scores = list(rows.values())
+        self._matcher = ImageMatcher(list(rows), self.name)
+        self.classes = tuple(dict.fromkeys(label for scores in self._scores for label in scores))
+        self.multilabel = are_independent(self._scores)
 
     def lookup(self, paths: Sequence[Path]) -> list[Prediction | HybridError]:
         """For each image its prediction, or the error that says that there is none."""
-        known = list(self._rows)
-        rows = [self._rows.get(path.absolute()) for path in paths]
-        if None in rows:
-            found = match_images(paths, known, self.name)
-            rows = [None if index is None else self._rows[known[index]] for index in found]
         return [
-            {row[0]: row[1]} if row else HybridError(f"{path}: {self.name} has no row for it.")
-            for path, row in zip(paths, rows, strict=True)
+            HybridError(f"{path}: {self.name} has no row for it.")
+            if index is None
+            else dict(self._scores[index])
+            for path, index in zip(paths, self._matcher.find(paths), strict=True)
         ]
 
     def predict(

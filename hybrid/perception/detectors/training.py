@@ -13,7 +13,8 @@ import numpy as np
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath
-from hybrid.formats.images import find_images, match_images, open_image, upright_size
+from hybrid.formats.images import find_images, open_image, upright_size
+from hybrid.formats.namesakes import match_images
 from hybrid.formats.sources import read_annotations
 from hybrid.notes import note
 from hybrid.perception.annotated import fit_scene

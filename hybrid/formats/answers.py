@@ -1,0 +1,290 @@
+"""Tables with a class for each image or video: which columns hold the name, truth and answer."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from hybrid.errors import HybridError
+from hybrid.files import StrPath
+from hybrid.formats import columns as roles
+from hybrid.formats.grid import Column, Grid, read_grid
+from hybrid.formats.names import is_media_name, stem
+from hybrid.formats.table import Aliases, Table, choose, plain_name
+from hybrid.notes import note, some
+
+_NAME = re.compile(
+    r"(image|img|im|photo|picture|pic|scene|video|vid|clip|file|f|)(id|name|path|file|filename|"
+    r"filepath|url)?"
+)
+_CLASS = re.compile(r"(label|class|category|target)(s|es)?(id|idx|index|name)?|y|action")
+_VAGUE = {"id", "name", "url", "f"}
+_ROW_NUMBERS = re.compile(r"(unnamed\d*|index|idx|row|no|nr|n|)")
+_TRUE = {"true", "truth", "gt", "actual", "groundtruth", "truelabel", "ytrue", "expected", "gold"}
+_PREDICTED = re.compile(r"y?pred.*|y?hat|guess.*|outputs?|infer.*|estimat.*|answer|argmax|top")
+_LIKELIHOOD = re.compile(r"prob(as?|s|abilit(y|ies))?|conf(idences?)?|scores?|p|likelihood|softmax")
+_BOOKKEEPING = frozenset(
+    {"split", "set", "subset", "fold", "kfold", "partition", "usage", "valid", "train", "test"}
+    | {"width", "height", "size", "date", "time", "timestamp", "note", "notes", "comment"}
+    | {"comments", "annotator", "correct", "loss", "group", "fps", "duration", "frames"}
+)
+_MISSING = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL"}
+"""What pandas, R, Excel and databases write for no value."""
+_PREFIX = re.compile(r"^(pred\w*?[_ ])?(prob[a-z]*|conf[a-z]*|score|pred[a-z]*|p)[_ .:-]+", re.I)
+
+
+def read_label_table(
+    path: StrPath,
+    *,
+    of: str = "image",
+    names: Iterable[StrPath] = (),
+    optional: Sequence[str] = (),
+    aliases: Aliases | None = None,
+) -> Table:
+    """The columns `of` and "label", which is empty where a row has none, and `optional` ones.
+
+    `names`, those of the images or videos at hand, help to tell which column names them.
+    """
+    grid, name = _open(path, of, names, "label")
+    more = choose(grid, (), optional, aliases or {})
+    rest = [column for column in grid.columns if column not in (name, *more.values())]
+    label = roles.given(grid, "label") or _true_column(grid, rest)
+    table = Table.of(grid, {of: name, "label": _classes(label), **more})
+    if blank := [cell for cell, text in zip(name.cells, label.cells, strict=True) if _gap(text)]:
+        note(f"{path}: the label is empty for {len(blank):,} of {len(table):,}: {some(blank)}.")
+    return table
+
+
+def read_prediction_table(
+    path: StrPath, *, of: str = "image", names: Iterable[StrPath] = ()
+) -> Table:
+    """The columns `of`, "prediction" and perhaps "probability".
+
+    A file with a column for each class becomes a row for each name and class.
+    """
+    grid, name = _open(path, of, names, "prediction")
+    truth = roles.given(grid, "label", required=False)
+    stated = roles.given(grid, "probability", required=False)
+    rest = [column for column in grid.columns if column not in (name, truth, stated)]
+    spread = [] if stated else _class_scores(rest)
+    rest = [column for column in rest if column not in spread]
+    answer = roles.given(grid, "prediction") or _predicted_column(grid, rest, spread)
+    if answer is None:
+        return _lengthened(grid, of, name, spread)
+    chosen = {of: name, "prediction": _classes(answer)}
+    by_class = {_class_of(column): column.cells for column in spread}
+    if by_class.keys() >= set(chosen["prediction"].cells):
+        own = [by_class[cell][row] for row, cell in enumerate(chosen["prediction"].cells)]
+        stated = Column("probability", own)
+    elif not stated and "" not in roles.named("probability"):
+        found = [c for c in rest if c is not answer and any(c.cells) and _is_likelihood(c)]
+        found = [c for c in roles.called(grid, ["probability"]) if c in found] or found
+        stated = roles.only(grid, "probability", found) if found else None
+    return Table.of(grid, chosen | ({"probability": stated} if stated else {}))
+
+
+def _open(path: StrPath, of: str, names: Iterable[StrPath], role: str) -> tuple[Grid, Column]:
+    """The file's columns, and that which names the images or videos."""
+    keys = {_name_key(name) for name in names}
+    told = {roles.key(name) for wanted in (of, role) for name in roles.named(wanted)}
+
+    def is_name(cell: str) -> bool:
+        return bool(key := roles.key(cell)) and (key in told or bool(_NAME.fullmatch(key)))
+
+    def is_header(cells: list[str]) -> bool:
+        others = [cell for cell in cells if not _NAME.fullmatch(roles.key(cell))]
+        classes = (roles.key(cell) in told or _is_class(cell) for cell in others)
+        return any(classes) and any(map(is_name, cells)) and not any(map(is_media_name, cells))
+
+    def is_data(rows: Sequence[list[str]]) -> bool:
+        first = [cell.strip() for cell in rows[0]]
+        if any(map(is_media_name, first)):
+            return True
+        if any((is_name(cell) and not cell.isdecimal()) or _is_class(cell) for cell in first):
+            return False
+        below = (zip(first, row, strict=False) for row in rows[1:])
+        return _name_key(first[0]) in keys or any(a == b != "" for row in below for a, b in row)
+
+    grid = read_grid(path, is_header, is_data)
+    if not grid.lines:
+        raise HybridError(f"{path}: there are no rows under the header.")
+    return grid, roles.given(grid, of) or _name_column(grid, of, keys)
+
+
+def _name_column(grid: Grid, of: str, keys: set[str]) -> Column:
+    """By what the cells match, then by what they look like, and last by the header."""
+
+    def is_titled(column: Column) -> bool:
+        return bool(key := roles.key(column.name)) and bool(_NAME.fullmatch(key))
+
+    def has_files(column: Column) -> bool:
+        return 2 * sum(map(is_media_name, column.cells)) > len(column.cells)
+
+    def may_name(column: Column) -> bool:
+        if is_titled(column) or has_files(column):
+            return True
+        if _is_class(column.name) or _is_row_number(column) or _is_fraction(column):
+            return False
+        return 10 * len(set(column.cells)) >= 9 * len(column.cells) and not _is_aside(column)
+
+    found = [column for column in grid.columns if may_name(column)]
+    found = found or [column for column in grid.columns if _is_row_number(column)]
+    matches = {c: len(keys.intersection(map(_name_key, c.cells))) for c in found} if keys else {}
+    most = max(matches.values(), default=0)
+    tests = (
+        # Row numbers match numbered images by accident, and may match more than the names do.
+        lambda c: not most or matches[c] > most / 2 or (matches[c] and not roles.is_counter(c)),
+        has_files,
+        lambda c: roles.key(c.name) == of,
+        lambda c: is_titled(c) and roles.key(c.name) not in _VAGUE,
+        lambda c: is_titled(c) and not (most and roles.is_counter(c)),
+    )
+    for test in tests:
+        found = [column for column in found if test(column)] or found
+    if len({tuple(map(_name_key, column.cells)) for column in found}) == 1:
+        return max(found, key=lambda column: len(column.cells[0]))  # The one with the folders.
+    return roles.only(grid, of, found)
+
+
+def _true_column(grid: Grid, rest: list[Column]) -> Column:
+    answers = [c for c in rest if _is_predicted(c.name) or _is_likelihood(c)]
+    rest = [column for column in rest if column not in answers]
+    found = [column for column in rest if _is_true(column.name)] or _titled(grid, rest)
+    if not found:
+        found = [column for column in rest if _may_be_classes(column)]
+        flags = [c for c in rest if _is_flag(c) and not _is_row_number(c)]
+        # A class may well be called "train" or "group".
+        for columns in (flags, [column for column in flags if not _is_aside(column)]):
+            if len(columns) > 1 and all(column in flags for column in found):
+                rows = zip(*(map(_is_set, column.cells) for column in columns), strict=True)
+                hot = [[c.name for c, on in zip(columns, row, strict=True) if on] for row in rows]
+                if max(map(len, hot)) == 1:
+                    return Column("label", ["".join(names) for names in hot])
+    return roles.only(grid, "label", roles.in_words(found))
+
+
+def _predicted_column(grid: Grid, rest: list[Column], spread: list[Column]) -> Column | None:
+    """None where the scores of the classes give the answer."""
+    rest = [column for column in rest if not _is_true(column.name) and not _is_likelihood(column)]
+    found = [column for column in rest if _is_predicted(column.name)]
+    found = [column for column in found if not _is_fraction(column)] or found
+    if not found:
+        titled, others = _titled(grid, rest), [c for c in rest if _may_be_classes(c)]
+        classes = {plain_name(cell) for column in titled for cell in column.cells}
+        if spread and classes <= set(map(_class_of, spread)):
+            return None
+        others = [column for column in others if column not in titled]
+        # Beside the true class under its usual name, the answer may have any name.
+        rivals = [
+            column
+            for column in (*others, *spread)
+            if column in spread or classes.intersection(map(plain_name, column.cells))
+            if column.cells != titled[0].cells and not roles.is_counter(column)
+        ]
+        found = [*titled, *rivals] if titled else others
+        if len(found) == len(titled) == 1 and others:
+            note(
+                f'{grid.path}: taking "{found[0].name}" for the model\'s answer, and ignoring '
+                f"{roles.listed(others)}. If that is wrong, add --column prediction=NAME."
+            )
+    answer = roles.only(grid, "prediction", roles.in_words(found))
+    if _is_fraction(answer):
+        raise grid.error(
+            f'the column "{answer.name}" holds scores, not classes. Add a column with the '
+            f"predicted class, or if these are classes, {roles.option('prediction', answer)}."
+        )
+    return answer
+
+
+def _titled(grid: Grid, rest: list[Column]) -> list[Column]:
+    """The columns that are called "label", or else "class" and the like."""
+    exact = [column for column in roles.called(grid, ["label"]) if column in rest]
+    return exact or [column for column in rest if _CLASS.fullmatch(roles.key(column.name))]
+
+
+def _class_scores(rest: list[Column]) -> list[Column]:
+    """The columns that each hold the probability of one class, if the file has such."""
+    scores = [c for c in rest if _is_fraction(c) or (_is_flag(c) and roles.is_numeric(c))]
+    scores = [c for c in scores if not _is_row_number(c) and not _is_class(_class_of(c))]
+    scores = [c for c in scores if not _LIKELIHOOD.fullmatch(roles.key(c.name))]
+    marked = [column for column in scores if _PREFIX.match(column.name)]
+    scores = marked if len(marked) > 1 else scores
+    alone = all(column in scores or not _is_class(column.name) for column in rest)
+    return scores if len(scores) > 1 and (alone or sum(map(_is_fraction, scores)) > 1) else []
+
+
+def _lengthened(grid: Grid, of: str, name: Column, spread: list[Column]) -> Table:
+    columns = {
+        of: [cell for cell in name.cells for _ in spread],
+        "prediction": [_class_of(column) for column in spread] * len(name.cells),
+        "probability": [c for row in zip(*(c.cells for c in spread), strict=True) for c in row],
+    }
+    return Table(grid.path, columns, [line for line in grid.lines for _ in spread], grid.separator)
+
+
+def _classes(column: Column) -> Column:
+    spelt = {cell: "" if _gap(cell) else plain_name(cell) for cell in set(column.cells)}
+    return replace(column, cells=[spelt[cell] for cell in column.cells])
+
+
+def _class_of(scores: Column) -> str:
+    return plain_name(_PREFIX.sub("", scores.name))
+
+
+def _name_key(name: StrPath) -> str:
+    return plain_name(stem(name)).casefold().lstrip("0")
+
+
+def _gap(cell: str) -> bool:
+    return cell in _MISSING
+
+
+def _is_class(name: str) -> bool:
+    return bool(_CLASS.fullmatch(roles.key(name))) or _is_true(name) or _is_predicted(name)
+
+
+def _is_true(name: str) -> bool:
+    return bool(roles.words(name) & _TRUE)
+
+
+def _is_predicted(name: str) -> bool:
+    # "predator" is a class, and "top" may be a box's edge.
+    words = {word for word in roles.words(name) if not word.startswith("preda")}
+    return any(map(_PREDICTED.fullmatch, words - {"top"})) or roles.key(name).startswith("top1")
+
+
+def _is_likelihood(column: Column) -> bool:
+    return any(map(_LIKELIHOOD.fullmatch, roles.words(column.name)))
+
+
+def _is_aside(column: Column) -> bool:
+    return bool(roles.words(column.name) & _BOOKKEEPING)
+
+
+def _is_row_number(column: Column) -> bool:
+    return bool(_ROW_NUMBERS.fullmatch(roles.key(column.name))) and roles.is_counter(column)
+
+
+def _may_be_classes(column: Column) -> bool:
+    named = bool(key := roles.key(column.name)) and bool(_NAME.fullmatch(key)) and key != "name"
+    other = _is_aside(column) or _is_row_number(column) or _is_fraction(column)
+    return any(column.cells) and not (named or other or is_media_name(column.cells[0]))
+
+
+def _is_flag(column: Column) -> bool:
+    values = {plain_name(cell).lower() for cell in set(column.cells)}
+    return any(values) and values <= {"0", "1", "true", "false", ""}
+
+
+def _is_set(cell: str) -> bool:
+    return plain_name(cell).lower() in ("1", "true")
+
+
+def _is_fraction(column: Column) -> bool:
+    """Whether a column holds numbers from 0 to 1, or percentages, that are not all whole."""
+    if not roles.is_numeric(column):
+        return False
+    cells = [cell for cell in set(column.cells) if not _gap(cell)]
+    numbers = [float(cell.replace(",", ".").replace("%", "")) for cell in cells]
+    if any(cell.endswith("%") for cell in cells):
+        return True
+    return all(0 <= n <= 1 for n in numbers) and any(0 < n < 1 for n in numbers)
