@@ -70,7 +70,7 @@ def test_training_fits_the_users_design_to_the_classes(cli, class_folders, tmp_p
 
 def test_training_refuses_before_it_works(cli, class_folders, tmp_path):
     (tmp_path / "mine.txt").touch()
-    assert "not a model folder" in cli("train", "classifier", class_folders, "--out", tmp_path).err
+    assert "Choose a new folder" in cli("train", "classifier", class_folders, "--out", tmp_path).err
     (tmp_path / "l.csv").write_text(f"image,label\n{class_folders}/red/1.png,red\n")
     result = cli("train", "classifier", tmp_path / "l.csv", "--out", tmp_path / "m")
     assert (result.status, "needs two classes" in result.err) == (2, True)

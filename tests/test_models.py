@@ -19,6 +19,7 @@ from torchvision import models
 from hybrid.errors import HybridError
 from hybrid.perception.classifiers import load_model, save_model, top
 from hybrid.perception.classifiers.fitting import Schedule, fine_tune
+from hybrid.perception.classifiers.rewriting import write_checkpoint
 
 RED, BLUE = Image.new("RGB", (8, 8), "red"), Image.new("RGB", (8, 8), "blue")
 NOISE = Image.fromarray(np.random.default_rng(0).integers(0, 255, (30, 41, 3), np.uint8))
@@ -162,7 +163,7 @@ def test_what_torchvision_does_while_it_loads_weights():
     assert torch.equal(loaded.classifier[1].weight, mnasnet.classifier[1].weight)
 
     class Tiny(Architecture):
-        def build(self, outputs):
+        def build(self, outputs, blank=False):
             dense = models.DenseNet(4, (1,), 4, num_classes=outputs)
             vit = models.VisionTransformer(4, 4, 1, 1, 4, 4, num_classes=outputs)
             return dense if self.name == "dense" else vit
@@ -271,6 +272,8 @@ def test_a_transformers_model_keeps_its_processor_through_fine_tuning(tmp_path):
     tuned = fine_tune(model, [RED, BLUE], ["warm", "blue"], Schedule(15, 0.02))
     save_model(tuned, tmp_path / "tuned")
     answers = load_model(tmp_path / "tuned").predict([RED, BLUE])
+    assert [top(answer)[0] for answer in answers] == ["warm", "blue"]
+    answers = load_model(write_checkpoint(model, tuned, tmp_path).parent).predict([RED, BLUE])
     assert [top(answer)[0] for answer in answers] == ["warm", "blue"]
     network.vit.save_pretrained(tmp_path / "vit")
     with pytest.raises(HybridError, match="would be left random"):

@@ -4,12 +4,9 @@ import functools
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
-
-if TYPE_CHECKING:
-    from hybrid.perception.classifiers import Classifier
 
 Jobs = Annotated[int, typer.Option(help="Processes to work in; -1 is one on each core.")]
 Scheduler = Annotated[
@@ -19,6 +16,7 @@ Scheduler = Annotated[
 ModelKeywords = dict[str, Any]
 """Keywords for `load_model` and `Explainer`."""
 
+_PANEL = "About the model"
 _OPTIONS: dict[str, tuple[Any, str]] = {
     "arch": (str, "A checkpoint's architecture: torchvision's or timm's, or file.py:name."),
     "classes": (str, 'The classes in the order of the outputs: "cat,dog", or a file of them.'),
@@ -27,6 +25,11 @@ _OPTIONS: dict[str, tuple[Any, str]] = {
     "mean": (str, "Subtract this from pixels scaled to 0..1: 0.485,0.456,0.406."),
     "std": (str, "Then divide by this: 0.229,0.224,0.225."),
     "outputs": (str, "logits or probabilities, should we mistake one for the other."),
+    "multilabel": (bool, "An image may have several classes: each logit gets its own sigmoid."),
+    "scores": (str, "Of several outputs, the name or position of the one with the class scores."),
+    "bits": (str, "The bits in use in 16-bit images, such as 12; or stored, for their own values."),
+    "state": (str, "Of several networks in a checkpoint, the one to run: state_dict, say."),
+    "transform_input": (bool, "torchvision's setting of that name, for Inception and GoogLeNet."),
 }
 
 
@@ -44,21 +47,13 @@ def with_model_options(command: Callable[..., None]) -> Callable[..., None]:
     parameters = dict(inspect.signature(command).parameters)
     del parameters["model_options"]
     for name, (kind, text) in _OPTIONS.items():
-        option = Annotated[kind | None, typer.Option(help=text)]  # type: ignore[valid-type]
+        option = Annotated[kind | None, typer.Option(help=text, rich_help_panel=_PANEL)]  # type: ignore[valid-type]
         parameters[name] = inspect.Parameter(
             name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option
         )
     run.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
     run.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}
     return run
-
-
-def load_classifier(spec: str, **options: Any) -> "Classifier":
-    """`load_model`, also for the folders that `correct` writes."""
-    import hybrid.explain  # noqa: F401  It adds their kind to FOLDER_KINDS.
-    from hybrid.perception.classifiers import load_model
-
-    return load_model(spec, **options)
 
 
 def named_files(paths: list[Path]) -> set[Path]:

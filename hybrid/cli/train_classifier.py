@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
+from hybrid.cli import outputs
 from hybrid.cli.app import Json, Seed, show, train
 
 
 @train.command()
 def classifier(
     labels: Annotated[Path, typer.Argument(help="A CSV of image,label, or class folders.")],
-    out: Annotated[Path, typer.Option(help="The model folder to write.")],
+    out: Annotated[Path, typer.Option(help="The model folder to write."), outputs.FOLDER],
     arch: Annotated[
         str | None,
         typer.Option(
@@ -35,7 +36,6 @@ def classifier(
     as_json: Json = False,
 ) -> None:
     """Train or fine-tune an image classifier."""
-    import hybrid.explain  # noqa: F401  It lets --weights name a fine-tuned correction.
     from hybrid.perception.classifiers.training import train_classifier
 
     trained = train_classifier(

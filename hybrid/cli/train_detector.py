@@ -6,13 +6,16 @@ from typing import Annotated
 
 import typer
 
+from hybrid.cli import outputs
 from hybrid.cli.app import Json, Seed, show, train
 
 
 @train.command()
 def detector(
     source: Annotated[Path, typer.Argument(help="An annotation file or folder, in any format.")],
-    out: Annotated[Path, typer.Option(help="The folder to write, which --detector then takes.")],
+    out: Annotated[
+        Path, typer.Option(help="The folder to write, which --detector then takes."), outputs.FOLDER
+    ],
     images: Annotated[
         Path | None, typer.Option(help="The images, if they are not near the annotations.")
     ] = None,

@@ -72,10 +72,10 @@ def as_files(images: Iterable[Path | Image.Image], folder: Path) -> list[Path]:
         if isinstance(image, Path):
             paths.append(image)
             continue
-        scan = scan_of(image)
-        grey = scan is not None and scan.values.ndim == 2
-        paths.append(folder / f"{number}.{'tif' if grey else 'png'}")
-        (deep_picture(scan.values_of(image)) if grey else image).save(paths[-1])
+        if (scan := scan_of(image)) and scan.values.ndim == 2:
+            image = deep_picture(scan.values_of(image))
+        paths.append(folder / f"{number}.{'png' if image.mode == 'RGB' else 'tif'}")
+        image.save(paths[-1])
     return paths
 
 

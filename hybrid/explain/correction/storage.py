@@ -24,8 +24,13 @@ from hybrid.logic.layer import Layer
 from hybrid.logic.rules import Rules
 from hybrid.notes import note
 from hybrid.perception import detectors
-from hybrid.perception.classifiers import FOLDER_KINDS, Classifier, load_model, save_model
-from hybrid.perception.classifiers.folder import DESCRIPTION, check_out, read_description
+from hybrid.perception.classifiers import Classifier, load_model, save_model
+from hybrid.perception.classifiers.folder import (
+    DESCRIPTION,
+    check_out,
+    load_network,
+    read_description,
+)
 from hybrid.perception.classifiers.function import FunctionClassifier
 from hybrid.perception.classifiers.onnx import OnnxClassifier, weight_files
 from hybrid.perception.classifiers.options import PIXEL_OPTIONS, ModelOptions
@@ -247,7 +252,7 @@ def _base(
     if stored.base == "network":
         if stored.code and not options.arch:
             options = replace(options, arch=allowed(stored.code, folder))
-        return FOLDER_KINDS["network"](folder, description, options)
+        return load_network(folder, description, options)
     given = {key: value for key in _SETTINGS if (value := getattr(options, key)) is not None}
     if stored.base != "function":
         return load_model(folder / _COPIES[stored.base], **stored.options | given)

@@ -1,6 +1,7 @@
 """Classifiers of every form. Only those that need torch import it."""
 
 import os
+import pkgutil
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hybrid.errors import HybridError
-from hybrid.perception.classifiers.base import Classifier, Prediction, top
+from hybrid.perception.classifiers.base import LABELLED, Classifier, Prediction, top
 from hybrid.perception.classifiers.folder import (
     DESCRIPTION,
     FOLDER_KINDS,
@@ -17,11 +18,11 @@ from hybrid.perception.classifiers.folder import (
 )
 from hybrid.perception.classifiers.function import FunctionClassifier
 from hybrid.perception.classifiers.onnx import OnnxClassifier
-from hybrid.perception.classifiers.options import ModelOptions
+from hybrid.perception.classifiers.options import CHECKPOINT_OPTIONS, SETTINGS, ModelOptions
 from hybrid.perception.classifiers.stored import StoredClassifier
 from hybrid.perception.plugins import absolute_spec, is_callable_spec, load_callable
 
-__all__ = ["FOLDER_KINDS", "Classifier", "Prediction", "load_model", "save_model", "top"]
+__all__ = ["LABELLED", "Classifier", "Prediction", "load_model", "save_model", "top"]
 
 Loader = Callable[..., Classifier]
 
@@ -29,14 +30,18 @@ Loader = Callable[..., Classifier]
 def load_model(model: Any, **options: Any) -> Classifier:
     """A classifier from anything that --model takes, a callable or a `torch.nn.Module`.
 
-    The keywords are those of `ModelOptions.of`: arch, classes, size, resize, mean, std, outputs.
+    The keywords are those of `ModelOptions.of`, named as the options of the commands are.
     """
-    if isinstance(model, Classifier):
-        return model
     settings = ModelOptions.of(**options)
+    if isinstance(model, Classifier):
+        settings.refuse((*CHECKPOINT_OPTIONS, *SETTINGS), f"{model.name} is loaded already")
+        return model
     if not isinstance(model, str | os.PathLike):
         if not callable(model):
-            raise HybridError(f"A model is a path, a name or a callable, not {model!r:.80}.")
+            raise HybridError(
+                f"A model is a path, a name, a torch.nn.Module or a function from a list of Pillow "
+                f"images to one {{class: probability}} for each, not {model!r:.80}."
+            )
         return _from_object(model, getattr(model, "__name__", type(model).__name__), settings)
     load, (where, *rest) = _form(os.fspath(model))
     classifier = load(where, *rest, settings)
@@ -60,11 +65,13 @@ def _form(spec: str) -> tuple[Loader, tuple[Any, ...]]:
         return PREFIXES[prefix], (name,)
     if path.name == DESCRIPTION:
         path = path.parent
+    if (path / "saved_model.pb").is_file():
+        path = path / "saved_model.pb"
     if path.is_dir():
         if not (path / DESCRIPTION).exists() and (path / "config.json").is_file():
             return _from_hub, (str(path.absolute()),)
         description = read_description(path)
-        return FOLDER_KINDS[description["kind"]], (path, description)
+        return pkgutil.resolve_name(FOLDER_KINDS[description["kind"]]), (path, description)
     if path.exists():
         if path.suffix == ".py":
             raise HybridError(f"{spec}: name the function in it too, as {spec}:predict.")

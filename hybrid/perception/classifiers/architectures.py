@@ -5,11 +5,13 @@ import difflib
 import importlib.util
 import warnings
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
 from torch import nn
+from torch.overrides import TorchFunctionMode
 
 from hybrid.errors import HybridError, require
 from hybrid.perception.classifiers.preprocessing import (
@@ -20,6 +22,8 @@ from hybrid.perception.classifiers.preprocessing import (
 from hybrid.perception.plugins import is_callable_spec, load_callable, users_code
 
 SMALL = "small"
+CONVERTING = ("googlenet", "inception_v3")
+"""torchvision's networks that have `transform_input`, which its own weights for them need."""
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,23 @@ class Architecture:
     name: str
     settings: dict[str, Any] = field(default_factory=dict)
 
-    def build(self, outputs: int) -> nn.Module:
-        """The network with this many outputs, and random weights that the caller must replace."""
-        with torch.random.fork_rng([]), warnings.catch_warnings(action="ignore"):
+    def build(self, outputs: int, blank: bool = False) -> nn.Module:
+        """The network with this many outputs, and random weights.
+
+        A caller that replaces them all says `blank`: drawing them is most of the work.
+        """
+        drawing = _NoDrawing() if blank and self.library == "torchvision" else nullcontext()
+        with torch.random.fork_rng([]), warnings.catch_warnings(action="ignore"), drawing:
             return BUILDERS[self.library](self.name, outputs, self.settings)
+
+
+class _NoDrawing(TorchFunctionMode):
+    """Leaves a tensor as it is where it would be filled with random numbers."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if getattr(func, "__name__", "") in ("normal_", "uniform_", "kaiming_uniform_"):
+            return args[0] if args else kwargs["tensor"]
+        return func(*args, **kwargs or {})
 
 
 def named_architecture(name: str) -> Architecture:
@@ -114,9 +131,9 @@ def _small(name: str, outputs: int, settings: Mapping[str, Any]) -> nn.Module:
 def _torchvision(name: str, outputs: int, settings: Mapping[str, Any]) -> nn.Module:
     from torchvision.models import get_model
 
-    if name in ("googlenet", "inception_v3"):
-        # Asking for pretrained weights turns this on, so checkpoints fine-tuned from them need it.
-        extra = {"transform_input": True, "init_weights": False, "aux_logits": False}
+    if name in CONVERTING:
+        converts = settings.get("transform_input", True)
+        extra = {"transform_input": converts, "init_weights": False, "aux_logits": False}
         return get_model(name, num_classes=outputs, **extra)
     size = {key: value for key, value in settings.items() if key == "image_size"}
     return get_model(name, num_classes=outputs, **size)

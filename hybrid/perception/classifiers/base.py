@@ -14,6 +14,10 @@ Prediction = dict[str, float]
 """Class to probability."""
 
 
+LABELLED = 0.5
+"""A multi-label model gives an image each class that it scores this high."""
+
+
 class Classifier(ABC):
     """A model of any form, behind one interface."""
 
@@ -23,6 +27,8 @@ class Classifier(ABC):
     """None where only its answers tell."""
     sees_pixels: bool = True
     """False for stored predictions, which cannot answer for an edited image."""
+    multilabel: bool = False
+    """Whether each class is scored by itself, so that an image may have several, or none."""
     recipe: tuple[Callable[..., "Classifier"], tuple[Any, ...]] | None = None
     """A function and arguments that load it again, which spares sending it to workers."""
 

@@ -13,9 +13,9 @@ import numpy as np
 
 from hybrid.errors import HybridError, require
 from hybrid.files import digest, read_bytes
-from hybrid.notes import note, some
-from hybrid.perception.classifiers.base import distinct
-from hybrid.perception.classifiers.options import CLASS_KEYS, ModelOptions, listed_classes
+from hybrid.perception.classifiers.classes import CLASS_KEYS, listed_classes
+from hybrid.perception.classifiers.graphs import Graph, scores_output
+from hybrid.perception.classifiers.options import CHECKPOINT_OPTIONS, ModelOptions
 from hybrid.perception.classifiers.preprocessing import (
     IMAGENET_MEAN,
     IMAGENET_STD,
@@ -27,7 +27,6 @@ from hybrid.perception.hub import quiet
 from hybrid.perception.plugins import users_code
 
 _TYPES = {"float": np.float32, "float16": np.float16, "double": np.float64, "uint8": np.uint8}
-_SCORES = re.compile(r"^(?!aux).*(logit|prob|score|softmax|pred)", re.IGNORECASE)
 _EXTERNAL = re.compile(rb"\n\x08location\x12(.)", re.DOTALL)
 """How protobuf spells the start of a reference to weights in another file."""
 
@@ -36,9 +35,9 @@ class OnnxClassifier(ArrayClassifier):
     """The graph gives the input's size, layout and type, but not its normalisation."""
 
     def __init__(self, path: Path, options: ModelOptions) -> None:
-        options.refuse(("arch",), f"{path} holds its own architecture")
+        options.refuse(CHECKPOINT_OPTIONS, f"{path} holds its own architecture")
         runtime = require("onnxruntime", "onnx", "An ONNX model")
-        self.name = str(path)
+        self.name, self._path = str(path), path.absolute()
         self._session = _session(runtime, path)
         graph = read_bytes(path, 2**31)
         beside = (path.parent / name for name in weight_files(graph))
@@ -52,6 +51,8 @@ class OnnxClassifier(ArrayClassifier):
         self._batch, *shape = (n if isinstance(n, int) and n > 0 else None for n in inputs[0].shape)
         self._channels_last = shape[0] not in (1, 3) and shape[2] in (1, 3)
         channels, height, width = (shape[2], *shape[:2]) if self._channels_last else shape
+        if channels not in (None, 1, 3):
+            raise HybridError(f"{path}: it takes {channels} channels, and an image has 1 or 3.")
         metadata = self._session.get_modelmeta().custom_metadata_map
         self.classes, self.outputs = options.classes or _classes(metadata), options.outputs
         own = Preprocessing((width, height) if width and height else None, grey=channels == 1)
@@ -64,38 +65,57 @@ class OnnxClassifier(ArrayClassifier):
         self.preprocessing = own.adjusted(options)
         if kind != "uint8":
             self.preprocessing.announce(self.name, options, sized=bool(width and height))
-        self._output = _scores_output(self._session.get_outputs(), path)
-        self._settings = repr((self.preprocessing, self.classes, self.outputs, self._output))
+        self._multilabel, self.scores = options.multilabel, options.scores
+        reading = self.outputs, self._multilabel, self.scores
+        self._settings = repr((self.preprocessing, self.classes, reading))
 
     @cached_property
     def fingerprint(self) -> str:
         return digest([self._weights, self._settings])
 
     def run(self, batch: Array) -> Any:
-        batch = batch.transpose(0, 2, 3, 1) if self._channels_last else batch
-        values = (batch.round().clip(0, 255) if self._type is np.uint8 else batch).astype(
-            self._type
-        )
-        step = self._batch or len(values)
+        step = self._batch or len(batch)
         rows = []
-        for start in range(0, len(values), step):
-            # A graph with a fixed batch size gets the last images repeated to fill it.
-            piece = values[start : start + step]
-            with users_code(self.name):
-                filled = np.resize(piece, (step, *piece.shape[1:]))
-                [scores] = self._session.run([self._output], {self._input: filled})
+        for start in range(0, len(batch), step):
+            piece = batch[start : start + step]
+            [scores] = self._run([self._output], piece)
             rows.append(as_scores(scores, step, self.name)[: len(piece)])
         return np.concatenate(rows)
 
+    def ends_in_layer(self, batch: Array) -> bool:
+        return self._graph().ends_in_layer(self._output)
 
-def _scores_output(outputs: list[Any], path: Path) -> str:
-    """Exports often give features or an index as well as the class scores."""
-    numbers = [entry.name for entry in outputs if re.match(r"tensor\((float|double)", entry.type)]
-    names = numbers or [outputs[0].name]
-    best = next((name for name in names if _SCORES.search(name)), None)
-    if len(names) > 1 and not best:
-        note(f'{path} has the outputs {some(names)}. "{names[0]}" is taken for its class scores.')
-    return best or names[0]
+    @cached_property
+    def _output(self) -> str:
+        """Exports often give features or an index as well as the class scores."""
+        names = [entry.name for entry in self._session.get_outputs()]
+        if len(names) == 1 and self.scores is None:
+            return names[0]
+        widths = {}
+        for name, result in zip(names, self._run(names, self.noise()), strict=True):
+            with suppress(HybridError):
+                if isinstance(result, np.ndarray) and result.dtype.kind == "f":
+                    widths[name] = as_scores(result, self._batch or 1, self.name).shape[1]
+        return scores_output(self.name, widths, self.classes, self.scores, self._graph)
+
+    def _run(self, outputs: list[str], batch: Array) -> Any:
+        batch = batch.transpose(0, 2, 3, 1) if self._channels_last else batch
+        batch = batch.round().clip(0, 255) if self._type is np.uint8 else batch
+        # A graph with a fixed batch size gets the last images repeated to fill it.
+        filled = np.resize(batch.astype(self._type), (self._batch or len(batch), *batch.shape[1:]))
+        with users_code(self.name):
+            return self._session.run(outputs, {self._input: filled})
+
+    def _graph(self) -> Graph:
+        onnx = require("onnx", "onnx", "Telling what an ONNX model's outputs are")
+        graph = Graph(self._input)
+        with users_code(self.name):
+            stored = onnx.load(self._path, "protobuf", load_external_data=False).graph
+        for node in stored.node:
+            for output in node.output:
+                graph.add(output, node.op_type, node.input)
+        graph.outputs = {output.name: output.name for output in stored.output}
+        return graph
 
 
 def _session(runtime: Any, path: Path) -> Any:
@@ -124,6 +144,6 @@ def weight_files(graph: bytes) -> list[str]:
 def _classes(metadata: dict[str, str]) -> tuple[str, ...] | None:
     for key in CLASS_KEYS:
         with suppress(KeyError, ValueError, SyntaxError, RecursionError):
-            if names := listed_classes(ast.literal_eval(metadata[key])):
-                return distinct(names)
+            if names := listed_classes(ast.literal_eval(metadata[key]), key):
+                return names
     return None

@@ -1,33 +1,28 @@
 """What users tell us about a model whose files do not."""
 
-import csv
-import json
 import math
-import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from hybrid.errors import HybridError
-from hybrid.files import StrPath, read_text
-from hybrid.perception.classifiers.base import distinct
+from hybrid.files import StrPath
+from hybrid.perception.classifiers.classes import given_classes
 from hybrid.scene import MIN_SCORE
 
 OUTPUTS = ("logits", "probabilities")
 MAX_SIDE = 8192
+STORED: Literal["stored"] = "stored"
 PIXEL_OPTIONS = ("size", "resize", "mean", "std")
-CLASS_KEYS = (
-    "classes",
-    "class_names",
-    "class_to_idx",
-    "idx_to_class",
-    "id2label",
-    "names",
-    "labels",
-)
-"""Where people keep class names: in a checkpoint, in metadata, or on a module."""
+CHECKPOINT_OPTIONS = ("arch", "state", "transform_input")
+"""Those that say how to make a network of a file of weights."""
+SETTINGS = ("classes", "outputs", "multilabel", "scores", "bits", *PIXEL_OPTIONS)
+"""Those that say how to run a model, and to read its answers."""
+
+Bits = int | Literal["stored"] | None
+"""How many bits of a deep image are in use, or "stored" for its values as they are."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +39,11 @@ class ModelOptions:
     annotations: Path | None = None
     """With `min_score`, for a model that looks at objects as well as pixels."""
     min_score: float = MIN_SCORE
+    multilabel: bool | None = None
+    scores: str | None = None
+    bits: Bits = None
+    state: str | None = None
+    transform_input: bool | None = None
 
     @staticmethod
     def of(
@@ -57,6 +57,11 @@ class ModelOptions:
         outputs: str | None = None,
         annotations: StrPath | None = None,
         min_score: float = MIN_SCORE,
+        multilabel: bool | None = None,
+        scores: str | int | None = None,
+        bits: int | str | None = None,
+        state: str | None = None,
+        transform_input: bool | None = None,
     ) -> "ModelOptions":
         """Options from values as they are typed on a command line or passed in Python."""
         if outputs not in (None, *OUTPUTS):
@@ -65,15 +70,13 @@ class ModelOptions:
         if spread and min(spread) <= 0:
             raise HybridError(f"--std {std}: each value must be above 0.")
         centre = _numbers("mean", mean, 3, "0.485,0.456,0.406")
-        if centre and max(centre) > 10:
-            raise HybridError(
-                f"--mean {mean}: pixels run from 0 to 1 here, so divide --mean and --std by 255."
-            )
+        if bits != STORED and max((*(centre or ()), *(spread or ()), 0)) > 10:
+            raise HybridError("Pixels run from 0 to 1 here, so divide --mean and --std by 255.")
         if resize is not None and not 1 <= resize <= MAX_SIDE:
             raise HybridError(f"--resize {resize}: a side is from 1 to {MAX_SIDE} pixels.")
         return ModelOptions(
             arch,
-            None if classes is None else _classes(classes),
+            None if classes is None else given_classes(classes),
             image_size(size),
             resize,
             centre,
@@ -81,12 +84,17 @@ class ModelOptions:
             outputs,
             None if annotations is None else Path(annotations).absolute(),
             min_score,
+            multilabel,
+            None if scores is None else str(scores),
+            _bits(bits),
+            state,
+            transform_input,
         )
 
     def refuse(self, names: Sequence[str], reason: str) -> None:
         """Stop if any of these options is given, rather than ignore it."""
         if given := [name for name in names if getattr(self, name) is not None]:
-            raise HybridError(f"--{given[0]} does not apply: {reason}.")
+            raise HybridError(f"--{given[0].replace('_', '-')} does not apply: {reason}.")
 
 
 def image_size(size: int | str | Sequence[int] | None) -> tuple[int, int] | None:
@@ -97,39 +105,12 @@ def image_size(size: int | str | Sequence[int] | None) -> tuple[int, int] | None
     return (int(sides[0]), int(sides[1])) if sides else None
 
 
-def listed_classes(names: Any) -> list[str] | None:
-    """Class names in the order of the outputs, from a list, {name: index} or {index: name}."""
-    if isinstance(names, Mapping) and "id2label" in names:
-        names = names["id2label"]
-    if isinstance(names, Mapping) and names:
-        if all(isinstance(index, int) for index in names.values()):
-            return [str(name) for name in sorted(names, key=names.__getitem__)]
-        if all(str(index).isdecimal() for index in names):
-            names = [names[index] for index in sorted(names, key=int)]
-    if isinstance(names, list | tuple) and names:
-        return [str(name[-1] if isinstance(name, list) and name else name) for name in names]
-    return None
-
-
-def _classes(classes: Any) -> tuple[str, ...]:
-    names: list[str] | None
-    if not isinstance(classes, str | os.PathLike):
-        names = listed_classes(classes if isinstance(classes, Mapping) else list(classes))
-    elif classes and os.path.isdir(classes):  # noqa: PTH112
-        # As torchvision's ImageFolder numbers them.
-        names = sorted(entry.name for entry in Path(classes).iterdir() if entry.is_dir())
-    elif str(classes).lower().endswith(".json"):
-        try:
-            names = listed_classes(json.loads(read_text(classes)))
-        except (ValueError, RecursionError) as error:
-            raise HybridError(f"{classes}: bad JSON: {error}.") from error
-    elif str(classes).lower().endswith((".txt", ".names")) or os.path.isfile(classes):  # noqa: PTH113
-        names = [line.strip() for line in read_text(classes).splitlines() if line.strip()]
-    else:
-        names = [name.strip() for name in next(csv.reader([str(classes)], skipinitialspace=True))]
-    if not names or "" in names:
-        raise HybridError(f'--classes {classes}: give "cat,dog", or a file with a name a line.')
-    return distinct(names)
+def _bits(bits: int | str | None) -> Bits:
+    if bits is None:
+        return None
+    if bits != STORED and not (str(bits).isdecimal() and 1 <= int(bits) <= 32):
+        raise HybridError(f'--bits {bits}: give a number up to 32, such as 12, or "{STORED}".')
+    return STORED if bits == STORED else int(bits)
 
 
 def _numbers(option: str, value: Any, count: int, example: str) -> tuple[float, ...] | None:

@@ -2,34 +2,40 @@
 
 import json
 import sys
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from hybrid.errors import HybridError
-from hybrid.notes import note
 from hybrid.perception.classifiers.architectures import (
     Architecture,
     imagenet_classes,
     named_architecture,
 )
 from hybrid.perception.classifiers.base import distinct
-from hybrid.perception.classifiers.checkpoints import read_checkpoint, restore
-from hybrid.perception.classifiers.network import NetworkClassifier
-from hybrid.perception.classifiers.options import ModelOptions, listed_classes
+from hybrid.perception.classifiers.checkpoints import restore
+from hybrid.perception.classifiers.classes import listed_classes
+from hybrid.perception.classifiers.network import NetworkClassifier, transformers_options
+from hybrid.perception.classifiers.options import CHECKPOINT_OPTIONS, ModelOptions
 from hybrid.perception.classifiers.preprocessing import (
     Preprocessing,
-    timm_preprocessing,
     torchvision_preprocessing,
 )
+from hybrid.perception.classifiers.saved import read_checkpoint
+from hybrid.perception.classifiers.scores import both_classes
+from hybrid.perception.classifiers.timm_config import HUB_TWINS, TimmConfig
 from hybrid.perception.hub import attempt, load_pretrained, model_folder
 
-HUB_TWINS = {name: f"timm/{name}.a1_in1k" for name in ("resnet18", "resnet34", "resnet50")}
-"""ImageNet weights on the Hugging Face hub that fit torchvision's network of the same name."""
 
-Loaded = tuple[Any, Architecture, Preprocessing, tuple[str, ...] | None]
+@dataclass(frozen=True)
+class _Loaded:
+    network: Any
+    architecture: Architecture
+    preprocessing: Preprocessing
+    classes: tuple[str, ...] | None
+    source: Path | None = None
 
 
 def from_torchvision(name: str, options: ModelOptions) -> NetworkClassifier:
@@ -56,9 +62,8 @@ def from_torchvision(name: str, options: ModelOptions) -> NetworkClassifier:
         architecture = replace(architecture, settings={"image_size": weights.meta["min_size"][0]})
     network, _ = restore(architecture, state, spec, len(weights.meta["categories"]))
     classes = distinct(weights.meta["categories"])
-    return _classifier(
-        (network, architecture, torchvision_preprocessing(weights), classes), spec, options
-    )
+    loaded = _Loaded(network, architecture, torchvision_preprocessing(weights), classes)
+    return _classifier(loaded, spec, options)
 
 
 def from_hub(name: str, options: ModelOptions) -> NetworkClassifier:
@@ -68,49 +73,44 @@ def from_hub(name: str, options: ModelOptions) -> NetworkClassifier:
     with attempt(spec, "load"):
         config = json.loads((folder / "config.json").read_bytes())
         timm = "architecture" in config
-        loaded = _timm(spec, folder, config) if timm else _transformers(spec, folder)
+        loaded = _timm(spec, folder, TimmConfig.of(config)) if timm else _transformers(spec, folder)
+    if not timm:
+        options = transformers_options(loaded.network.config, spec, options)
     return _classifier(loaded, spec, options)
 
 
-def _classifier(loaded: Loaded, spec: str, options: ModelOptions) -> NetworkClassifier:
-    options.refuse(("arch",), f"{spec} names its own architecture")
-    network, architecture, preprocessing, classes = loaded
+def _classifier(loaded: _Loaded, spec: str, options: ModelOptions) -> NetworkClassifier:
+    options.refuse(CHECKPOINT_OPTIONS, f"{spec} names its own architecture")
     return NetworkClassifier(
-        network,
-        preprocessing.adjusted(options),
-        options.classes or classes,
+        loaded.network,
+        loaded.preprocessing.adjusted(options),
+        options.classes or loaded.classes,
         name=spec,
-        architecture=architecture,
-        outputs=options.outputs,
+        architecture=loaded.architecture,
+        options=options,
+        source=loaded.source,
+        config=loaded.source and loaded.source.with_name("config.json"),
     )
 
 
-def _timm(spec: str, folder: Path, config: dict[str, Any]) -> Loaded:
-    kind, own = config["architecture"], config.get("pretrained_cfg", config)
-    settings = config.get("model_args") or {}
-    if own.get("fixed_input_size"):
-        settings.setdefault("img_size", own["input_size"][1:])
-    if not (outputs := config.get("num_classes", own.get("num_classes"))):
+def _timm(spec: str, folder: Path, config: TimmConfig) -> _Loaded:
+    if not config.outputs:
         raise HybridError(f"{spec}: this model gives features, not classes.")
-    twin = kind in HUB_TWINS and not settings
-    architecture = Architecture("torchvision" if twin else "timm", kind, settings)
     file = folder / "model.safetensors"
-    weights, _ = read_checkpoint(file if file.exists() else folder / "pytorch_model.bin")
-    network, _ = restore(architecture, weights, spec, outputs)
-    names = listed_classes(config.get("label_names") or own.get("label_names") or own.get("labels"))
-    classes = distinct(names) if names else imagenet_classes() if outputs == 1000 else None
-    return network, architecture, timm_preprocessing(own), classes
+    file = file if file.exists() else folder / "pytorch_model.bin"
+    network, _ = restore(config.architecture, read_checkpoint(file), spec, config.outputs)
+    classes = config.classes or (imagenet_classes() if config.outputs == 1000 else None)
+    return _Loaded(network, config.architecture, config.preprocessing, classes, file)
 
 
-def _transformers(spec: str, folder: Path) -> Loaded:
+def _transformers(spec: str, folder: Path) -> _Loaded:
     kinds = "AutoModelForImageClassification", "AutoImageProcessor"
     network, processor = load_pretrained(spec, folder, *kinds)
     settings = json.loads(network.config.to_json_string(use_diff=False))
-    if settings.get("problem_type") == "multi_label_classification":
-        note(f"{spec} allows an image several labels. Here its probabilities add up to 1.")
-    return (
+    classes = listed_classes(network.config.id2label, "id2label")
+    return _Loaded(
         network,
         Architecture("transformers", network.config.model_type, settings),
         Preprocessing(processor=json.loads(processor.to_json_string())),
-        distinct(listed_classes(network.config.id2label) or ()),
+        classes and both_classes(classes),
     )

@@ -9,7 +9,7 @@ from hybrid.errors import HybridError
 from hybrid.formats.namesakes import ImageMatcher
 from hybrid.formats.predictions import are_independent, read_scores
 from hybrid.perception.classifiers.base import Classifier, Prediction
-from hybrid.perception.classifiers.options import PIXEL_OPTIONS, ModelOptions
+from hybrid.perception.classifiers.options import CHECKPOINT_OPTIONS, SETTINGS, ModelOptions
 
 
 class StoredClassifier(Classifier):
@@ -18,7 +18,7 @@ class StoredClassifier(Classifier):
     sees_pixels = False
 
     def __init__(self, path: Path, options: ModelOptions) -> None:
-        options.refuse(("arch", "classes", "outputs", *PIXEL_OPTIONS), f"{path} holds predictions")
+        options.refuse((*CHECKPOINT_OPTIONS, *SETTINGS), f"{path} holds predictions")
         self.name = str(path)
         rows = read_scores(path)
         self._scores = list(rows.values())

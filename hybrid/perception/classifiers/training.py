@@ -13,8 +13,9 @@ import torch
 from torch import nn
 
 from hybrid.errors import HybridError
-from hybrid.files import StrPath, refuse_replacing
+from hybrid.files import StrPath
 from hybrid.formats.labels import find_labelled
+from hybrid.formats.outputs import FOLDER
 from hybrid.notes import note, some
 from hybrid.perception.classifiers import load_model, top
 from hybrid.perception.classifiers.architectures import (
@@ -27,7 +28,7 @@ from hybrid.perception.classifiers.folder import check_out, save_model
 from hybrid.perception.classifiers.network import NetworkClassifier
 from hybrid.perception.classifiers.options import image_size
 from hybrid.perception.classifiers.preprocessing import Preprocessing
-from hybrid.perception.classifiers.pretrained import HUB_TWINS
+from hybrid.perception.classifiers.timm_config import HUB_TWINS
 from hybrid.perception.observe import predict_images, survey_images
 
 SMALL_IMAGES = 128
@@ -70,7 +71,7 @@ def train_classifier(
     `weights` is a checkpoint for `arch`, any model that torch backs, or "none" for random ones;
     by default they are ImageNet's, except in the small network.
     """
-    refuse_replacing(out, weights)
+    FOLDER.check(out, [weights] if weights else [])
     check_out(out)
     source = "The labels" if isinstance(labels, Mapping) else str(labels)
     labelled = labels if isinstance(labels, Mapping) else find_labelled(labels)
@@ -92,7 +93,7 @@ def train_classifier(
     own = model.preprocessing.size or (max(1, round(width * scale)), max(1, round(height * scale)))
     if not model.preprocessing.processor:
         model.preprocessing = replace(
-            model.preprocessing, size=image_size(size) or own, resize=None, squash=False
+            model.preprocessing, size=image_size(size) or own, resize=None
         )
     elif size:
         raise HybridError(f"--size does not apply: {start} comes with its own image processor.")
@@ -175,6 +176,7 @@ def _start(
         found, asked = (a.name.partition(".")[0] for a in (loaded.architecture, architecture))
         if found != asked:
             raise HybridError(f"--arch {arch} does not apply: the network in {weights} is {found}.")
+    loaded.multilabel = False  # Each image has one label here.
     if loaded.classes != classes:
         _new_head(loaded, classes)
     return loaded, weights
