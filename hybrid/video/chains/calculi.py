@@ -12,12 +12,15 @@ from functools import cache, partial
 import numpy as np
 
 from hybrid.errors import HybridError
+from hybrid.video.chains.durations import bare, with_state
 from hybrid.video.chains.poses import ABSENT, Poses
 
 Relate = Callable[[Poses, Poses, int], np.ndarray]
 
 FINEST = 180
 """The highest granularity of STAR and QDC."""
+WALK, RUN = 0.2, 1.3
+"""The least speeds, in an object's lengths a second: 0.3 and 2.2 m/s for a person of 1.7 m."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,17 +33,24 @@ class Calculus:
     converses: tuple[str, ...] | None = None
     """For each state of (a, b), the state of (b, a), where that follows."""
     arity: int = 2
-
-    @property
-    def topological(self) -> bool:
-        """Whether this is one of the RCC family."""
-        return self.name.startswith("rcc")
+    topological: bool = False
+    """Whether this is one of the RCC family."""
+    aspect: str = ""
+    """Calculi of one aspect, such as distance, say much the same in other words."""
+    positional: bool = True
+    """Whether one moment's boxes settle the state, so that even a brief one can be certain."""
+    clocked: bool = False
+    """Whether it needs the video's clock."""
+    heeds_absence: bool = False
+    """Whether the first track has a state while it is out of sight."""
+    instants: bool = False
+    """Whether each state names the moment at which it begins: "appears" for "is in sight"."""
 
     def converse(self, states: Sequence[str]) -> tuple[str, ...] | None:
         """The same chain, seen from the other track."""
         if self.converses is None:
             return None
-        return tuple(self.converses[self.states.index(state)] for state in states)
+        return tuple(with_state(s, self.converses[self.states.index(bare(s))]) for s in states)
 
 
 def _slack(a: Poses, b: Poses, lean: int) -> np.ndarray | float:
@@ -91,7 +101,11 @@ def _rcc(name: str, merged: str) -> Calculus:
     states = tuple(dict.fromkeys(merged.split()))
     table = np.array([states.index(state) for state in merged.split()], np.int8)
     converses = tuple(_MIRRORED.get(state, state) for state in states)
-    return Calculus(name, states, lambda a, b, lean: table.take(_rcc8(a, b, lean)), converses)
+
+    def relate(a: Poses, b: Poses, lean: int) -> np.ndarray:
+        return table.take(_rcc8(a, b, lean))
+
+    return Calculus(name, states, relate, converses, topological=True, aspect="distance")
 
 
 def _bearing(a: Poses, b: Poses, lean: int) -> tuple[np.ndarray, np.ndarray]:
@@ -132,7 +146,7 @@ def qdc(rings: int, limits: Sequence[float] = ()) -> Calculus:
 
     numbered = tuple(f"qdc{rings}_{ring}" for ring in range(rings))
     states = ("close", "near", "far", "veryfar") if rings == 4 else numbered
-    return Calculus(f"qdc{rings}", states, relate, states)
+    return Calculus(f"qdc{rings}", states, relate, states, aspect="distance")
 
 
 def _clearance(a: Poses, b: Poses, lean: int) -> np.ndarray:
@@ -207,11 +221,27 @@ def _sight(a: Poses, _: Poses, lean: int) -> np.ndarray:
     return _code(a.sight == ABSENT)
 
 
+def _speed(a: Poses, _: Poses, lean: int) -> np.ndarray:
+    return _code(*(a.speed > limit + lean * (limit / 8 + a.speed_noise) for limit in (WALK, RUN)))
+
+
+def _outside(a: Poses, b: Poses, lean: int) -> np.ndarray:
+    """Whether a is out of sight, or the smaller one's centre is outside the larger."""
+
+    def beyond(inner: Poses, outer: Poses) -> np.ndarray:
+        sides = outer.x1 - inner.x, inner.x - outer.x2, outer.y1 - inner.y, inner.y - outer.y2
+        return np.maximum.reduce(sides)
+
+    gap = np.where(a.size <= b.size, beyond(a, b), beyond(b, a))
+    return _code((gap > _slack(a, b, lean)) | (a.sight == ABSENT))
+
+
 _COMPASS = ("n", "ne", "e", "se", "s", "sw", "w", "nw")
 _CONTACT = ("free", "rest", "brush", "brushed", "carry")
 _GAPS = ("deep", "shallow", "edge", "off", "away")
 _SIZES = ("smaller", "alike", "bigger")
-_unary = partial(Calculus, arity=1)
+_kinetic = partial(Calculus, positional=False)
+_unary = partial(_kinetic, arity=1)
 
 CALCULI: dict[str, Calculus] = {
     calculus.name: calculus
@@ -229,15 +259,20 @@ CALCULI: dict[str, Calculus] = {
         star(4),
         qdc(3),
         qdc(4),
-        Calculus("gap", _GAPS, _clearance, _GAPS),
+        Calculus("gap", _GAPS, _clearance, _GAPS, aspect="distance"),
         Calculus("cdr", _CDR, _cdr),
-        Calculus("qtc", _QTC, _qtc, tuple(_QTC[i % 3 * 3 + i // 3] for i in range(9))),
-        Calculus("contact", _CONTACT, _contact, ("free", "rest", "brushed", "brush", "carry")),
+        _kinetic("qtc", _QTC, _qtc, tuple(_QTC[i % 3 * 3 + i // 3] for i in range(9))),
+        _kinetic("contact", _CONTACT, _contact, ("free", "rest", "brushed", "brush", "carry")),
         Calculus("size", _SIZES, _size, _SIZES[::-1]),
-        _unary("motion", ("still", "moving"), _motion),
-        _unary("heading", ("halted", "up", "down", "leftward", "rightward"), _heading),
+        _unary("motion", ("still", "moving"), _motion, aspect="motion"),
+        _unary(
+            "heading", ("halted", "up", "down", "leftward", "rightward"), _heading, aspect="motion"
+        ),
         _unary("growth", ("shrinking", "constant", "growing"), _growth),
-        _unary("sight", ("seen", "unseen"), _sight),
+        _unary("sight", ("seen", "unseen"), _sight, heeds_absence=True),
+        _unary("speed", ("standing", "walking", "running"), _speed, aspect="motion", clocked=True),
+        _unary("presence", ("appear", "disappear"), _sight, heeds_absence=True, instants=True),
+        Calculus("entry", ("enter", "exit"), _outside, heeds_absence=True, instants=True),
     )
 }
 EVERYDAY = "rcc4,contact,gap,qdc4,qtc,compass,size,motion,heading,growth"
@@ -274,6 +309,7 @@ def find_calculi(names: str | Iterable[str]) -> tuple[Calculus, ...]:
 @cache
 def calculus_of(states: tuple[str, ...]) -> Calculus | None:
     """The one calculus in which a rule reads this chain, if any has all of its states."""
+    states = tuple(map(bare, states))
     numbered = (re.fullmatch(r"((?:star|qdc)[0-9]+)_[0-9]+", state) for state in states)
     families = (find_calculus(match[1]) for match in numbered if match)
     return next((c for c in (*CALCULI.values(), *families) if set(states) <= set(c.states)), None)

@@ -66,7 +66,7 @@ def _key(chain: Mapping[str, Any], binding: Sequence[Any]) -> tuple[int, int, in
 
 def _extent(chains: Sequence[Occurrence], ordered: Sequence[bool], steps: int) -> tuple[int, int]:
     """The first and last step of a match; the first is the later where its parts do not meet."""
-    timed = [c for c, kept in zip(chains, ordered, strict=True) if kept or len(c.states) > 1]
+    timed = [c for c, kept in zip(chains, ordered, strict=True) if kept or not c.lasting]
     lasting = [chain for chain in chains if chain not in timed]
     if not timed:
         starts, ends = [c.start for c in lasting], [c.end for c in lasting]

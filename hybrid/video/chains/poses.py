@@ -1,23 +1,31 @@
 """Tracks made fit for the calculi: on one time axis, without glitches, with motion and jitter.
 
-Tracks carry no frame rate or image size, so every scale comes from the data: lengths from the
-objects' sizes and jitter, and times from the pace at which they move.
+Tracks need no frame rate or image size, so scales come from the data: lengths from the objects'
+sizes and jitter, and times from the pace at which they move. Only speeds need a clock.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from hybrid.tracks import Track, Video
 
 HOLD = 3
-"""A state that comes and goes in fewer steps is a flicker."""
+"""A state that comes and goes in fewer steps is a flicker, if noise could have made it."""
+CLEAR = 8
+"""A box that moves this many times its jitter in a step is not moved by noise."""
 STRIDE = 0.5
 """A video's pace is the time in which its objects typically travel this much of their size."""
 LEAST_MOVE = 0.12
 """An object moves if it travels this much of its size in one pace."""
 ABSENCE = 4
 """An object is out of sight, and not just lost, after this many paces without a box."""
+ABSENT_SECONDS = 2.0
+"""Or after this long, where the video has a clock."""
+SPEED_SECONDS = 1.0
+"""Speed is measured over this long, which evens out a person's gait."""
 LEAST_TURNS = 5
 """The turns, over a box's four sides, that show noise: going there and back makes up to four."""
 LONGEST_PAUSE = 1000
@@ -27,12 +35,14 @@ LONGEST_PAUSE = 1000
 class Poses:
     """Boxes and their motion, as rows of numbers with a column for each moment."""
 
-    ROWS = 13
+    ROWS = 16
 
     def __init__(self, rows: np.ndarray) -> None:
         self.rows = rows
         self.x1, self.y1, self.x2, self.y2, self.x, self.y, self.size = rows[:7]
-        self.dx, self.dy, self.growth, self.least, self.jitter, self.sight = rows[7:]
+        self.dx, self.dy, self.growth, self.least, self.jitter, self.sight = rows[7:13]
+        # Pixels a step; the object's lengths a second; and the part of that which may be noise.
+        self.shift, self.speed, self.speed_noise = rows[13:]
 
     @classmethod
     def of(cls, boxes: np.ndarray) -> "Poses":
@@ -69,19 +79,40 @@ class Timeline:
         hold = min(HOLD, 1 + len(frames) // 8)
         at = [steps[np.searchsorted(known, track.frames)] for track in video.tracks]
         paths = [_path(t, when, hold) for t, when in zip(video.tracks, at, strict=True)]
-        pace = _pace(paths, len(frames))
-        absence = max(ABSENCE * pace, 5 * hold)
+        paced = _pace(paths, len(frames))
+        pace = paced or max(1, min(len(frames) // 4, 512))
+        absence = max(ABSENCE * (paced or 0), 5 * hold)
+        seconds = video.seconds(frames) if video.clock and len(frames) > 1 else None
+        rate = 0.0 if seconds is None else 1 / float(np.median(np.diff(seconds)))
+        if rate:
+            absence = min(absence, max(hold, round(ABSENT_SECONDS * rate)))
         starts, poses = [], []
         for when, path in zip(at, paths, strict=True):
             _add_motion(path, max(pace, hold))
+            if seconds is not None:
+                _add_speed(path, seconds[when[0] : when[-1] + 1], round(SPEED_SECONDS * rate))
             before, after = min(when[0], absence), min(len(frames) - 1 - when[-1], absence)
             # Room on either side shows an object coming into sight and going out of it.
             columns = np.arange(-before, len(path.x) + after)
             padded = Poses(path.rows.take(columns, axis=1, mode="clip"))
-            _mark_gaps(padded, when - when[0] + before, absence)
+            _mark_gaps(padded, when - when[0] + before, absence, hold)
             starts.append(int(when[0] - before))
             poses.append(padded)
         return cls(video, frames, tuple(starts), tuple(poses), hold, pace)
+
+    @cached_property
+    def seconds(self) -> np.ndarray:
+        """When each step begins, and when the last one ends. Refused without a clock."""
+        return self.video.seconds(np.append(self.frames, self.frames[-1] + 1))
+
+    @cached_property
+    def absences(self) -> list[list[list[int]]]:
+        """For each track, the first and last step of each stretch in which it is out of sight."""
+        edges = (np.diff(p.sight == ABSENT, prepend=False, append=False) for p in self.poses)
+        return [
+            (np.flatnonzero(changes).reshape(-1, 2) + np.array([start, start - 1])).tolist()
+            for start, changes in zip(self.starts, edges, strict=True)
+        ]
 
 
 def _axis(video: Video) -> tuple[np.ndarray, np.ndarray]:
@@ -100,13 +131,23 @@ def _path(track: Track, steps: np.ndarray, hold: int) -> Poses:
     """A pose for every step from a track's first to its last."""
     boxes = track.boxes.astype(np.float32)
     jitter = _jitter(boxes)
+    shifts = np.zeros_like(boxes)
     if hold > 1 and len(boxes) > 3:
-        boxes = _without_glitches(boxes, hold)
+        # A glitch is two jumps, so this median of the moves ignores two glitches.
+        moves = np.abs(np.diff(boxes, axis=0))
+        shifts[:-1] = median_filter(moves, (3 * HOLD, 1), mode="mirror")
+        shifts[-1] = shifts[-2]
+        # The median would also cut off the turning point of a swift move there and back.
+        smooth = _without_glitches(boxes, hold)
+        swift = (shifts > CLEAR * jitter) & (np.abs(boxes - smooth) <= 2 * shifts)
+        boxes = np.where(swift, boxes, smooth)
+    shift = shifts.max(1)
     if len(steps) <= steps[-1] - steps[0]:
         every = np.arange(steps[0], steps[-1] + 1)
         boxes = np.stack([np.interp(every, steps, side) for side in boxes.T], 1, dtype=np.float32)
+        shift = np.interp(every, steps, shift)
     poses = Poses.of(boxes)
-    poses.jitter[:] = jitter
+    poses.jitter[:], poses.shift[:] = jitter, shift
     return poses
 
 
@@ -138,8 +179,8 @@ def _jitter(boxes: np.ndarray) -> float:
     return float(min(roughness.max(), 3 * np.median(turns)))
 
 
-def _pace(paths: list[Poses], length: int) -> int:
-    """The median, by distance travelled, of the steps that a stride takes."""
+def _pace(paths: list[Poses], length: int) -> int | None:
+    """The median, by distance travelled, of the steps that a stride takes, if anything moves."""
     slowest = max(1, length // 4)
     lags = np.unique(np.geomspace(1, min(slowest, 512), 16).round().astype(int))
     distance = np.zeros(len(lags))
@@ -153,7 +194,7 @@ def _pace(paths: list[Poses], length: int) -> int:
         first = done.argmax(0)[done.any(0)]
         distance += np.bincount(first, minlength=len(lags)) / lags * len(path.x) / len(start)
     if not distance.any():
-        return int(lags[-1])
+        return None
     return int(lags[np.searchsorted(distance.cumsum(), distance.sum() / 2)])
 
 
@@ -167,9 +208,23 @@ def _add_motion(path: Poses, window: int) -> None:
     path.least[:] = LEAST_MOVE * path.size + 2 * path.jitter * stretch
 
 
-def _mark_gaps(poses: Poses, seen: np.ndarray, absence: int) -> None:
+def _add_speed(path: Poses, seconds: np.ndarray, window: int) -> None:
+    now, reach = np.arange(len(path.x)), max(1, window // 2)
+    earlier, later = np.maximum(now - reach, 0), np.minimum(now + reach, now[-1])
+    length = np.maximum(path.x2 - path.x1, path.y2 - path.y1)
+    unit = np.maximum(length * (seconds[later] - seconds[earlier]), 1e-9)
+    moved = np.hypot(path.x[later] - path.x[earlier], path.y[later] - path.y[earlier])
+    path.speed[:], path.speed_noise[:] = moved / unit, path.jitter / unit
+
+
+def _mark_gaps(poses: Poses, seen: np.ndarray, absence: int, hold: int) -> None:
     poses.sight[:] = LOST
     poses.sight[seen] = IN_SIGHT
     edges = np.concatenate([[-1], seen, [len(poses.sight)]])
-    for gap in np.flatnonzero(np.diff(edges) > absence):
+    lengths = np.diff(edges) - 1
+    absent = lengths >= absence
+    # The video's ends cut these two gaps short, so they need only outlast the track's own losses.
+    longest_loss = lengths[1:-1][~absent[1:-1]].max(initial=0)
+    absent[[0, -1]] |= lengths[[0, -1]] >= max(hold, longest_loss + 1)
+    for gap in np.flatnonzero(absent):
         poses.sight[edges[gap] + 1 : edges[gap + 1]] = ABSENT

@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from hybrid.errors import HybridError
-from hybrid.video.chains.calculi import CALCULI, Calculus
-from hybrid.video.chains.poses import IN_SIGHT, LOST, Poses, Timeline
+from hybrid.video.chains.calculi import Calculus
+from hybrid.video.chains.durations import bare, limit_of
+from hybrid.video.chains.poses import CLEAR, IN_SIGHT, LOST, Poses, Timeline
 
 LENGTH = 3
 """The most states in a chain, unless the user says otherwise."""
@@ -36,11 +38,17 @@ class Occurrence(NamedTuple):
     onset: int
     """The step at which the second state begins, or else the only one."""
 
+    @property
+    def lasting(self) -> bool:
+        """Whether this is a state that holds for a while, and not a change."""
+        return len(self.states) == 1 and not self.calculus.instants
+
 
 @dataclass(frozen=True, eq=False)
 class Runs:
     """The successive states of some pairs in one calculus, in order of pair and then of time."""
 
+    timeline: Timeline
     calculus: Calculus
     pairs: Sequence[Pair]
     table: np.ndarray
@@ -64,18 +72,61 @@ class Runs:
                 yield Occurrence(a, b, calculus, states[i : j + 1], last[i], first[j], first[i + 1])
 
     def find(self, states: tuple[str, ...]) -> Iterator[Occurrence]:
-        """Every occurrence of one chain, of any length."""
-        pair, code, first, last = self.table.T
+        """Every occurrence of one chain, of any length. Its states may limit their duration."""
+        timed = any(map(limit_of, states))
+        runs = self.unbroken if timed and len(states) == 1 else self
+        pair, code, first, last = runs.table.T
         at = np.arange(len(pair) - len(states) + 1)
         for offset, state in enumerate(states):
-            same = code[at + offset] == self.calculus.states.index(state)
+            same = code[at + offset] == self.calculus.states.index(bare(state))
             at = at[same & (pair[at + offset] == pair[at])]
+            if limit := limit_of(state):
+                seconds, whole = runs.durations
+                at = at[limit.admits(seconds[at + offset], whole[at + offset])]
         single = len(states) == 1
         start, end = (first[at], last[at]) if single else (last[at], first[at + len(states) - 1])
         onset = start if single else first[at + 1]
         for number, *times in np.stack([pair[at], start, end, onset], 1).tolist():
             a, b = self.pairs[number]
             yield Occurrence(a, b, self.calculus, states, *times)
+
+    @cached_property
+    def unbroken(self) -> "Runs":
+        """These runs, parted wherever a track is out of sight: that time is no part of a state."""
+        if self.calculus.heeds_absence:
+            return self
+        rows = [(*row[:2], *piece) for row in self.table.tolist() for piece in self._pieces(row)]
+        return replace(self, table=np.array(rows, np.int64).reshape(-1, 4))
+
+    @cached_property
+    def durations(self) -> tuple[np.ndarray, np.ndarray]:
+        """The seconds that each run lasts unbroken, and whether the video shows both its ends."""
+        seconds, final = self.timeline.seconds, len(self.timeline.frames) - 1
+        pair, code, first, last = self.table.T
+        opens, closes = np.diff(pair, prepend=-1) != 0, np.diff(pair, append=-1) != 0
+        if self.calculus.instants:
+            first, last = last, np.where(closes, final, np.roll(first, -1))
+        elif self.calculus.heeds_absence:
+            # Poses reach only a little beyond a track's life, but its absence goes on.
+            gone = code == self.calculus.states.index("unseen")
+            first, last = np.where(opens & gone, 0, first), np.where(closes & gone, final, last)
+        else:
+            longest = [
+                max(self._pieces(row), key=lambda piece: piece[1] - piece[0])
+                for row in self.table.tolist()
+            ]
+            first, last = np.array(longest, np.int64).reshape(-1, 2).T
+        return seconds[last + 1] - seconds[first], (first > 0) & (last < final)
+
+    def _pieces(self, row: Sequence[int]) -> Iterator[tuple[int, int]]:
+        number, _, first, last = row
+        absences = [gap for track in self.pairs[number] for gap in self.timeline.absences[track]]
+        for start, end in sorted(absences):
+            if first < start <= last:
+                yield first, start - 1
+            if start <= last:
+                first = max(first, end + 1)
+        yield first, last
 
 
 def pairs_of(timeline: Timeline, arity: int) -> list[Pair]:
@@ -94,11 +145,17 @@ def pairs_of(timeline: Timeline, arity: int) -> list[Pair]:
 
 def find_runs(timeline: Timeline, calculi: Sequence[Calculus], pairs: Sequence[Pair]) -> list[Runs]:
     """The runs of these pairs in each calculus, without doubtful moments and flickers."""
+    if any(calculus.clocked for calculus in calculi):
+        timeline.video.seconds(0)  # Refuses a video that has no clock.
     tables: list[list[np.ndarray]] = [[np.zeros((0, 4), np.int64)] for _ in calculi]
     for a, b, pair, step in _batches(timeline, pairs):
         seen = np.flatnonzero((a.sight == IN_SIGHT) & (b.sight == IN_SIGHT))
+        swift = np.maximum(a.shift, b.shift) > CLEAR * np.hypot(a.jitter, b.jitter)
         for calculus, parts in zip(calculi, tables, strict=True):
-            known = np.flatnonzero(a.sight != LOST) if calculus is CALCULI["sight"] else seen
+            known = seen
+            if calculus.heeds_absence:
+                other = True if calculus.arity == 1 else b.sight == IN_SIGHT
+                known = np.flatnonzero((a.sight != LOST) & other)
             state = calculus.relate(a, b, -1)
             sure = known[(state == calculus.relate(a, b, 1))[known]]
             if not len(sure):
@@ -108,10 +165,13 @@ def find_runs(timeline: Timeline, calculi: Sequence[Calculus], pairs: Sequence[P
             first = known[np.searchsorted(known, np.searchsorted(pair, runs[:, 0]))]
             last = known[np.searchsorted(known, np.searchsorted(pair, runs[:, 0], "right")) - 1]
             long = (length >= timeline.hold) | (runs[:, 2] == first) | (runs[:, 3] == last)
+            if calculus.positional:
+                long |= swift[runs[:, 2]] & swift[runs[:, 3]]
             runs[:, 2:] = step[runs[:, 2:]]
             if long.any():
                 parts.append(_runs(*runs[_real(runs, long)].T)[0])
-    return [Runs(c, pairs, np.concatenate(t)) for c, t in zip(calculi, tables, strict=True)]
+    joined = zip(calculi, map(np.concatenate, tables), strict=True)
+    return [Runs(timeline, c, pairs, _beginnings(t) if c.instants else t) for c, t in joined]
 
 
 def all_runs(timeline: Timeline, calculi: Sequence[Calculus], converses: bool = True) -> list[Runs]:
@@ -173,6 +233,12 @@ def _runs(
     heads = np.flatnonzero(np.append(True, (state[1:] != state[:-1]) | (pair[1:] != pair[:-1])))
     ends = np.append(heads[1:], len(pair))
     return np.stack([pair[heads], state[heads], first[heads], last[ends - 1]], 1), ends - heads
+
+
+def _beginnings(runs: np.ndarray) -> np.ndarray:
+    """Each run that follows another, as the moment from the one's last step to its own first."""
+    moments = np.column_stack([runs[1:, :2], runs[:-1, 3], runs[1:, 2]])
+    return moments[runs[1:, 0] == runs[:-1, 0]]
 
 
 def _real(runs: np.ndarray, long: np.ndarray) -> np.ndarray:

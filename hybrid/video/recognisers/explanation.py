@@ -175,15 +175,15 @@ def _spoken(timeline: Timeline, reasons: Sequence[Reason]) -> list[Occurrence]:
 
 def _lasts_through(state: Occurrence, other: Occurrence) -> bool:
     """Whether one chain is a state that holds all through a change, or along with another state."""
-    if len(state.states) > 1:
+    if not state.lasting:
         return False
-    if len(other.states) > 1:
+    if not other.lasting:
         return state.start <= other.start and other.end <= state.end
     return state.start <= other.end and other.start <= state.end
 
 
 def _precedes(before: Occurrence, after: Occurrence) -> bool:
-    changes = len(before.states) > 1 and len(after.states) > 1
+    changes = not (before.lasting or after.lasting)
     return (before.end if changes else before.start) < after.start
 
 
@@ -193,9 +193,7 @@ def _implies(whole: Occurrence, part: Occurrence) -> bool:
         return any(
             whole.states[i : i + len(part.states)] == part.states for i in range(len(whole.states))
         )
-    if len(part.states) > 1 or {*whole[:2]} != {*part[:2]}:
+    if not part.lasting or {*whole[:2]} != {*part[:2]}:
         return False
-    if (whole.calculus.name, part.calculus.name) == ("heading", "motion"):
-        return True
-    distances = all(c.calculus.name.startswith(("rcc", "gap", "qdc")) for c in (whole, part))
-    return distances and (len(whole.states) > 1 or _lasts_through(whole, part))
+    alike = bool(whole.calculus.aspect) and whole.calculus.aspect == part.calculus.aspect
+    return alike and (not whole.lasting or _lasts_through(whole, part))

@@ -1,0 +1,51 @@
+"""States that say how long they last: `still_over_30s` is "is still for more than 30 seconds".
+
+To the logic such a state is a name like any other. grammar/timing.pl has its English.
+"""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+_TIMED = re.compile(r"(.+)_(over|atleast|under|atmost)_([0-9]+(?:\.[0-9]+)?)s")
+_TESTS = {
+    "over": np.greater,
+    "atleast": np.greater_equal,
+    "under": np.less,
+    "atmost": np.less_equal,
+}
+
+
+class Limit(NamedTuple):
+    """A bound on a state's duration."""
+
+    bound: str
+    seconds: float
+
+    def admits(self, seconds: np.ndarray, whole: np.ndarray) -> np.ndarray:
+        """Which durations keep the bound. One that the video cuts off is not known to be short."""
+        fits = _TESTS[self.bound](seconds.round(6), self.seconds)
+        return fits if self.bound in ("over", "atleast") else fits & whole
+
+
+@lru_cache(1 << 12)
+def bare(state: str) -> str:
+    """A state without its duration."""
+    return match[1] if (match := _TIMED.fullmatch(state)) else state
+
+
+def limit_of(state: str) -> Limit | None:
+    """The duration that a state asks for, if it does."""
+    return Limit(match[2], float(match[3])) if (match := _TIMED.fullmatch(state)) else None
+
+
+def with_state(timed: str, state: str) -> str:
+    """Another state with the same duration, if there is one."""
+    return state + timed[len(bare(timed)) :]
+
+
+def lasting_over(state: str, seconds: float) -> str:
+    """The state that holds for more than so many seconds."""
+    return f"{state}_over_{np.format_float_positional(seconds, 3, trim='-')}s"
