@@ -14,7 +14,7 @@ from hybrid.formats.videos import read_segments
 from hybrid.video import VideoExplainer, find_events, load_videos, score_events
 from hybrid.video.demo import car_park, parking_videos
 from hybrid.video.events.segments import EventScore, cut_segments
-from hybrid.video.finding import Event
+from hybrid.video.events.event import Event
 
 RULES = """
 If a car is apart from a space and then overlaps it and then is inside it

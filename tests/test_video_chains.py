@@ -14,7 +14,7 @@ from hybrid.video.chains.calculi import CALCULI, calculus_of, find_calculus, qdc
 from hybrid.video.chains.notation import Pattern
 from hybrid.video.chains.poses import Poses
 from hybrid.video.chains.scenes import rule_patterns
-from hybrid.video.finding import chain_rules
+from hybrid.video.events.ruled import chain_rules
 
 SPACE = np.array([100.0, 100, 200, 200])
 
@@ -31,7 +31,7 @@ def video(moving, *, frames=None, fixed=SPACE):
 
 
 def chains(clip, calculi="rcc4", **options):
-    return [c for c in find_chains(clip, calculi, **options)[0] if c.startswith("car")]
+    return [c for c in find_chains(clip.with_fps(25), calculi, **options)[0] if c.startswith("car")]
 
 
 SIGNS = [f"{a},{b}" for a in "-0+" for b in "-0+"]
@@ -80,8 +80,9 @@ def test_each_calculus_gives_its_own_states_and_their_converses(name):
     a, b = (Poses.of(np.sort(random.uniform(0, 9, (500, 2, 2)), 1).reshape(-1, 4)) for _ in "ab")
     for poses in a, b:
         poses.rows[7:10], poses.least[:] = random.normal(size=(3, 500)), 0.5
+        poses.speed[:], poses.sight[:] = random.uniform(0, 2, 500), random.choice([-1, 1], 500)
     there, back = ([calculus.states[i] for i in calculus.relate(*p, 0)] for p in ((a, b), (b, a)))
-    assert len(set(there)) > 1 or name == "sight"
+    assert len(set(there)) > 1
     assert calculus.converse(there) in (None, tuple(back))
 
 
@@ -92,7 +93,10 @@ def test_every_state_has_english_that_reads_back():
         for state, arity in states.items()
     ]
     rules = sum((chain_rules(pattern, "act") for pattern in patterns), Rules())
-    assert set(re.findall(r"in state (\w+)", rules.text)) <= set(find_calculus("qdc12").states)
+    unsaid = (
+        s for name in ("qdc12", "speed", "presence", "entry") for s in find_calculus(name).states
+    )
+    assert set(re.findall(r"in state (\w+)", rules.text)) <= set(unsaid)
     assert rule_patterns(Rules.parse(rules.text)) == patterns
 
 

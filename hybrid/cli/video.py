@@ -224,7 +224,8 @@ def events(
 ) -> None:
     """Find what happens in a long video, when, and between which tracks."""
     from hybrid.formats.videos import read_segments
-    from hybrid.video.finding import BACKGROUND, chain_rules
+    from hybrid.video.events.event import BACKGROUND
+    from hybrid.video.events.ruled import chain_rules
 
     if [model, rules, chain].count(None) != 2:
         raise HybridError("Say what to look for with one of --rules, --model and --chain.")

@@ -7,7 +7,7 @@ RATE = 5.0
 """The frames of a video file that are looked at in each second."""
 
 _HOMES = {
-    "Event": "finding",
+    "Event": "events.event",
     "VideoExplainer": "model",
     "VideoExplanation": "recognisers.explanation",
     "correct": "correction",

@@ -29,7 +29,7 @@ METHODS = {
 }
 """By name, since the paper's network alone imports torch."""
 MOST_VIDEOS = 20_000
-"""To train on: the default method's memory grows with the square of their number."""
+"""To train on: the chains of every video are held in memory."""
 
 
 def find_method(name: str) -> type[Recogniser]:

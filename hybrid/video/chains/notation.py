@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from lark import Lark, UnexpectedInput
@@ -33,6 +33,15 @@ class Pattern(NamedTuple):
     def canonical(self) -> "Pattern":
         """One of this chain and its converse, the same for both."""
         return min(self, self.converse())
+
+
+@lru_cache(1 << 16)
+def views_of(pattern: Pattern) -> tuple[Pattern, ...]:
+    """A chain as it is, and with any object in the place of either type or of both."""
+    first, last = pattern.types[0], pattern.types[-1]
+    choices = [(first, last), (first, ANY), (ANY, last), (ANY, ANY)]
+    views = (pattern._replace(types=types[: len(pattern.types)]).canonical() for types in choices)
+    return tuple(dict.fromkeys(views))
 
 
 def write_chain(pattern: Pattern, known_types: Collection[str] = ()) -> str:

@@ -22,7 +22,7 @@ LEAST_MOVE = 0.12
 """An object moves if it travels this much of its size in one pace."""
 ABSENCE = 4
 """An object is out of sight, and not just lost, after this many paces without a box."""
-ABSENT_SECONDS = 2.0
+ABSENT_SECONDS = 1.5
 """Or after this long, where the video has a clock."""
 SPEED_SECONDS = 1.0
 """Speed is measured over this long, which evens out a person's gait."""
@@ -73,7 +73,7 @@ class Timeline:
 
     @classmethod
     def of(cls, video: Video) -> "Timeline":
-        known, steps = _axis(video)
+        known, steps, unit = _axis(video)
         frames = np.interp(np.arange(steps[-1] + 1), steps, known).round().astype(np.int64)
         # In a handful of frames, nothing tells a flicker from an event.
         hold = min(HOLD, 1 + len(frames) // 8)
@@ -83,7 +83,7 @@ class Timeline:
         pace = paced or max(1, min(len(frames) // 4, 512))
         absence = max(ABSENCE * (paced or 0), 5 * hold)
         seconds = video.seconds(frames) if video.clock and len(frames) > 1 else None
-        rate = 0.0 if seconds is None else 1 / float(np.median(np.diff(seconds)))
+        rate = 0.0 if seconds is None else 1 / unit
         if rate:
             absence = min(absence, max(hold, round(ABSENT_SECONDS * rate)))
         starts, poses = [], []
@@ -115,16 +115,18 @@ class Timeline:
         ]
 
 
-def _axis(video: Video) -> tuple[np.ndarray, np.ndarray]:
-    """The frames that have boxes, and the step of each: trackers often skip frames."""
+def _axis(video: Video) -> tuple[np.ndarray, np.ndarray, float]:
+    """The frames that have boxes, the step of each, and a step's length: trackers skip frames."""
     known = video.frames
     gaps = np.diff(known)
     if not len(gaps):
-        return known, np.zeros(1, np.int64)
+        return known, np.zeros(1, np.int64), 1.0
     lengths = np.diff(video.seconds(known)) if video.clock else gaps
+    # Where a recording slows down, every frame is looked at, which says nothing of the sampling.
+    unit = float(min(np.median(lengths), np.median(lengths[gaps >= min(gaps.max(), 2)])))
     # A recording may hold one frame for seconds, during which nothing is missing from it.
-    steps = np.minimum((lengths / np.median(lengths)).round(), gaps).clip(1, LONGEST_PAUSE)
-    return known, np.concatenate([[0], np.cumsum(steps)]).astype(np.int64)
+    steps = np.minimum((lengths / unit).round(), gaps).clip(1, LONGEST_PAUSE)
+    return known, np.concatenate([[0], np.cumsum(steps)]).astype(np.int64), unit
 
 
 def _path(track: Track, steps: np.ndarray, hold: int) -> Poses:

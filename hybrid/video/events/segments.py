@@ -13,7 +13,7 @@ from hybrid.errors import HybridError
 from hybrid.formats.videos import Segment
 from hybrid.notes import some
 from hybrid.tracks import Video
-from hybrid.video.finding import BACKGROUND, Event
+from hybrid.video.events.event import BACKGROUND, Event
 
 NOTHING = "none"
 """The class of the stretches between segments."""

@@ -1,4 +1,4 @@
-"""The default method: a saliency network whose one layer of weights has a closed form.
+"""The default method: a saliency network whose one layer of weights is a ridge regression.
 
 A chain's saliency is the product of its context (whether its tracks move, and meet) and a learned
 relevance, normalised over all the chains that occur with it. The classes' scores are a weighted
@@ -8,7 +8,6 @@ sum of the saliencies, so the effect of each chain on the decision is known exac
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import ClassVar, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -17,7 +16,7 @@ from scipy import linalg, sparse
 from scipy.special import logsumexp, softmax
 
 from hybrid.video.chains.calculi import EVERYDAY
-from hybrid.video.chains.notation import ANY, Pattern
+from hybrid.video.chains.notation import ANY, Pattern, views_of
 from hybrid.video.chains.runs import Occurrence
 from hybrid.video.recognisers.observation import INNER_FOLDS, Examples, Observation, Salient
 
@@ -28,6 +27,8 @@ REMOTE = 0.4
 TOPOLOGY = 2.0
 """The weight of a change of topology: of equal evidence, the kind that people read best decides."""
 PENALTIES = (0.03, 0.1, 0.3, 1.0)
+LANCZOS_STEPS = 25
+"""A fixed number, so that training takes time in proportion to the videos."""
 SHARPNESS = np.geomspace(1, 16, 25)
 
 
@@ -137,15 +138,6 @@ def _phases(observation: Observation) -> int:
     return 3 + observation.clips // 4
 
 
-@lru_cache(1 << 16)
-def _views(pattern: Pattern) -> tuple[Pattern, ...]:
-    """A chain as it is, and with any object in the place of either type or of both."""
-    first, last = pattern.types[0], pattern.types[-1]
-    choices = [(first, last), (first, ANY), (ANY, last), (ANY, ANY)]
-    views = (pattern._replace(types=types[: len(pattern.types)]).canonical() for types in choices)
-    return tuple(dict.fromkeys(views))
-
-
 _EVIDENCE: WeakKeyDictionary[Observation, Evidence] = WeakKeyDictionary()
 
 
@@ -155,7 +147,7 @@ def _evidence(observation: Observation) -> Evidence:
         cells = [
             (number, views.setdefault(view, len(views)))
             for number, pattern in enumerate(observation.patterns)
-            for view in _views(pattern)
+            for view in views_of(pattern)
         ]
         occurrence, view = np.array(cells, np.int64).reshape(-1, 2).T
         mass = _context(observation)[occurrence] ** 2
@@ -220,9 +212,32 @@ def _solve(
     # The share of a column's variance that the class explains; adding 1 mistrusts rare chains.
     relevance = ((between / (spread + 1)) ** 0.25).astype(np.float32)
     saliency = _normalised(amounts, relevance)
-    gram = (saliency @ saliency.T).toarray() + 1  # The 1 is a constant input, for the bias.
-    fits = []
-    for penalty in penalties:
-        dual = linalg.cho_solve(linalg.cho_factor(gram + penalty * np.eye(len(gram))), targets)
-        fits.append(((saliency.T @ dual).astype(np.float32), dual.sum(0).astype(np.float32)))
-    return relevance, fits
+    return relevance, [
+        ((saliency.T @ dual).astype(np.float32), dual.sum(0).astype(np.float32))
+        for dual in _duals(saliency, targets, penalties)
+    ]
+
+
+def _duals(
+    rows: sparse.csr_array, targets: np.ndarray, penalties: Sequence[float]
+) -> list[np.ndarray]:
+    """Solve (rows @ rows.T + 1 + penalty * I) @ dual = targets, where the 1 gives the bias.
+
+    Block Lanczos never forms that matrix, whose size is the square of the number of videos, and
+    its one basis serves every penalty.
+    """
+    basis = images = np.zeros((len(targets), 0))
+    block = targets.astype(float)
+    for _ in range(LANCZOS_STEPS):
+        scale = np.linalg.norm(block)
+        for _ in range(2):  # Once leaves rounding errors that grow with each step.
+            block = block - basis @ (basis.T @ block)
+        directions, lengths, _ = linalg.svd(block, full_matrices=False)
+        directions = directions[:, lengths > 1e-6 * scale]
+        if not directions.size:
+            break
+        block = rows @ (rows.T @ directions.astype(np.float32)) + directions.sum(0)
+        basis, images = np.hstack([basis, directions]), np.hstack([images, block])
+    values, vectors = linalg.eigh(basis.T @ images)
+    projected = vectors.T @ (basis.T @ targets)
+    return [basis @ (vectors @ (projected / (values + p)[:, None])) for p in penalties]
