@@ -77,3 +77,14 @@ def test_training_refuses_before_it_works(cli, class_folders, tmp_path):
     (tmp_path / "l.csv").write_text(f"image,label\n{class_folders}/red/1.png,red\ngone.png,blue\n")
     result = cli("train", "classifier", tmp_path / "l.csv", "--out", tmp_path / "m")
     assert (result.status, "gone.png" in result.err) == (2, True)
+
+
+def test_a_set_of_scans_is_trained_on_one_scale(cli, tmp_path):
+    for number in range(8):
+        folder = tmp_path / "scans" / ("dim" if number % 2 else "bright")
+        folder.mkdir(parents=True, exist_ok=True)
+        level = (4000 if number % 2 else 64000) + number
+        Image.new("I;16", (8, 8), level).save(folder / f"{number}.png")
+    command = ("train", "classifier", tmp_path / "scans", "--holdout", 0, "--epochs", 1)
+    assert cli(*command, "--out", tmp_path / "m").status == 0
+    assert load_model(tmp_path / "m").preprocessing.bits == 16

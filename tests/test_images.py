@@ -1,6 +1,7 @@
 """Images reach the model as a viewer shows them."""
 
 import importlib
+import json
 import struct
 import zlib
 
@@ -20,6 +21,8 @@ from hybrid.formats.images import (
     upright_size,
 )
 from hybrid.perception.classifiers import load_model
+from hybrid.perception.detectors.training import read_examples
+from hybrid.perception.masks import part_mask
 from hybrid.perception.observe import predict_images
 
 
@@ -50,9 +53,30 @@ def test_orientation_is_applied_once(tmp_path, suffix):
     assert open_image(path).size == upright_size(path) == (4, 8)
 
 
-def test_bad_images_and_folders(tmp_path):
+def test_a_detector_is_trained_on_boxes_that_turn_with_their_image(tmp_path):
+    stored, exif = Image.new("RGB", (80, 40), "white"), Image.Exif()
+    stored.paste("red", (10, 5, 30, 15))
+    exif[ExifTags.Base.Orientation] = 6
+    stored.save(tmp_path / "a.png", exif=exif)
+    square = {"bbox": [10, 5, 20, 10], "segmentation": [[10, 5, 30, 5, 30, 15, 10, 15]]}
+    coco = {
+        "images": [{"id": 1, "file_name": "a.png", "width": 80, "height": 40}],
+        "categories": [{"id": 1, "name": "mark"}],
+        "annotations": [{"id": 1, "image_id": 1, "category_id": 1, **square}],
+    }
+    (tmp_path / "a.json").write_text(json.dumps(coco))
+    [example], _ = read_examples(tmp_path / "a.json")
+    [part] = example.scene.objects
+    red = np.asarray(open_image(example.image))[..., 1] == 0
+    assert (example.scene.size, part.box) == ((40, 80), (25, 10, 35, 30))
+    assert np.array_equal(part_mask(part, (40, 80)), red)
+
+
+def test_bad_images_and_folders(tmp_path, capsys):
+    (tmp_path / "chest.dcm").touch()
     with pytest.raises(HybridError, match="no images in this folder"):
         find_images(tmp_path)
+    assert "left out chest.dcm" in capsys.readouterr().err
     with pytest.raises(HybridError, match="no such file"):
         find_images(tmp_path / "a.png")
     Image.effect_noise((64, 64), 50).save(tmp_path / "a.png")

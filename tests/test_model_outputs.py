@@ -142,6 +142,13 @@ def test_a_functions_one_logit_is_known_from_one_image():
     assert model.predict(IMAGES[:1]) == [pytest.approx({"other": 1 - chance, "dog": chance})]
 
 
+def test_classes_name_a_functions_indexes():
+    model = load_model(lambda _: [{1: 0.75, 0: 0.25}], classes="a,b")
+    assert model.predict(IMAGES[:1]) == [{"a": 0.25, "b": 0.75}]
+    with pytest.raises(HybridError, match='"c", which --classes lacks'):
+        load_model(lambda _: [{"c": 1}], classes="a,b").predict(IMAGES[:1])
+
+
 def test_a_pipelines_answers():
     answer = [{"label": 7, "score": 0.75}, {"label": 3, "score": 0.25}]
     assert load_model(lambda _: [answer]).predict(IMAGES[:1]) == [{"7": 0.75, "3": 0.25}]

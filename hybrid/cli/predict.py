@@ -39,6 +39,7 @@ def predict(
     from hybrid.formats.images import find_images
     from hybrid.formats.predictions import write_predictions
     from hybrid.perception.classifiers import LABELLED, load_model, top
+    from hybrid.perception.classifiers.scores import SUM_SLACK
     from hybrid.perception.classifiers.stored import StoredClassifier
     from hybrid.perception.observe import predict_images
 
@@ -47,7 +48,9 @@ def predict(
     answers = predict_images(
         classifier, paths, required=named_files(images), jobs=jobs, scheduler=scheduler
     )
-    several = classifier.multilabel
+    # A function may have shown it only to the workers.
+    totals = (sum(answer.values()) for answer in answers.values())
+    several = classifier.multilabel or any(total > 1 + SUM_SLACK for total in totals)
     results, lines = [], []
     for path, answer in answers.items():
         label, probability = top(answer)

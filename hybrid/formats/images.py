@@ -19,7 +19,7 @@ from hybrid.errors import HybridError
 from hybrid.files import StrPath, as_path, walk
 from hybrid.formats.names import is_image_name, scene_ids
 from hybrid.formats.scans import SCAN, Scan, scan_of
-from hybrid.notes import note
+from hybrid.notes import note, some
 
 __all__ = ["find_images", "open_image", "orientation", "scene_ids", "upright_size"]
 
@@ -27,6 +27,8 @@ BACKGROUND = "white"
 """What shows through where an image is transparent."""
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "JPEG2000", "TGA")
 """Not all of Pillow's: it would hand PostScript, whatever the file is called, to Ghostscript."""
+_UNREADABLE = re.compile(r"\.(dcm|dicom|nii(\.gz)?|nrrd|svs|jxl|exr|dng|cr[23]|nef|arw)$", re.I)
+"""Images of kinds that we cannot open."""
 
 
 def find_images(paths: StrPath | Iterable[StrPath]) -> list[Path]:
@@ -35,7 +37,10 @@ def find_images(paths: StrPath | Iterable[StrPath]) -> list[Path]:
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
         path = as_path(given, "images")
         if path.is_dir():
-            images = [file for file in walk(path) if is_image_name(file.name)]
+            files = walk(path)
+            images = [file for file in files if is_image_name(file.name)]
+            if others := [file.name for file in files if _UNREADABLE.search(file.name)]:
+                note(f"{path}: left out {some(others)}. Save such images as PNG or TIFF.")
             if not images:
                 raise HybridError(f"{path}: there are no images in this folder.")
             found += images
@@ -66,7 +71,7 @@ def given_images(images: Any) -> list[Path | Image.Image]:
 
 
 def as_files(images: Iterable[Path | Image.Image], folder: Path) -> list[Path]:
-    """The files among `images`, and its pictures written into `folder` without loss."""
+    """The files among `images`, and its pictures written into `folder` as PNG or TIFF."""
     paths = []
     for number, image in enumerate(images):
         if isinstance(image, Path):

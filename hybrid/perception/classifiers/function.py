@@ -128,7 +128,14 @@ class FunctionClassifier(Classifier):
             raise HybridError(
                 f"{self.name} returned {answer!r:.80} for an image, not {{class: probability}}."
             )
-        return scores
+        if self.classes is None or not (unknown := scores.keys() - self.classes):
+            return scores
+        numbered = {str(index): name for index, name in enumerate(self.classes)}
+        if not scores.keys() <= numbered.keys():
+            raise HybridError(
+                f'{self.name} gave the class "{min(unknown)}", which --classes lacks.'
+            )
+        return {numbered[index]: score for index, score in scores.items()}
 
     def _probabilities(self, scores: Scores) -> Scores:
         scores = scores / 100 if self._kind == "percentages" else scores

@@ -5,7 +5,7 @@ import math
 import random
 import statistics
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -14,8 +14,10 @@ from torch import nn
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath
+from hybrid.formats.images import open_image
 from hybrid.formats.labels import find_labelled
 from hybrid.formats.outputs import FOLDER
+from hybrid.formats.scans import scan_of
 from hybrid.notes import note, some
 from hybrid.perception.classifiers import load_model, top
 from hybrid.perception.classifiers.architectures import (
@@ -30,7 +32,10 @@ from hybrid.perception.classifiers.options import image_size
 from hybrid.perception.classifiers.preprocessing import Preprocessing
 from hybrid.perception.classifiers.timm_config import HUB_TWINS
 from hybrid.perception.observe import predict_images, survey_images
+from hybrid.progress import track
 
+SAMPLED = 10
+"""So many images are opened to see whether a set holds scans."""
 SMALL_IMAGES = 128
 """Images with no side longer than this get the small network, and larger ones a ResNet-18."""
 SMALLEST = 64
@@ -97,13 +102,14 @@ def train_classifier(
         )
     elif size:
         raise HybridError(f"--size does not apply: {start} comes with its own image processor.")
+    model.preprocessing = replace(model.preprocessing, bits=_bits(list(survey)))
     schedule, steps = (PRETRAINED, PRETRAINED_STEPS) if start else (SCRATCH, SCRATCH_STEPS)
     batch_size = batch_size or schedule.batch_size
     usual_epochs = math.ceil(steps / max(1, round(len(training) / batch_size)))
     schedule = replace(
         schedule,
         epochs=epochs or min(max(usual_epochs, 5), 30 if start else 100),
-        learning_rate=learning_rate or schedule.learning_rate,
+        learning_rate=schedule.learning_rate if learning_rate is None else learning_rate,
         batch_size=batch_size,
     )
     model = fine_tune(model, training, [labelled[path] for path in training], schedule, seed=seed)
@@ -114,6 +120,15 @@ def train_classifier(
     record = {"start": start, "images": len(training), "seed": seed, **asdict(schedule)}
     save_model(model, out, training=record, accuracy=accuracy)
     return Trained(model, start, len(training), len(answers), accuracy)
+
+
+def _bits(paths: Sequence[Path]) -> int | None:
+    """The depth that holds a whole set of scans, so that its dim ones are not brightened."""
+    if not any(scan_of(open_image(path)) for path in paths[:: 1 + len(paths) // SAMPLED]):
+        return None
+    scans = (scan_of(open_image(path)) for path in track(paths, "Reading scans"))
+    bits = max(scan.bits for scan in scans if scan)
+    return bits if bits >= 8 else None
 
 
 def _split(
