@@ -11,7 +11,7 @@ from PIL import Image, ImageEnhance, ImageFilter
 
 from hybrid.perception.colour import colour_name
 
-REVISION = "qualities 1"
+REVISION = "qualities 2"
 """Part of the key of every cached scene."""
 SIDE = 256
 """A larger image is measured at this size, which is about what a network sees of it."""
@@ -251,7 +251,7 @@ QUALITIES: Mapping[str, Quality] = {
             ("tinted purple", "tinted green"),
         ),
         Quality(
-            "aspect",
+            "aspect_ratio",
             lambda view: view.image.width / view.image.height,
             partial(_stretched, (0.5, -0.5)),
             ("made taller", "made wider"),
