@@ -163,16 +163,22 @@ def test_a_config_counts_only_for_its_own_network(tmp_path, capsys):
     assert "for another network" in capsys.readouterr().err
 
 
-def test_other_libraries_files_get_code_to_paste(tmp_path, monkeypatch):
-    from sklearn.linear_model import LogisticRegression
+class Estimator:
+    """What the code to paste uses of a scikit-learn classifier."""
 
+    classes_ = ("dark", "light")
+
+    def predict_proba(self, rows):
+        return [(1 - np.mean(row), np.mean(row)) for row in rows]
+
+
+def test_other_libraries_files_get_code_to_paste(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "ultralytics", types.ModuleType("ultralytics"))
     monkeypatch.setitem(sys.modules, "ultralytics.nn", tasks := types.ModuleType("nn"))
     tasks.Model = type("Model", (), {"__module__": "ultralytics.nn"})
     torch.save({"model": tasks.Model()}, tmp_path / "best.pt")
     (tmp_path / "m.h5").write_bytes(b"\x89HDF\r\n\x1a\n")
-    fitted = LogisticRegression().fit([[0] * 12288, [1] * 12288], ["dark", "light"])
-    (tmp_path / "m.pkl").write_bytes(pickle.dumps(fitted))
+    (tmp_path / "m.pkl").write_bytes(pickle.dumps(Estimator()))
     for name, library in [("best.pt", "Ultralytics"), ("m.h5", "Keras"), ("m.pkl", "scikit")]:
         with pytest.raises(HybridError, match=library) as refusal:
             load_model(tmp_path / name)

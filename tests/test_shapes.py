@@ -131,7 +131,7 @@ def test_training_refuses_bad_input_before_it_starts(cli, tmp_path):
 
     generate("house", tmp_path / "set", 2)
     first, second = find_images(tmp_path / "set")
-    assert "not a detector folder" in refusal("--out", tmp_path / "set")
+    assert "would replace an input" in refusal("--out", tmp_path / "set")
     assert "flat or resnet18" in refusal("--out", tmp_path / "made", "--arch", "vgg")
     shutil.copy(first, second)
     assert "two different images" in refusal("--out", tmp_path / "made")

@@ -16,7 +16,6 @@ Scheduler = Annotated[
 ModelKeywords = dict[str, Any]
 """Keywords for `load_model` and `Explainer`."""
 
-_PANEL = "About the model"
 _OPTIONS: dict[str, tuple[Any, str]] = {
     "arch": (str, "A checkpoint's architecture: torchvision's or timm's, or file.py:name."),
     "classes": (str, 'The classes in the order of the outputs: "cat,dog", or a file of them.'),
@@ -47,7 +46,7 @@ def with_model_options(command: Callable[..., None]) -> Callable[..., None]:
     parameters = dict(inspect.signature(command).parameters)
     del parameters["model_options"]
     for name, (kind, text) in _OPTIONS.items():
-        option = Annotated[kind | None, typer.Option(help=text, rich_help_panel=_PANEL)]  # type: ignore[valid-type]
+        option = Annotated[kind | None, typer.Option(help=text)]  # type: ignore[valid-type]
         parameters[name] = inspect.Parameter(
             name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option
         )

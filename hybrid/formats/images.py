@@ -21,7 +21,18 @@ from hybrid.formats.names import is_image_name, scene_ids
 from hybrid.formats.scans import SCAN, Scan, scan_of
 from hybrid.notes import note, some
 
-__all__ = ["find_images", "open_image", "orientation", "scene_ids", "upright_size"]
+__all__ = [
+    "altered_from",
+    "as_files",
+    "as_shown",
+    "deep_picture",
+    "find_images",
+    "given_images",
+    "open_image",
+    "orientation",
+    "scene_ids",
+    "upright_size",
+]
 
 BACKGROUND = "white"
 """What shows through where an image is transparent."""
@@ -92,6 +103,10 @@ def open_image(path: StrPath, content: bytes | None = None) -> Image.Image:
     with _opened(path, content) as image:
         if image.format == "TIFF" and getattr(image, "is_animated", False):
             _only_first_pages()
+        tags = getattr(image, "tag_v2", {})
+        planes = tags.get(ExifTags.Base.PlanarConfiguration) == 2 and len(image.getbands()) > 1
+        if planes and 16 in tags.get(ExifTags.Base.BitsPerSample, ()):  # Pillow misreads these.
+            raise HybridError(f"{path}: its 16-bit colours lie in separate planes. Save it as PNG.")
         if not (low := _low_byte_tiles(image)):
             image.load()
             return as_shown(image)
@@ -156,6 +171,8 @@ def _opened(path: StrPath, content: bytes | None = None) -> Iterator[Image.Image
     try:
         with warnings.catch_warnings(action="ignore"), _identified(file) as image:
             yield image
+    except HybridError:
+        raise
     except UnidentifiedImageError as error:
         raise HybridError(f"{path}: this is not a JPEG, PNG or other known image.") from error
     except Image.DecompressionBombError as error:

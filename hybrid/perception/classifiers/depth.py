@@ -45,16 +45,15 @@ class Depths:
     def __init__(self, model: str, advice: str) -> None:
         self._model, self._advice = model, advice
         self._by_size: dict[tuple[int, ...], int] = {}
-        self._said = False
+        self._said: set[str] = set()
 
     def check(self, image: Image.Image) -> None:
         """Take note of one image that the model is about to get."""
         if (scan := scan_of(image)) is None or not scan.values.any():
             return
         whole = scan.bits >= 8
-        if not self._said:
-            self._said = True
-            kind = f"{scan.bits}-bit" if whole else "floating-point"
+        if (kind := f"{scan.bits}-bit" if whole else "floating-point") not in self._said:
+            self._said.add(kind)
             note(
                 f"{self._model} gets {kind} images with {scan.black:g} as black and "
                 f"{scan.white:g} as white. {self._advice}"
