@@ -168,7 +168,8 @@ def test_predict_lists_every_label_of_a_multilabel_model(cli, tmp_path):
     assert labels == [["red"], ["blue"], ["red", "blue"], []]
     assert "3.png: no class" in cli(*command).out
     assert cli(*command, "--out", tmp_path / "p.csv").status == 0
-    assert len((tmp_path / "p.csv").read_text().splitlines()) == 9
+    stored = cli("predict", tmp_path, "--model", tmp_path / "p.csv", "--json").json
+    assert [answer["labels"] for answer in stored] == labels
 
 
 def test_transformers_with_one_label_or_several(tmp_path):
