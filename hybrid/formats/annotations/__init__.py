@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 from hybrid.errors import HybridError
 from hybrid.files import read_text, walk
-from hybrid.formats.annotations import coco, cvat, label_studio, labelme, voc, yolo
+from hybrid.formats.annotations import coco, cvat, label_studio, labelme, voc, yolo, yolo_layout
 from hybrid.formats.annotations.locate import ImageFinder
 from hybrid.formats.annotations.shapes import Sheet
 
@@ -38,8 +38,8 @@ def read_sheets(source: Path) -> list[Sheet] | None:
         for name, (recognises, read) in FORMATS.items():
             if recognises(document):
                 found[name] += read(file, document)
-    config = source if source.suffix.lower() in (".yaml", ".yml", ".data", ".names") else None
-    labels = yolo.config_labels(config) if config else yolo.label_files(files)
+    config = source if source.suffix.lower() in yolo_layout.CONFIG_SUFFIXES else None
+    labels = yolo_layout.config_labels(config) if config else yolo_layout.label_files(files)
     examples = {name: sheets[0].file for name, sheets in found.items() if sheets}
     if labels:
         examples["YOLO"] = labels[0]
@@ -47,10 +47,17 @@ def read_sheets(source: Path) -> list[Sheet] | None:
         listing = ", ".join(f"{name} ({file})" for name, file in examples.items())
         raise HybridError(f"{source}: holds several formats: {listing}. Name one file or folder.")
     if labels:
-        return list(yolo.read(labels, config))
+        return list(yolo.read(labels, config, alone=labels == [source]))
     finder = ImageFinder()
     sheets = [sheet for sheets in found.values() for sheet in sheets]
-    return [replace(s, image=finder.find(s.file, s.name)) for s in sheets] if found else None
+    return [_located(sheet, finder) for sheet in sheets] if found else None
+
+
+def _located(sheet: Sheet, finder: ImageFinder) -> Sheet:
+    for name in filter(None, (sheet.name, sheet.other_name)):
+        if image := finder.find(sheet.file, name):
+            return replace(sheet, name=name, image=image)
+    return sheet
 
 
 def _parse(file: Path) -> Any:

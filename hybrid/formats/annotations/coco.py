@@ -1,10 +1,11 @@
 """COCO JSON, as COCO itself, CVAT, Roboflow and others write it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hybrid.formats.annotations.shapes import Shape, Sheet, points, reading, sheet, size_of
+from hybrid.formats.annotations.shapes import Shape, Sheet, points, reading, sheet, size_of, turned_box
 from hybrid.formats.scenes import as_name
 
 
@@ -17,6 +18,8 @@ def read(file: Path, document: Any) -> Iterator[Sheet]:
     """A sheet for each image, also for one with nothing on it."""
     with reading(f"{file}: categories"):
         names = {as_name(entry["id"]): entry["name"] for entry in document["categories"]}
+        if any(names[as_name(entry["id"])] != entry["name"] for entry in document["categories"]):
+            raise ValueError("two of them have the same id")
     with reading(f"{file}: images"):
         shapes: dict[str, list[Shape]] = {as_name(entry["id"]): [] for entry in document["images"]}
         if len(shapes) < len(document["images"]):
@@ -40,7 +43,7 @@ def read(file: Path, document: Any) -> Iterator[Sheet]:
 def _shape(entry: dict[str, Any], name: Any) -> Shape:
     outline = entry.get("segmentation") or []
     box = None
-    if entry.get("bbox") or not outline:
+    if any(entry.get("bbox") or ()) or not outline:
         if len(entry["bbox"]) != 4:
             raise ValueError("a bbox is [x, y, width, height]")
         x, y, width, height = map(float, entry["bbox"])
@@ -54,4 +57,6 @@ def _shape(entry: dict[str, Any], name: Any) -> Shape:
     attributes = dict(attributes) if isinstance(attributes, dict) else {}
     if "colour" in entry:  # Not "color": COCO Annotator keeps the colour of its overlay there.
         attributes["colour"] = entry["colour"]
+    if box and not outline:
+        return replace(turned_box(name, box, attributes), score=score)
     return Shape(name, box, polygons, rle, score, attributes)

@@ -10,7 +10,6 @@ from hybrid.formats.annotations.shapes import (
     Shape,
     Sheet,
     Size,
-    corners,
     ellipse,
     extent,
     points,
@@ -18,6 +17,7 @@ from hybrid.formats.annotations.shapes import (
     rotate,
     sheet,
     size_of,
+    turned_box,
 )
 
 
@@ -33,7 +33,9 @@ def read(file: Path, document: Element) -> Iterator[Sheet]:
     for index, image in enumerate(document.findall("image"), 1):
         with reading(f"{file}: image {image.get('name', index)}"):
             size = size_of(image.get("width"), image.get("height"))
-            shapes = [_shape(entry, size) for entry in image if entry.tag != "tag"]
+            # A track that has left the picture keeps its last shape.
+            seen = (e for e in image if e.tag != "tag" and e.get("outside") != "1")
+            shapes = [_shape(entry, size) for entry in seen]
             yield sheet(file, image.attrib["name"], size, shapes)
 
 
@@ -46,10 +48,8 @@ def _shape(entry: Element, size: Size | None) -> Shape:
     degrees = float(entry.get("rotation", 0))
     if entry.tag == "box":
         x1, y1, x2, y2 = numbers("xtl", "ytl", "xbr", "ybr")
-        if not degrees:
-            return Shape(label, (x1, y1, x2, y2), attributes=attributes)
-        outline = rotate(corners((x1, y1, x2, y2)), ((x1 + x2) / 2, (y1 + y2) / 2), degrees)
-    elif entry.tag == "ellipse":
+        return turned_box(label, (x1, y1, x2, y2), attributes | {"rotation": degrees})
+    if entry.tag == "ellipse":
         x, y, rx, ry = numbers("cx", "cy", "rx", "ry")
         outline = rotate(ellipse((x, y), rx, ry), (x, y), degrees)
     elif entry.tag == "mask":

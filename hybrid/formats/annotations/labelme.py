@@ -34,9 +34,9 @@ def read(file: Path, document: Any) -> Iterator[Sheet]:
         size = size_of(document.get("imageWidth"), document.get("imageHeight"))
         name = document["imagePath"].replace("\\", "/")
         # As in VOC, the stored name goes stale when the image and its file are renamed together.
-        if stem(name) != file.stem and not (file.parent / name).is_file():
-            name = file.stem
-        yield sheet(file, name, size, [_shape(pieces) for pieces in groups.values()])
+        own = name if stem(name) == file.stem or (file.parent / name).is_file() else file.stem
+        shapes = [_shape(pieces) for pieces in groups.values()]
+        yield sheet(file, own, size, shapes, other_name=name)
 
 
 def _shape(pieces: list[Any]) -> Shape:
@@ -48,7 +48,7 @@ def _shape(pieces: list[Any]) -> Shape:
         extent(point for outline in outlines for point in outline),
         outlines if kinds & {"polygon", "circle", "rotation", "oriented_rectangle"} else (),
         score=first.get("score"),
-        attributes=first.get("attributes") or {},
+        attributes={**(first.get("flags") or {}), **(first.get("attributes") or {})},
     )
 
 

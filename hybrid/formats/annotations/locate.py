@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from hybrid.formats.names import is_image_name, stem
+from hybrid.notes import note, some
 
 IMAGE_FOLDERS = ("", "images", "JPEGImages", "Images", "img", "data")
 
@@ -14,6 +15,7 @@ class ImageFinder:
     def __init__(self) -> None:
         self._listings: dict[str, dict[str, list[str]]] = {}
         self._places: dict[tuple[Path, str], list[str]] = {}
+        self._warned = False
 
     def find(self, file: Path, name: str) -> Path | None:
         """The absolute path of the image that `file` calls `name`, perhaps with no suffix."""
@@ -25,6 +27,9 @@ class ImageFinder:
         nested = [os.path.join(place, inner) for place in places if inner]  # noqa: PTH118
         for folder in (*nested, *places):
             if found := self._listing(folder).get(stem(base)):
+                if base not in found and len(found) > 1 and not self._warned:
+                    self._warned = True
+                    note(f"{file}: taking {found[0]} for {name}, and not {some(found[1:])}.")
                 return Path(os.path.normpath(Path(folder, base if base in found else found[0])))
         return None
 

@@ -1,11 +1,12 @@
 """What every annotation reader makes: an image's name and size, and the shapes drawn on it."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from hybrid.errors import HybridError
 from hybrid.formats.scenes import MAX_OBJECTS, as_name
@@ -17,6 +18,15 @@ NOMINAL_SIZE = (1000, 1000)
 """For coordinates that are shares of an image whose size is not known."""
 MAX_PIXELS = 2**31
 """COCO's run lengths are 32-bit numbers."""
+
+_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d{1,2})?")
+_UNSET = ("", "__undefined__")
+"""CVAT writes the second for a choice that nobody made."""
+_OF_THE_ANNOTATING = frozenset(
+    {"rotation", "track_id", "keyframe", "outside", "z_order", "group_id", "label_id", "username"}
+    | {"occluded", "truncated", "difficult", "is_crowd", "iscrowd", "score", "source"}
+)
+"""Attributes that tools add, and that say nothing of the object."""
 
 
 @dataclass(frozen=True)
@@ -42,16 +52,40 @@ class Sheet:
     parts: tuple[Part, ...]
     image: Path | None = None
     """Where the format itself says that the image is."""
+    other_name: str | None = None
+    """What the image may be called, if there is none by its name."""
 
 
 def sheet(
-    file: Path, name: str, size: Size | None, shapes: Sequence[Shape], image: Path | None = None
+    file: Path,
+    name: str,
+    size: Size | None,
+    shapes: Sequence[Shape],
+    image: Path | None = None,
+    other_name: str | None = None,
 ) -> Sheet:
     """Check shapes, and turn them into parts."""
     if len(shapes) > MAX_OBJECTS:
         raise ValueError(f"more than the limit of {MAX_OBJECTS:,} objects in an image")
+    if size and are_fractions([number for shape in shapes for number in _coordinates(shape)]):
+        shapes = [_scaled(shape, size) for shape in shapes]
     parts = tuple(_part(shape, f"o{index}", size) for index, shape in enumerate(shapes, 1))
-    return Sheet(file, name, size, parts, image)
+    return Sheet(file, name, size, parts, image, other_name)
+
+
+def are_fractions(coordinates: Sequence[float]) -> bool:
+    """Whether these are shares of an image. In pixels, all would lie within its first."""
+    return bool(coordinates) and max(coordinates) <= 1.05 and any(c % 1 for c in coordinates)
+
+
+def turned_box(name: Any, box: Box, attributes: Mapping[str, Any]) -> Shape:
+    """A box from CVAT, which every export writes unturned, with its rotation as an attribute."""
+    degrees = attributes.get("rotation")
+    if not _NUMBER.fullmatch(str(degrees)) or not float(str(degrees)) % 180:
+        return Shape(name, box, attributes=attributes)
+    centre = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+    outline = rotate(corners(box), centre, float(str(degrees)))
+    return Shape(name, polygons=[outline], attributes=attributes)
 
 
 def size_of(width: Any, height: Any) -> Size | None:
@@ -112,9 +146,7 @@ def _part(shape: Shape, name: str, size: Size | None) -> Part:
     if shape.type is None or not (kind := as_name(shape.type)):
         raise ValueError("an object has no class name")
     outline = [point for polygon in shape.polygons for point in polygon]
-    if not all(
-        abs(value) < 1e7 for value in (*(shape.box or ()), *(v for p in outline for v in p))
-    ):
+    if not all(abs(value) < 1e7 for value in _coordinates(shape)):
         raise ValueError(f'a "{kind}" has a coordinate that is not a number of pixels')
     if shape.score is not None and not 0 <= shape.score <= 1:
         raise ValueError(f'a "{kind}" has the score {shape.score}, which is not from 0 to 1')
@@ -122,17 +154,38 @@ def _part(shape: Shape, name: str, size: Size | None) -> Part:
     box = shape.box or (extent(outline) if outline else mask_box)
     if box and (box[0] > box[2] or box[1] > box[3]):
         raise ValueError(f'a "{kind}" has a box of negative width or height')
-    # Flags such as occluded and difficult, and numbers, describe the annotating, not the object.
     properties = {
-        key: value.strip()
+        key: _value(value)
         for key, value in shape.attributes.items()
-        if isinstance(value, str) and value.strip().lower() not in ("", "true", "false")
+        if isinstance(value, str | int | float) and str(value).strip() not in _UNSET
+        if key not in _OF_THE_ANNOTATING and value == value  # NaN is no value.
     }
     colours = [
-        properties.pop(key) for key in list(properties) if key.lower() in ("colour", "color")
+        str(properties.pop(key)) for key in list(properties) if key.lower() in ("colour", "color")
     ]
-    box = box and (round(box[0], 2), round(box[1], 2), round(box[2], 2), round(box[3], 2))
+    digits = 9 if are_fractions(box or ()) else 2
+    box = box and cast(Box, tuple(round(edge, digits) for edge in box))
     return Part(name, kind, colours[0] if colours else None, box, shape.score, properties, mask)
+
+
+def _value(value: str | float) -> str | float:
+    """The same in XML, where all is text, as in JSON."""
+    text = str(value).strip()
+    if not _NUMBER.fullmatch(text):
+        return text.lower() if text.lower() in ("true", "false") else text
+    return int(float(text)) if float(text).is_integer() and len(text) < 16 else float(text)
+
+
+def _coordinates(shape: Shape) -> list[float]:
+    return [*(shape.box or ()), *(v for polygon in shape.polygons for p in polygon for v in p)]
+
+
+def _scaled(shape: Shape, size: Size) -> Shape:
+    def pixels(outline: Iterable[Point]) -> list[Point]:
+        return [(x * size[0], y * size[1]) for x, y in outline]
+
+    box = shape.box and extent(pixels(points(shape.box)))
+    return replace(shape, box=box, polygons=list(map(pixels, shape.polygons)))
 
 
 def _mask(shape: Shape, size: Size) -> tuple[str | None, Box | None]:
@@ -143,6 +196,8 @@ def _mask(shape: Shape, size: Size) -> tuple[str | None, Box | None]:
     if shape.rle:
         rle = dict(shape.rle)
         if list(rle["size"]) != [height, width]:
+            if shape.box is None:
+                raise ValueError("a mask has another size than its image, and there is no box")
             return None, None
         if isinstance(rle["counts"], list):
             if sum(rle["counts"]) != width * height or min(rle["counts"]) < 0:

@@ -1,15 +1,14 @@
-"""YOLO text files, in the layouts of Darknet and Ultralytics; coordinates are fractions."""
+"""YOLO text files, as Darknet and Ultralytics write them; coordinates are fractions."""
 
+import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from hybrid.errors import HybridError
-from hybrid.files import read_text, walk
+from hybrid.files import read_text
 from hybrid.formats.annotations.locate import ImageFinder
 from hybrid.formats.annotations.shapes import (
     NOMINAL_SIZE,
@@ -20,36 +19,20 @@ from hybrid.formats.annotations.shapes import (
     reading,
     sheet,
 )
+from hybrid.formats.annotations.yolo_layout import Description, describe
+from hybrid.formats.annotations.yolo_rows import Form, Numbers, form_of
 from hybrid.formats.images import upright_size
 from hybrid.formats.names import is_image_name
 from hybrid.notes import note, some
 
-_ROW = re.compile(r"\s*\d+(\.0*)?([ \t,]+[-+.\deE]+){4}")
-_NAME_FILES = ("*.yaml", "*.yml", "*.names", "classes.txt", "labels.txt", "*.labels")
+_DECIMAL_COMMAS = re.compile(r"\s*\d+(\s+-?\d+(,\d+)?){4,}\s*")
+
+Rows = dict[tuple[float, ...], int]
+"""A file's distinct rows, and the line of each."""
 
 
-def label_files(files: Sequence[Path]) -> list[Path]:
-    """The files of boxes among `files`, as opposed to lists of classes or images, and licences."""
-    texts = {file: read_text(file) for file in files if file.suffix.lower() == ".txt"}
-    folders = {file.parent for file, text in texts.items() if _ROW.match(text)}
-    other = re.compile(r"(classes|labels|train|val|valid|test|readme.*|licen[cs]e.*)", re.I)
-    return [file for file in texts if file.parent in folders and not other.fullmatch(file.stem)]
-
-
-def config_labels(config: Path) -> list[Path]:
-    """The label files that go with a data.yaml or obj.data.
-
-    Its `path` tends to be that of another machine, so the files beside it come first.
-    """
-    if found := label_files(walk(config.parent)):
-        return found
-    root = config.parent / str(_yaml(config).get("path") or ".")
-    return label_files(walk(root)) if root.is_dir() else []
-
-
-def read(files: Sequence[Path], config: Path | None = None) -> Iterator[Sheet]:
-    """A sheet for each label file, and an empty one for each image beside theirs that has none."""
-    names, poses = _description(files[0], config)
+def read(files: Sequence[Path], config: Path | None, *, alone: bool) -> Iterator[Sheet]:
+    """A sheet for each label file; unless `alone`, an empty one for each image that has none."""
     finder = ImageFinder()
     images = {file: finder.find(file, file.stem) for file in files}
     sizes: dict[Path, Size] = {}
@@ -60,44 +43,63 @@ def read(files: Sequence[Path], config: Path | None = None) -> Iterator[Sheet]:
     usual = Counter(sizes.values()).most_common(1)[0][0] if sizes else NOMINAL_SIZE
     if absent := [file.stem for file in files if file not in sizes]:
         note(f"found no image for {some(absent)}, and took the size to be {usual[0]} x {usual[1]}.")
-    for file, image in images.items():
-        size, shapes = sizes.get(file, usual), []
-        for number, row in enumerate(read_text(file).splitlines(), 1):
-            if row.strip() and not row.startswith("#"):
-                with reading(f"{file}:{number}"):
-                    shapes.append(_shape(row, names, size, poses))
-        with reading(str(file)):
-            yield sheet(file, file.stem, size, shapes, image)
-    if len(files) > 1:
+    for folder, rows in _rows_by_folder(files).items():
+        description = describe(folder, config)
+        form = _form(rows, description)
+        for file, lines in rows.items():
+            size, shapes = sizes.get(file, usual), []
+            for row, line in lines.items():
+                with reading(f"{file}:{line}"):
+                    shapes.append(_shape(_name(row[0], description), *form.split(row[1:]), size))
+            with reading(str(file)):
+                yield sheet(file, file.stem, size, shapes, images[file])
+    if not alone:
         yield from _backgrounds({image: file for file, image in images.items() if image})
 
 
-def _backgrounds(labelled: dict[Path, Path]) -> Iterator[Sheet]:
-    folders = {image.parent: file for image, file in labelled.items()}
-    bare = [
-        Sheet(file, image.name, None, (), image)
-        for folder, file in folders.items()
-        for image in sorted(folder.iterdir())
-        if is_image_name(image.name) and image.name[0] != "." and image not in labelled
-    ]
-    if bare:
-        note(f"as in YOLO, images with no label file are empty: {some([s.name for s in bare])}.")
-    yield from bare
+def _rows_by_folder(files: Sequence[Path]) -> dict[Path, dict[Path, Rows]]:
+    found: dict[Path, dict[Path, Rows]] = defaultdict(dict)
+    repeated = []
+    for file in files:
+        rows = found[file.parent].setdefault(file, {})
+        for line, text in enumerate(read_text(file).splitlines(), 1):
+            if text.strip() and not text.lstrip().startswith("#"):
+                with reading(f"{file}:{line}"):
+                    if rows.setdefault(_numbers(text), line) != line:
+                        repeated.append(f"{file.name}:{line}")
+    if repeated:  # Each run of Ultralytics appends to the files of the last.
+        note(f"as in YOLO, a repeated row counts once: {some(repeated)}.")
+    return found
 
 
-def _shape(row: str, names: dict[int, str] | None, size: Size, poses: bool) -> Shape:
-    kind, *numbers = map(float, row.replace(",", " ").split())
-    if len(numbers) < 4 or not kind.is_integer():
-        raise ValueError("a row is: class x_centre y_centre width height")
-    if names and int(kind) not in names:
-        raise ValueError(f"there is no class {kind:.0f}; the list of names has {len(names)}")
-    name = names[int(kind)] if names else str(int(kind))
-    # Key points follow a box, as x, y and a visibility of 0, 1 or 2.
-    pose = len(numbers) % 3 == 1 and len(numbers) > 7 and set(numbers[6::3]) <= {0, 1, 2}
-    if poses or (pose and (len(numbers) % 2 or 2 in numbers[6::3])):
-        numbers = numbers[:4]
-    last = numbers.pop() if len(numbers) % 2 else None
-    score = last if last is not None and last <= 1 else None  # Above 1, it is a track's id.
+def _numbers(text: str) -> tuple[float, ...]:
+    cells = text.replace(",", "." if _DECIMAL_COMMAS.fullmatch(text) else " ").split()
+    with suppress(ValueError):
+        row = tuple(map(float, cells))
+        if len(row) > 4 and row[0].is_integer() and all(map(math.isfinite, row)):
+            return row
+    raise ValueError("a row is: class x_centre y_centre width height")
+
+
+def _form(rows: dict[Path, Rows], description: Description | None) -> Form:
+    if description and description.keypoints:
+        return Form(description.keypoints)
+    # Ultralytics names the frames of walk.mp4 walk_1.txt, walk_2.txt and so on.
+    videos = {re.sub(r"_[1-9]\d*$", "", file.stem) for file in rows}
+    numbers = [row[1:] for lines in rows.values() for row in lines]
+    return form_of(numbers, frames=len(videos) == 1 < len(rows))
+
+
+def _name(number: float, description: Description | None) -> str:
+    if description is None:
+        return str(int(number))
+    if int(number) not in description.names:
+        count = len(description.names)
+        raise ValueError(f"there is no class {number:.0f}; {description.file} names {count}")
+    return description.names[int(number)]
+
+
+def _shape(name: str, numbers: Numbers, score: float | None, size: Size) -> Shape:
     if not all(-0.5 <= number <= 1.5 for number in numbers):
         raise ValueError("YOLO's coordinates are fractions of the image, from 0 to 1")
     outline = [(x * size[0], y * size[1]) for x, y in points(numbers)]
@@ -107,41 +109,15 @@ def _shape(row: str, names: dict[int, str] | None, size: Size, poses: bool) -> S
     return Shape(name, (x - width / 2, y - height / 2, x + width / 2, y + height / 2), score=score)
 
 
-def _description(file: Path, config: Path | None) -> tuple[dict[int, str] | None, bool]:
-    """The names of the classes, and whether rows are poses, which can look just like polygons."""
-    near = (
-        candidate
-        for folder in file.absolute().parents[:3]
-        for pattern in _NAME_FILES
-        for candidate in sorted(folder.glob(pattern))
-    )
-    for candidate in chain([config] if config else [], near):
-        if names := _class_names(candidate):
-            return names, _is_yaml(candidate) and "kpt_shape" in _yaml(candidate)
-    note(f"{file.parent}: no data.yaml, obj.names or classes.txt is near, so types are numbers.")
-    return None, False
-
-
-def _is_yaml(file: Path) -> bool:
-    return file.suffix.lower() in (".yaml", ".yml")
-
-
-def _class_names(file: Path) -> dict[int, str] | None:
-    if not _is_yaml(file):
-        lines = [] if file.suffix == ".data" else read_text(file).strip().splitlines()
-        return dict(enumerate(line.strip() for line in lines))
-    names = _yaml(file).get("names")
-    with reading(f"{file}: names"):
-        pairs = enumerate(names) if isinstance(names, list) else (names or {}).items()
-        return {int(index): name.strip() for index, name in pairs}
-
-
-def _yaml(file: Path) -> dict[str, Any]:
-    import yaml
-
-    try:
-        # The base loader makes only text, so a class called "no" or "on" keeps its name.
-        document = yaml.load(read_text(file, 2**24), yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        raise HybridError(f"{file}: this is not valid YAML: {error}") from error
-    return document if isinstance(document, dict) else {}
+def _backgrounds(labelled: dict[Path, Path]) -> Iterator[Sheet]:
+    folders = {image.parent: file for image, file in labelled.items()}
+    bare = [
+        Sheet(file, image.name, None, (), image)
+        for folder, file in folders.items()
+        for image in sorted(folder.iterdir())
+        if is_image_name(image.name) and image.name[0] != "." and image not in labelled
+        if not file.with_name(f"{image.stem}.txt").exists()
+    ]
+    if bare:
+        note(f"as in YOLO, images with no label file are empty: {some([s.name for s in bare])}.")
+    yield from bare
