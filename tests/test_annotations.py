@@ -38,6 +38,7 @@ def cvat(shape):
 
 def label_studio(**value):
     result = {"original_width": 100, "original_height": 50, "value": value | {"labels": ["no"]}}
+    result["score"] = 0.1  # That of the prediction which a person corrected.
     done = [{"was_cancelled": True, "result": []}, {"result": [result]}]
     return json.dumps([{"data": {"image": "/data/upload/3/0a1b2c3d-a.png"}, "annotations": done}])
 
@@ -46,6 +47,16 @@ VOC = """<annotation><filename>old.png</filename><size><width>100</width><height
 <object><name>no</name><bndbox><xmin>11</xmin><ymin>6.0</ymin><xmax>30</xmax><ymax>15</ymax>
 </bndbox></object></annotation>"""
 YAML = {"data.yaml": "path: ../elsewhere\nnames:\n  0: car\n  1: no\n"}
+# CVAT writes an upright pole, and says beside it that it lies down.
+TURNED = {"rotation": 90.0, "occluded": False, "make": "__undefined__"}
+CVAT_VOC = """<annotation><source><annotation>Unknown</annotation></source><object><name>no</name>
+<bndbox><xmin>15.0</xmin><ymin>0.0</ymin><xmax>25.0</xmax><ymax>20.0</ymax></bndbox><attributes>
+<attribute><name>rotation</name><value>90.0</value></attribute>
+<attribute><name>make</name><value>__undefined__</value></attribute></attributes></object></annotation>"""
+CVAT_LABELME = """<annotation><imagesize><nrows>50</nrows><ncols>100</ncols></imagesize>
+<object><name>no</name><deleted>1</deleted></object><object><name>no</name><type>bounding_box</type>
+<polygon><pt><x>15</x><y>0</y></pt><pt><x>25</x><y>20</y></pt><username/></polygon>
+<attributes>make=__undefined__, rotation=90.0</attributes></object></annotation>"""
 RUNS = [505, *[10, 40] * 19, 10, 3535]
 
 FILES = {
@@ -62,6 +73,20 @@ FILES = {
         "labels/a.txt": "1 .2 .2 .2 .2 .1 .1 .3 .3",
     },
     "darknet": {"images/classes.txt": "car\nno\n", "images/a.txt": "1 0.2 0.2 0.2 0.2\r\n"},
+    "coco in fractions": {"x.json": coco(bbox=[0.1, 0.1, 0.2, 0.2])},
+    "cvat's coco": {"x.json": coco(bbox=[15, 0, 10, 20], segmentation=[], attributes=TURNED)},
+    "cvat's voc": {"Annotations/a.xml": CVAT_VOC},
+    "cvat's labelme": {"default/a.xml": CVAT_LABELME},
+    "voc under another name": {"Annotations/7.xml": VOC.replace("old.png", "a.png")},
+    "yolo with decimal commas": YAML | {"labels/a.txt": "# boxes\n1 0,2 0,2 0,2 0,2"},
+    "label studio's json-min": {
+        "x.json": json.dumps(
+            [
+                {"image": "/data/upload/3/0a1b2c3d-a.png", "annotator": 1, "annotation_id": 1}
+                | {"label": [{"x": 10, "y": 10, "width": 20, "height": 20, "labels": ["no"]}]}
+            ]
+        )
+    },
     "labelme": {"labelme/a.json": labelme("rectangle", [[30, 15], [10, 5]])},
     "labelme polygon": {"labelme/a.json": labelme("polygon", OUTLINE)},
     "cvat": {"x.xml": cvat('<tag label="t"/><box label="no" xtl="10" ytl="5" xbr="30" ybr="15"/>')},
@@ -111,6 +136,7 @@ def test_every_format_gives_the_same_coloured_scene(cli, tmp_path, files):
     [part] = scene.objects
     assert (scene.id, scene.size) == ("a", (100, 50))
     assert (part.type, part.colour, part.box) == ("no", "red", BOX)
+    assert not part.properties
     assert part.mask is None or mask_box(decode_mask(part.mask, scene.size)) == BOX
 
 
@@ -167,6 +193,82 @@ def test_a_splits_images_are_found_in_the_folder_of_its_name(tmp_path):
     lay_out(tmp_path, {"train.json": coco(bbox=[10, 5, 20, 10])})
     (tmp_path / "images").rename(tmp_path / "train")
     assert Annotated(tmp_path / "train.json").annotations[0].image == tmp_path / "train/a.png"
+
+
+JOINTS = [(0.2, 0.12), (0.12, 0.2), (0.28, 0.2), (0.14, 0.28), (0.26, 0.28), (0.22, 0.14)]
+BODIES = {
+    "box": [0.2] * 4,
+    "polygon": [0.1, 0.1, 0.2, 0.1, 0.3, 0.1, 0.3, 0.3, 0.1, 0.3],
+    "turned box": [0.2, 0.1, 0.3, 0.2, 0.2, 0.3, 0.1, 0.2],
+    "pose": [0.2] * 4 + [n for joint in JOINTS for n in joint],
+    "pose with confidences": [0.2] * 4 + [n for joint in JOINTS for n in (*joint, 0.83)],
+    "pose with flags": [0.2] * 4 + [n for joint in JOINTS for n in (*joint, 2)],
+}
+
+
+@pytest.mark.parametrize("body", BODIES.values(), ids=BODIES)
+@pytest.mark.parametrize("score", [[], [0.75]])
+@pytest.mark.parametrize("tracks", [[], [1, 1], [1, 7]])
+def test_every_row_that_ultralytics_writes(tmp_path, body, score, tracks):
+    (tmp_path / "classes.txt").write_text("person")
+    for frame in (1, 2):
+        row = [0, *body, *score, *tracks[frame - 1 : frame]]
+        (tmp_path / f"walk_{frame}.txt").write_text(" ".join(map(str, row)))
+    for scene in load_scenes(tmp_path):
+        [part] = scene.objects
+        assert part.box == (100, 100, 300, 300)
+        assert [part.score or 1] == (score or [1])
+
+
+def test_each_yolo_set_and_folder_has_its_own_names(tmp_path):
+    files = {"day1/classes.txt": "cat\ndog", "day2/classes.txt": "dog\ncat"}
+    for name in ("cars", "pets"):
+        files[f"{name}.yaml"] = f"path: /gone/{name}\ntrain: images/train\nnames: [{name}]"
+    for file in ("day1/test", "day2/b", "cars/labels/train/c", "pets/labels/train/d"):
+        files[f"{file}.txt"] = "0 .5 .5 .2 .2"
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+
+    def types(source):
+        return {scene.id: scene.objects[0].type for scene in load_scenes(source)}
+
+    assert types(tmp_path) == {"test": "cat", "b": "dog", "c": "cars", "d": "pets"}
+    assert types(tmp_path / "pets.yaml") == {"d": "pets"}
+    (tmp_path / "pets/labels/train/classes.txt").write_text("wolf")
+    with pytest.raises(HybridError, match='calls it "wolf"'):
+        types(tmp_path / "pets.yaml")
+
+
+def test_a_users_attributes_are_the_same_from_xml_and_json(tmp_path):
+    given = {"doors": 4, "length": 2.5, "dented": True, "plate": "007", "occluded": False}
+    written = "".join(f'<attribute name="{k}">{v}</attribute>' for k, v in given.items())
+    box = f'<box label="no" xtl="1" ytl="1" xbr="5" ybr="5">{written}</box>'
+    lay_out(tmp_path, {"x.json": coco(bbox=BOX, attributes=given), "x.xml": cvat(box)})
+    for file in ("x.json", "x.xml"):
+        [part] = load_scenes(tmp_path / file)[0].objects
+        assert part.properties == {"doors": 4, "length": 2.5, "dented": "true", "plate": "007"}
+
+
+def test_label_studio_keeps_a_predictions_score_and_says_whose_it_is(tmp_path, capsys):
+    text = label_studio(x=10, y=10, width=20, height=20)
+    lay_out(
+        tmp_path,
+        {
+            "x.json": text.replace("annotations", "predictions").replace(
+                '{"was_cancelled": true, "result": []}, ', ""
+            )
+        },
+    )
+    assert load_scenes(tmp_path, min_score=0)[0].objects[0].score == 0.1
+    assert "took a model's prediction" in capsys.readouterr().err
+
+
+def test_boxes_in_fractions_find_their_pixels(tmp_path):
+    line = {"id": "a", "objects": [{"type": "t", "box": [0.1, 0.1, 0.3, 0.3]}]}
+    lay_out(tmp_path, {"s.jsonl": json.dumps(line)})
+    [scene] = detect_scenes(Annotated(tmp_path / "s.jsonl"), [tmp_path / "images/a.png"]).values()
+    assert (scene.objects[0].box, scene.objects[0].colour) == (BOX, "red")
 
 
 def test_a_folder_gives_its_annotations_not_an_older_scene_file(tmp_path):

@@ -1,14 +1,19 @@
 """What --out may replace, and what it leaves behind."""
 
+import inspect
 import os
+import re
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
+from hybrid.cli.app import app, outputs_of
 from hybrid.errors import HybridError
 from hybrid.files import atomic, write_text
+from hybrid.formats.outputs import check_replaceable, save_picture
 from hybrid.formats.scenes import read_scenes
-from hybrid.perception.folders import check_replaceable, replacing, write_description
+from hybrid.perception.folders import replacing, write_description
 from hybrid.perception.generate import generate, house, write_set
 
 
@@ -20,7 +25,83 @@ def data(tmp_path, monkeypatch):
     return Path()
 
 
-COMMANDS = {"predict": ("predict", "images", "--model", "m.py:f"), "scenes": ("scenes", ".")}
+RULE = "If an object contains a square then the object is of type house."
+COMMANDS = {
+    "predict": ("predict", "images", "--model", "m.py:f"),
+    "scenes": ("scenes", "."),
+    "learn": ("learn", "scenes.jsonl"),
+    "say": ("say", RULE),
+    "parse": ("parse", RULE),
+    "export": ("export", RULE),
+    "export to cplint": ("export", RULE, "--to", "cplint"),
+}
+
+
+def command_table(group=app, words=()):
+    for command in group.registered_commands:
+        yield (*words, command.name or command.callback.__name__), command.callback
+    for inner in group.registered_groups:
+        yield from command_table(inner.typer_instance, (*words, inner.name))
+
+
+def test_every_output_of_every_command_is_guarded(cli, tmp_path, monkeypatch):
+    cli("--help")  # Fills the table.
+    monkeypatch.chdir(tmp_path)
+    Path("mine").mkdir()
+    Image.new("RGB", (4, 4)).save("photo.png")
+    for name in ("notes.txt", "mine/notes.txt", "facts.pl", "a.csv", "a.html", "a.json"):
+        Path(name).write_text("mine(1).\n")
+    before = {path: path.read_bytes() for path in Path().rglob("*.*")}
+    tried = 0
+    for words, command in command_table():
+        kinds, required = outputs_of(command), []
+        for name, parameter in inspect.signature(command).parameters.items():
+            info = getattr(parameter.annotation, "__metadata__", [None])[0]
+            described = re.search(
+                r"^(Also )?(write|save)|to write", getattr(info, "help", "") or "", re.I
+            )
+            writes = re.search("out$|picture|report|save", name) or described
+            if writes and "Path" in str(parameter.annotation.__origin__):
+                assert name in kinds, f"{words}: name the kind of --{name} in its annotation."
+            if parameter.default is parameter.empty and name not in kinds:
+                is_option = type(info).__name__ == "OptionInfo"
+                required += [f"--{name}"] * is_option + ["input"]
+        for name, kind in kinds.items():
+            for out in (*(p for p in before if len(p.parts) == 1), *["mine"] * kind.whole):
+                result = cli(*words, *required, f"--{name}", out)
+                assert (result.status, result.err.split(":")[0]) == (2, str(out)), (words, name)
+            tried += 1
+    assert tried >= 18
+    assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
+
+
+def test_an_output_of_the_right_kind_is_still_no_input(cli, data):
+    Path("rules.txt").write_text(RULE)
+    Path("tracks.csv").write_text("video,frame,track,type,x1,y1,x2,y2\nv,1,a,car,0,0,1,1\n")
+    for command in (
+        ("say", "rules.txt", "--out", "./images/../rules.txt"),
+        ("learn", "scenes.jsonl", "--background", "rules.txt", "--out", "rules.txt"),
+        ("video", "track", ".", "--out", "tracks.csv"),
+        ("train", "classifier", "labels.csv", "--out", "."),
+    ):
+        assert "would replace an input" in cli(*command).err
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.jpg", "a.webp"])
+def test_a_picture_replaces_a_picture_and_no_photograph(tmp_path, name):
+    image = Image.new("RGB", (4, 4))
+    for _ in range(2):
+        save_picture(image, tmp_path / name)
+    image.save(tmp_path / name)
+    with pytest.raises(HybridError, match="not a picture that Hybrid wrote"):
+        save_picture(image, tmp_path / name)
+
+
+def test_a_set_can_be_made_again_under_its_own_name(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for _ in range(2):
+        assert cli("generate", "house", "--out", "house", "--count", 1).status == 0
+        Path("house/.DS_Store").touch()
 
 
 @pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS)

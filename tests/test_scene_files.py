@@ -31,6 +31,19 @@ def test_scenes_survive_writing(tmp_path):
     assert read_scenes(tmp_path / "s.jsonl") == scenes
 
 
+def test_saving_changes_no_number_and_keeps_properties(tmp_path):
+    part = Part("a", "t", box=(0.101, 0.2, 1 / 3, 0.404), properties={"n": 3, "mass": 2.5})
+    scene = Scene("s", (part,), properties={"focus": "blurred", "brightness": 0.125})
+    write_scenes(tmp_path / "s.jsonl", [scene])
+    assert read_scenes(tmp_path / "s.jsonl") == [scene]
+
+
+def test_every_ignored_key_is_named(tmp_path, capsys):
+    later = {"id": 2, "objects": [{"type": "t", "bbox": [0, 0, 1, 1]}]}
+    read_scenes(save(tmp_path, {"id": 1, "objects": [], "url": "x"}, later))
+    assert "url, bbox" in capsys.readouterr().err
+
+
 def test_numbers_serve_as_names_and_relation_names_are_shared(tmp_path):
     objects = [
         {"id": 1, "type": 7, "properties": {"n": 2.0, "wet": True}},

@@ -31,7 +31,7 @@ def read_scenes(
         from hybrid.video import load_video_scenes
 
         scenes = load_video_scenes(source, rules)
-        return with_labels(scenes, [scene.id for scene in scenes], labels)
+        return with_labels(scenes, [scene.id for scene in scenes], labels, of="video")
     return load_coloured_scenes(source, labels=labels, min_score=min_score)
 
 

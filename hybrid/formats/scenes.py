@@ -13,7 +13,7 @@ import msgspec
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath, read_text, write_bytes
-from hybrid.notes import note
+from hybrid.notes import note, some
 from hybrid.scene import Chain, Part, Properties, Scene
 
 MAX_OBJECTS = 10_000
@@ -56,6 +56,8 @@ class _ExactLine(_Line, forbid_unknown_fields=True):
 
 
 _EXACT, _LENIENT = (msgspec.json.Decoder(kind, strict=False) for kind in (_ExactLine, _Line))
+_KEYS = msgspec.json.Decoder(dict[str, msgspec.Raw])
+_OBJECT_KEYS = msgspec.json.Decoder(list[dict[str, msgspec.Raw]])
 
 
 @contextmanager
@@ -75,7 +77,8 @@ def read_scenes(path: StrPath) -> list[Scene]:
     """The scenes in a file. A relation name that one scene gives counts as given in all."""
     scenes: dict[str, Scene] = {}
     relations = []
-    decode = _decoder(path)
+    ignored: dict[str, None] = {}
+    decode = _decoder(ignored)
     for place, text in _entries(read_text(path), path):
         try:
             line = decode(text)
@@ -92,6 +95,8 @@ def read_scenes(path: StrPath) -> list[Scene]:
         relations.append(given)
     if not scenes:
         raise HybridError(f"{path}: there are no scenes in this file.")
+    if ignored:
+        note(f"{path}: ignoring keys that a scene file does not have: {some(list(ignored), 10)}.")
     names = dict.fromkeys(name for given in relations for name in given)
     for given in relations:
         if len(given) < len(names):
@@ -140,17 +145,17 @@ def as_name(value: _Value) -> str:
     return str(value).lower()
 
 
-def _decoder(path: StrPath) -> Callable[[str | msgspec.Raw], _Line]:
-    """Other keys are allowed, but the first is reported: it may be "bbox" for "box"."""
-    decoder = _EXACT
+def _decoder(ignored: dict[str, None]) -> Callable[[str | msgspec.Raw], _Line]:
+    """Other keys are allowed, but are added to `ignored`: one may be "bbox" for "box"."""
 
     def decode(text: str | msgspec.Raw) -> _Line:
-        nonlocal decoder
         try:
-            return decoder.decode(text)
-        except msgspec.ValidationError as error:
-            line, decoder = _LENIENT.decode(text), _LENIENT
-            note(f"{path}: ignoring keys that a scene file does not have: {_cause(error)}.")
+            return _EXACT.decode(text)
+        except msgspec.ValidationError:
+            line, keys = _LENIENT.decode(text), _KEYS.decode(text)
+            ignored.update((key, None) for key in keys if key not in _Line.__struct_fields__)
+            used = (key for entry in _OBJECT_KEYS.decode(keys["objects"]) for key in entry)
+            ignored.update((key, None) for key in used if key not in _Object.__struct_fields__)
             return line
 
     return decode

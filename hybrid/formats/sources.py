@@ -38,14 +38,15 @@ def load_scenes(
 
 
 def with_labels(
-    scenes: list[Scene], names: Sequence[StrPath], labels: StrPath | None
+    scenes: list[Scene], names: Sequence[StrPath], labels: StrPath | None, of: str = "image"
 ) -> list[Scene]:
     """Scenes with the labels that a CSV or class folders give to their images' names."""
     if labels is None:
         return scenes
     from hybrid.formats.labels import labels_for
 
-    found = labels_for(names, labels, files=all(Path(name).is_absolute() for name in names))
+    files = all(Path(name).is_absolute() for name in names)
+    found = labels_for(names, labels, files=files, of=of)
     return [replace(scene, label=label) for scene, label in zip(scenes, found, strict=True)]
 
 

@@ -8,6 +8,7 @@ from PIL import Image
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath
+from hybrid.formats.annotations.shapes import are_fractions
 from hybrid.formats.images import orientation
 from hybrid.formats.namesakes import ImageMatcher
 from hybrid.formats.sources import Annotation, read_annotations
@@ -44,10 +45,15 @@ class Annotated:
 
 def fit_scene(scene: Scene, image: Image.Image, path: Path) -> Scene:
     """The scene in the pixels of its upright image, each part with a colour."""
-    if scene.size is None:
-        boxes = [part.box for part in scene.objects if part.box]
-        fractions = boxes and all(max(box) <= 1 for box in boxes)
-        if fractions or any(box[0] > image.width or box[1] > image.height for box in boxes):
+    boxes = [part.box for part in scene.objects if part.box]
+    if are_fractions([edge for box in boxes for edge in box]):
+        parts = (
+            replace(p, box=p.box and _moved_box(p.box, (1, 1), image.size, None), mask=None)
+            for p in scene.objects
+        )
+        scene = replace(scene, objects=tuple(parts))
+    elif scene.size is None:
+        if any(box[0] > image.width or box[1] > image.height for box in boxes):
             return scene  # Its boxes are in other units, so the pixels under them mean nothing.
     elif scene.size != image.size:
         old, turn = scene.size, None

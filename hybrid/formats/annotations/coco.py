@@ -5,7 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hybrid.formats.annotations.shapes import Shape, Sheet, points, reading, sheet, size_of, turned_box
+from hybrid.formats.annotations.shapes import (
+    Shape,
+    Sheet,
+    points,
+    reading,
+    sheet,
+    size_of,
+    turned_box,
+)
 from hybrid.formats.scenes import as_name
 
 

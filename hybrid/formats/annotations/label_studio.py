@@ -35,7 +35,10 @@ def recognises(document: Any) -> bool:
     task = document[0] if isinstance(document, list) and document else document
     return isinstance(task, dict) and (
         {"annotation_id", "annotator"} <= task.keys()
-        or ("data" in task and not task.keys().isdisjoint(("annotations", "completions", "predictions")))
+        or (
+            "data" in task
+            and not task.keys().isdisjoint(("annotations", "completions", "predictions"))
+        )
     )
 
 
@@ -82,7 +85,13 @@ def _flat_results(task: dict[str, Any]) -> list[Any]:
     """JSON-MIN has a list of values for each control. The nth of each is one region."""
     lists = {key: values for key, values in task.items() if isinstance(values, list)}
     return [
-        value | {"id": (place, value.get("x"), value.get("y")), "from_name": key, "value": value, "score": None}
+        value
+        | {
+            "id": (place, value.get("x"), value.get("y")),
+            "from_name": key,
+            "value": value,
+            "score": None,
+        }
         for key, values in lists.items()
         for place, value in enumerate(values)
         if isinstance(value, dict)

@@ -54,7 +54,9 @@ def _shape(entry: Element, first: int) -> Shape:
         x, y, w, h, angle = _numbers(turned, "cx", "cy", "w", "h", "angle")
         box = (x - w / 2, y - h / 2, x + w / 2, y + h / 2)
         shape = turned_box(name, box, attributes | {"rotation": math.degrees(angle)})
-    elif (edges := entry.find("bndbox")) is not None or (not outline and entry.find("segm") is None):
+    elif (edges := entry.find("bndbox")) is not None or (
+        not outline and entry.find("segm") is None
+    ):
         x1, y1, x2, y2 = _numbers(entry if edges is None else edges, "xmin", "ymin", "xmax", "ymax")
         box = (max(x1 - 1, 0), max(y1 - 1, 0), x2, y2) if first else (x1, y1, x2, y2)
         shape = Shape(name, box, [outline]) if outline else turned_box(name, box, attributes)

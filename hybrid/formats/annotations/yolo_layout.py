@@ -119,7 +119,9 @@ def _split_labels(root: Path, entry: str) -> list[Path]:
         if place.suffix == ".txt" and place.is_file():
             lines = filter(None, map(str.strip, read_text(place).replace("\\", "/").splitlines()))
             # CVAT puts data/ before every path.
-            images = (place.parent / p for line in lines for p in (line, line.removeprefix("data/")))
+            images = (
+                place.parent / p for line in lines for p in (line, line.removeprefix("data/"))
+            )
             files = (_mirror(image).with_suffix(".txt") for image in images)
             return [file.resolve() for file in files if file.is_file()]
         for folder in filter(Path.is_dir, (_mirror(place), place)):

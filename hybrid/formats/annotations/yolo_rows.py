@@ -68,7 +68,7 @@ def _keypoints(rows: Sequence[Numbers]) -> int | None:
     if all(_is_id(row[-1]) for row in rows):
         pairs = (count - 1) // 2 * 2
     sample = rows[:: len(rows) // SAMPLE + 1]
-    fit, width, keypoints = max(
+    fit, _, keypoints = max(
         (fmean(_inside(row, total, width) for row in sample), width, total)
         for total, width in ((triples, 3), (pairs, 2))
     )
