@@ -65,7 +65,7 @@ def test_a_json_list_of_scenes_is_read_too(tmp_path):
 def test_an_unknown_key_is_reported_once(tmp_path, capsys):
     objects = [{"id": "a", "type": "t", "bbox": [0, 0, 1, 1]}]
     assert len(read_scenes(save(tmp_path, *({"id": n, "objects": objects} for n in (1, 2))))) == 2
-    assert capsys.readouterr().err.count("`bbox`") == 1
+    assert capsys.readouterr().err.count("bbox") == 1
 
 
 A = {"id": "a", "type": "t"}

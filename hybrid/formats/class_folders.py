@@ -1,6 +1,7 @@
 """Labels from folders named by class, which may lie inside or around the splits of a data set."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from itertools import dropwhile
 from pathlib import Path
 
@@ -16,10 +17,11 @@ Folders = dict[Path, tuple[str, ...]]
 """For each image, the folders that lead to it, the outermost first."""
 
 
-def read_class_folders(folder: Path) -> dict[Path, str]:
-    """Each image's absolute path and its class."""
+def read_class_folders(folder: Path, files: Iterable[Path] | None = None) -> dict[Path, str]:
+    """The class of each image in a folder, or of these `files`, by their resolved paths."""
     root = folder.resolve()
-    steps = {image: image.relative_to(root).parts[:-1] for image in find_images(root)}
+    files = find_images(root) if files is None else files
+    steps = {file: file.relative_to(root).parts[:-1] for file in files}
     if loose := [image.name for image, parts in steps.items() if not parts]:
         raise HybridError(
             f"{folder}: {some(loose)} must be in a folder named by class. "
