@@ -14,7 +14,7 @@ import platformdirs
 
 from hybrid.notes import note
 
-REVISION = 1
+REVISION = 2
 """Raised when the same image and model would give another result, so that old entries lapse."""
 SIZE_LIMIT = 4 * 2**30
 

@@ -22,12 +22,18 @@ def best_device() -> torch.device:
     return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
 
 
-def fast_training(device: torch.device) -> torch.autocast:
-    """A context for forward passes in training: bfloat16, where the hardware has it."""
+def fast_type(device: torch.device) -> torch.dtype:
+    """bfloat16 where the hardware has it. Emulated, it is slower than float32."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         native = device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    return torch.bfloat16 if native else torch.float32
+
+
+def fast_training(device: torch.device) -> torch.autocast:
+    """A context for forward passes in training, in the `fast_type`."""
+    native = fast_type(device) == torch.bfloat16
     return torch.autocast(device.type if native else "cpu", torch.bfloat16, enabled=native)
 
 

@@ -3,7 +3,7 @@
 import logging
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -45,7 +45,8 @@ def attempt(spec: str, action: str, advice: str = "") -> Iterator[None]:
 def model_folder(name: str) -> Path:
     """The folder `name`, or else that model's files from the hub, in a folder named by commit."""
     for weights in WEIGHTS:
-        folder = Path(name).resolve() if name and Path(name).is_dir() else _download(name, weights)
+        local = name and Path(name).is_dir()
+        folder = Path(name).resolve() if local else download(name, [*SETTINGS, weights])
         if any(folder.glob(weights)):
             return folder
     raise HybridError(f"hf:{name}: it has no weights, as {' or '.join(WEIGHTS)}.")
@@ -74,7 +75,10 @@ def load_pretrained(spec: str, folder: Path, model: str, processor: str) -> tupl
     return network.float().eval(), prepare
 
 
-def _download(name: str, weights: str) -> Path:
+def download(
+    name: str, patterns: Sequence[str], *, revision: str | None = None, advice: str = ""
+) -> Path:
+    """The folder in the hub's cache with those of a model's files that fit `patterns`."""
     hub = require("huggingface_hub", "hf", "A Hugging Face model")
 
     from huggingface_hub.utils import tqdm
@@ -86,6 +90,6 @@ def _download(name: str, weights: str) -> Path:
             super().__init__(*args, **options | {"delay": QUIET_SECONDS})
 
     # A star also matches a slash, and Trainer uploads each of its checkpoints in a subfolder.
-    wanted = {"allow_patterns": [*SETTINGS, weights], "ignore_patterns": "*/*"}
-    with attempt(f"hf:{name}", "download"):
-        return Path(hub.snapshot_download(name, tqdm_class=LateBar, **wanted))
+    wanted = {"allow_patterns": list(patterns), "ignore_patterns": "*/*"}
+    with attempt(f"hf:{name}", "download", advice):
+        return Path(hub.snapshot_download(name, revision=revision, tqdm_class=LateBar, **wanted))

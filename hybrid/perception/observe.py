@@ -37,6 +37,7 @@ __all__ = [
     "detect_scenes",
     "fit_scenes",
     "measure_images",
+    "measure_usable",
     "predict_images",
     "survey_images",
 ]
@@ -45,6 +46,8 @@ T = TypeVar("T")
 
 CHUNK = 64
 """Images in a task. It is the same for any number of workers, and so the batches are too."""
+SLOW_CHUNK = 16
+"""The same for a transformer, which on a CPU may take a tenth of a second for each."""
 CHUNK_BYTES = 2**20
 """Photographs come in smaller tasks, which keeps progress moving and every worker busy."""
 OPEN_PIXELS = 24_000_000
@@ -96,8 +99,12 @@ def detect_scenes(
         known = {path: scene for path, scene in results.items() if isinstance(scene, Scene)}
         results |= fit_scenes(known, jobs=jobs, scheduler=scheduler)
     else:
-        job = _Job("Detecting objects", _Detect(source), Scene, source.fingerprint)
-        results = job.run(dict.fromkeys(paths), required, jobs, scheduler)
+        chunk = SLOW_CHUNK if source.words else CHUNK
+        job = _Job("Detecting objects", _Detect(source), Scene, source.fingerprint, chunk)
+        here = dict.fromkeys(path for path in paths if path in source.at_hand)
+        rest = dict.fromkeys(path for path in paths if path not in here)
+        results = dict.fromkeys(paths) | job.run(rest, required, jobs, scheduler)
+        results |= job.run(here, required, 1, None) if here else {}
     ids = dict(zip(paths, scene_ids(paths), strict=True))
     return {
         path: replace(scene.confident(min_score), id=ids[path])
@@ -136,6 +143,24 @@ def measure_images(
     return _usable(job.run(dict.fromkeys(paths), paths, **work), ())
 
 
+def measure_usable(
+    measure: Callable[[list[Image.Image]], Sequence[T]],
+    kind: type[T],
+    description: str,
+    paths: Sequence[Path],
+    jobs: int,
+    scheduler: str | None,
+) -> dict[Path, T]:
+    """What a slow `measure` with a cache of its own gives for the images that can be read.
+
+    The others are not reported, unless none is left: a later step over the same paths does that.
+    """
+    job = _Job(description, lambda images, *_: measure(images), kind, None, SLOW_CHUNK)
+    results = job.run(dict.fromkeys(paths), (), jobs, scheduler)
+    found = {path: r for path, r in results.items() if not isinstance(r, HybridError)}
+    return found or _usable(results, ())
+
+
 Step = Callable[[list[Image.Image], list[Path], list[Any]], Sequence[Any]]
 """From images, their files and what is known of each to a result, or an error, for each."""
 
@@ -163,7 +188,8 @@ class _Detect:
     def __reduce__(self) -> tuple[Any, ...]:
         spec = self.detector.spec
         again = _detect_again, (spec, self.detector.fingerprint)
-        return again if spec else (_Detect, (self.detector,))
+        # Discovered words are small, and may be saved where no other machine can read them.
+        return again if spec and not self.detector.words else (_Detect, (self.detector,))
 
 
 def _detect_again(spec: str, fingerprint: str | None) -> _Detect:
@@ -199,6 +225,7 @@ class _Job:
     kind: Any
     """The type of a result, which travels and is stored as MessagePack."""
     fingerprint: str | None
+    chunk: int = CHUNK
 
     def run(
         self,
@@ -222,7 +249,7 @@ class _Job:
                     elif stored := cache.get(content):
                         results[path] = decode(stored)
             pending = [path for path in results if results[path] is None and path not in copies]
-            tasks = list(_tasks(pending))
+            tasks = list(_tasks(pending, self.chunk))
             # Workers may start in another folder.
             away = Path.absolute if jobs != 1 or scheduler else lambda path: path
             sent = [[(away(path), known[path]) for path in task] for task in tasks]
@@ -277,14 +304,14 @@ class _Job:
 _ENCODER = msgspec.msgpack.Encoder(enc_hook=lambda number: number.item())  # NumPy's scalars
 
 
-def _tasks(paths: Sequence[Path]) -> Iterator[list[Path]]:
+def _tasks(paths: Sequence[Path], chunk: int) -> Iterator[list[Path]]:
     task: list[Path] = []
     size = 0
     for path in paths:
         task.append(path)
         with suppress(OSError):
             size += path.stat().st_size
-        if len(task) == CHUNK or (size > CHUNK_BYTES and len(task) >= 4):
+        if len(task) == chunk or (size > CHUNK_BYTES and len(task) >= 4):
             yield task
             task, size = [], 0
     if task:

@@ -21,6 +21,12 @@ class Form:
     load: Callable[[str], Detector]
 
 
+def _load_words(spec: str) -> Detector:
+    from hybrid.perception.discovery import load_words
+
+    return load_words(spec).detector(str(Path(spec).resolve()))
+
+
 FORMS = {
     "shapes": Form(
         lambda spec: spec == "shapes",
@@ -29,6 +35,9 @@ FORMS = {
     "hf:NAME": Form(
         lambda spec: spec.startswith("hf:") or (spec and Path(spec, "config.json").is_file()),
         huggingface.load,
+    ),
+    "a folder from `discover`": Form(
+        lambda spec: spec and Path(spec, "words.json").is_file(), _load_words
     ),
     "a folder from `train detector`": Form(
         lambda spec: spec and Path(spec).is_dir(),

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
+from importlib.metadata import distributions
 from pathlib import Path
 
 from PIL import Image
@@ -42,6 +44,8 @@ class Detector:
     find: Finder = field(repr=False, compare=False)
     words: tuple[Word, ...] = ()
     """Empty where the detector does not tell the subject from the background."""
+    at_hand: frozenset[Path] = field(default=frozenset(), repr=False, compare=False)
+    """Files whose features it holds in memory, and which a worker would only compute again."""
 
     def detect(self, images: Sequence[Image.Image]) -> list[tuple[Part, ...]]:
         """For each image its parts, each with a box inside the image and a colour."""
@@ -55,7 +59,16 @@ class Detector:
 
 def fingerprint(*contents: str | bytes | Path) -> str:
     """A key for all that decides a detector's results."""
-    return digest([str(REVISION), *contents])
+    return digest([str(REVISION), _libraries(), *contents])
+
+
+@cache
+def _libraries() -> str:
+    """The versions of all that a detector may run on, found without importing any of it."""
+    names = ("numpy", "scipy", "torch", "torchvision", "transformers", "timm", "detectron2")
+    return str(
+        [(name, [found.version for found in distributions(name=name)][:1]) for name in names]
+    )
 
 
 def _inside(parts: Sequence[Part], image: Image.Image) -> list[Part]:
