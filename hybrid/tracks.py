@@ -45,6 +45,14 @@ class Track:
     type: str
     frames: np.ndarray
     boxes: np.ndarray
+    fixed: bool = False
+    """Whether this is a zone, which is there also in the frames that have no box at all."""
+
+    @property
+    def name(self) -> str:
+        """The id, after the type unless the id tells it."""
+        told = self.type.replace(" ", "_") in self.id.replace(" ", "_")
+        return self.id if told else f"{self.type} {self.id}"
 
     def between(self, first: int, last: int) -> "Track":
         """The part of this track from frame `first` to frame `last`, inclusive."""
@@ -114,7 +122,7 @@ class Video:
             numbered = (f"{stem}_{number}" for number in count(2))
             name = next(name for name in chain([stem], numbered) if name not in tracks)
             boxes = np.broadcast_to(np.array(zone.box, float), (len(frames), 4))
-            tracks[name] = Track(name, zone.type, frames, boxes)
+            tracks[name] = Track(name, zone.type, frames, boxes, fixed=True)
         return replace(self, tracks=tuple(tracks.values()))
 
     @property
@@ -123,6 +131,12 @@ class Video:
         return np.unique(
             np.concatenate([[self.first, self.last], *(t.frames for t in self.tracks)])
         )
+
+    @property
+    def step(self) -> int:
+        """The usual number of frames from one that has boxes to the next."""
+        gaps = np.diff(self.frames)
+        return int(np.median(gaps)) if len(gaps) else 1
 
     @property
     def types(self) -> set[str]:

@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
+from hybrid.errors import HybridError
+from hybrid.formats.columns import columns
+from hybrid.formats.videos import Segment, read_segments
 from hybrid.video import VideoExplainer, find_chains, load_videos
 from hybrid.video.demo import parking_videos
 
@@ -138,3 +141,154 @@ def test_a_video_file_becomes_events_and_a_picture(cli, footage, tmp_path):
 
     (tmp_path / "drive.mp4").write_text("not a video")
     assert "cannot read this video" in cli("video", "chains", *given).err
+
+
+def table(tmp_path, header, rows, name="t.csv"):
+    (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    lines = [header] * bool(header) + [",".join(map(str, row)) for row in rows]
+    (tmp_path / name).write_text("\n".join(lines))
+    return tmp_path / name
+
+
+@pytest.mark.parametrize(
+    ("column", "spell"),
+    [
+        ("time", lambda n: n / 4),
+        ("Time (s)", lambda n: n / 4),
+        ("timestamp_ms", lambda n: n * 250),
+        ("timestamp", lambda n: 1_700_000_000_000 + n * 250),
+        ("timestamp", lambda n: 1_700_000_000 + n // 4),
+        ("time", lambda n: f"00:00:{n / 4:06.3f}"),
+        ("time", lambda n: f"2025-01-31T23:59:{40 + n / 4:06.3f}Z"),
+        ("fps", lambda n: 4),
+    ],
+)
+def test_time_comes_from_a_column(tmp_path, column, spell):
+    rows = [(n, spell(n), "c", "car", n, 0, n + 9, 9) for n in range(41)]
+    (video,) = load_videos(table(tmp_path, f"frame,{column},track,type,x1,y1,x2,y2", rows), fps=30)
+    assert video.seconds([0, 10, 41]) == pytest.approx([0, 2.5, 10.25])
+    assert video.cut(8, 20).seconds(10) == pytest.approx(2.5)
+
+
+def test_times_stand_in_for_frames(tmp_path):
+    rows = [(t, 1, "car", 0, 0, 9, 9) for t in (5, 5.5, 6, 6.5, 9, 9.5)]
+    (video,) = load_videos(table(tmp_path, "time,id,class,left,top,width,height", rows))
+    assert video.tracks[0].frames.tolist() == [1, 2, 3, 4, 9, 10]
+    assert video.seconds(9) == 9
+
+
+@pytest.mark.parametrize(
+    ("spell", "said"),
+    [(lambda n: 40 * n, "unit is unknown"), (lambda n: n % 5, "backwards"), (str.upper, "is not")],
+)
+def test_doubtful_times_are_not_guessed(tmp_path, capsys, spell, said):
+    cells = "abcdefghi" if spell is str.upper else range(9)
+    rows = [(n, spell(cell), "c", "car", 0, 0, 9, 9) for n, cell in enumerate(cells, 1)]
+    path = table(tmp_path, "frame,time,track,type,x1,y1,x2,y2", rows)
+    with pytest.raises(HybridError, match="--fps"):
+        load_videos(path)[0].seconds(3)
+    assert said in capsys.readouterr().err
+    assert load_videos(path, fps=25)[0].seconds(6) == pytest.approx(0.2)
+
+
+@pytest.mark.parametrize(
+    ("header", "box", "named"),
+    [
+        ("x_min,y_min,x_max,y_max", (10, 20, 40, 60), {}),
+        ("bb_left,bb_top,bb_width,bb_height", (10, 20, 30, 40), {}),
+        ("x_center,y_center,w,h", (25, 40, 30, 40), {}),
+        ("x,y,w,h", (10, 20, 30, 40), {"x1": "x", "y1": "y"}),
+        ("x,y,w,h", (25, 40, 30, 40), {"cx": "x", "cy": "y"}),
+    ],
+)
+def test_each_form_of_box(tmp_path, header, box, named):
+    rows = [(0, 2, "car", 1, 7.0, *box, 0), (1, 2, "car", 2, 7.0, *box, 1)]
+    rows.append((2, 2, "car", 3, -1, *box, 0))
+    path = table(tmp_path, f",class_id,class_name,frame_idx,tracker_id,{header},lost", rows)
+    with columns(**named):
+        (video,) = load_videos(path)
+    assert [(t.id, t.type, t.boxes.tolist()) for t in video.tracks] == [
+        ("7", "car", [[10, 20, 40, 60]])
+    ]
+    assert video.last == 3
+    if named:
+        with pytest.raises(HybridError, match="top left corner or its centre"):
+            load_videos(path)
+
+
+def test_a_column_of_an_unknown_name_that_tells_videos_apart(tmp_path):
+    header = "take,frame,track,type,x1,y1,x2,y2"
+    rows = [(take, n, 1, "car", x, 0, 99, 9) for x, take in enumerate("ab") for n in range(5)]
+    assert [video.id for video in load_videos(table(tmp_path, header, rows))] == ["a", "b"]
+    rows = [("ab"[t // 2], n, t, "car", 0, 0, 99, 9) for t in range(4) for n in range(5)]
+    with pytest.raises(HybridError, match="--column video=take"):
+        load_videos(table(tmp_path, header, rows))
+
+
+def test_a_track_that_changes_type(tmp_path):
+    def read(kinds, **options):
+        rows = [("v", n, 1, kind, n, 0, n + 30, 9) for n, kind in enumerate(kinds)]
+        (video,) = load_videos(table(tmp_path, HEADER, rows), **options)
+        return [(track.type, len(track.frames)) for track in video.tracks]
+
+    for slips in [0], [7], [19], [3, 4, 5, 9, 10, 11, 15]:
+        assert read(["truck" if n in slips else "car" for n in range(20)]) == [("car", 20)]
+    with pytest.raises(HybridError, match=r"t\.csv:12: .* for good.*--types"):
+        read(["car"] * 10 + ["dog"] * 10)
+    assert read(["car"] * 10 + ["dog"] * 10, types={1: "dog"}) == [("dog", 20)]
+    rows = [("v", n, 1, k, x, 0, x + 9, 9) for n in range(5) for k, x in [("car", 0), ("dog", 50)]]
+    assert [t.id for t in load_videos(table(tmp_path, HEADER, rows))[0].tracks] == [
+        "car_1",
+        "dog_1",
+    ]
+
+
+def test_mot_ground_truth_has_classes_visibility_and_a_sequence(tmp_path):
+    rows = [(n, 1, n, 0, 9, 9, 1, 1, 0 if 4 <= n <= 6 else 0.8) for n in range(2, 10)]
+    rows += [(n, 2, 50, 0, 9, 9, 1, 3, 1) for n in range(2, 10)]
+    path = table(tmp_path, "", rows, "seq/gt/gt.txt")
+    (tmp_path / "seq/seqinfo.ini").write_text("[Sequence]\nframeRate=14\nseqLength=40\n")
+    (video,) = load_videos(tmp_path / "seq")
+    assert (video.id, video.first, video.last, video.fps) == ("seq", 1, 40, 14)
+    assert [track.type for track in video.tracks] == ["pedestrian", "car"]
+    assert video.tracks[0].frames.tolist() == [2, 3, 7, 8, 9]
+    with pytest.raises(HybridError, match="1=pedestrian,3=car"):
+        load_videos(path, types="person")
+    assert load_videos(path, types="1=person")[0].types == {"person", "car"}
+    path.with_name("labels.txt").write_text("cat\ndog\ngoat\n")
+    assert load_videos(path)[0].types == {"cat", "goat"}
+    other = table(tmp_path, "", rows, "next/gt/gt.txt")
+    assert len({video.id for video in load_videos([path, other])}) == 2
+
+
+@pytest.mark.parametrize(
+    ("ending", "types"),
+    [
+        (lambda n, track: (0.9, 2 * track, track), {"class_0", "class_2"}),  # BoxMOT
+        (lambda n, track: (1, 4 + track, 0, 0), {"class_4", "class_5"}),  # VisDrone
+        (lambda n, track: (1, n + track, 0, 0), {"track"}),  # A place on the ground.
+        (lambda n, track: (1, 1, 0), {"track"}),
+    ],
+)
+def test_other_endings_of_mot_rows_hide_nothing(tmp_path, ending, types):
+    rows = [(n, t, 50 * t, 0, 9, 9, *ending(n, t)) for n in range(1, 9) for t in (0, 1)]
+    (video,) = load_videos(table(tmp_path, "", rows, "out.txt"))
+    assert (video.types, [len(track.frames) for track in video.tracks]) == (types, [8, 8])
+
+
+def test_the_tables_of_a_folder_name_videos_with_or_without_a_suffix(tmp_path, capsys):
+    table(tmp_path, HEADER, [(v, 1, "c", "car", 0, 0, 9, 9) for v in "abc"], "tracks.csv")
+    rows = [("clips/a.mp4", "go", "stop", 10), ("B.MP4", 1.0, "go", ""), ("d.mp4", "go", "go", "")]
+    table(tmp_path, "filename,label,pred_label,fps", rows, "videos.csv")
+    table(tmp_path, "video,name,x1,y1,x2,y2", [("b.mp4", "door", 0, 0, 5, 5)], "zones.csv")
+    assert [(v.id, v.label, v.fps, v.types) for v in load_videos(tmp_path)] == [
+        ("a", "go", 10, {"car"}),
+        ("b", "1", None, {"car", "door"}),
+        ("c", None, None, {"car"}),
+        ("d.mp4", "go", None, set()),
+    ]
+    rows = [("a.mp4", 1, 5, "go"), ("x.mp4", 1, 5, "go")]
+    path = table(tmp_path, "clip,start_frame,end_frame,action", rows, "segments.csv")
+    assert read_segments(path, ["a"]) == [Segment("a", "go", 1, 5)]
+    notes = capsys.readouterr().err
+    assert all(said in notes for said in ("not listed: c", "no tracks for d.mp4", "video: x.mp4"))

@@ -13,7 +13,8 @@ from hybrid.notes import some
 ROLES = (
     *("image", "label", "prediction", "probability"),
     *("video", "group", "start", "end", "tracks", "zone"),
-    *("frame", "time", "track", "type", "x1", "y1", "x2", "y2", "width", "height", "score"),
+    *("frame", "time", "fps", "track", "type", "score"),
+    *("x1", "y1", "x2", "y2", "cx", "cy", "width", "height"),
 )
 SHOWN = 8
 """The most columns that a message lists."""

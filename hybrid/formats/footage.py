@@ -12,10 +12,6 @@ from PIL import Image, ImageOps
 from hybrid.errors import HybridError, require
 from hybrid.notes import note
 
-VIDEO_SUFFIXES = frozenset(
-    {".3gp", ".asf", ".avi", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg"}
-    | {".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"}
-)
 INSTANT = 0.001
 """The seconds given to a frame that shares its timestamp with the next."""
 

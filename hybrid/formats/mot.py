@@ -1,71 +1,85 @@
 """MOTChallenge files: frame, id, left, top, width, height, confidence and more, with no header."""
 
+import configparser
 import math
 import re
+from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath, read_bytes, read_text
+from hybrid.formats.rows import Rows, file_id, group_rows, names
 from hybrid.formats.table import read_table
-from hybrid.formats.tracks import Rows, file_id, group_rows, names
+from hybrid.formats.tracks import ALIASES, Types
 from hybrid.notes import note, some
 from hybrid.scene import MIN_SCORE
 from hybrid.tracks import Video
 
 UNNAMED = "track"
-"""The type of a track that the map leaves out."""
+"""The type of a track that nothing names."""
+OFFICIAL = (
+    *("pedestrian", "person on vehicle", "car", "bicycle", "motorbike", "non motorized vehicle"),
+    *("static person", "distractor", "occluder", "occluder on the ground", "occluder full"),
+    *("reflection", "crowd"),
+)
+"""The classes of ground truth from MOT16 on, from 1, unless a labels.txt lists others."""
 
 _SEPARATOR = re.compile(r"\s*[,;]\s*|\s+")
+_CLASS_NAMES = re.compile(r"\s*\d+\s*=[^,=]+(,\s*\d+\s*=[^,=]+)*")
+FRAME, ID, CONFIDENCE, CLASS, VISIBILITY, TENTH = 0, 1, 6, 7, 8, 9
 
 
 def read_types(path: StrPath) -> dict[str, str]:
     """A map from tracks to types: a CSV of track,type."""
-    table = read_table(path, ["track", "type"], aliases={"track": ["id"], "type": ["class"]})
+    table = read_table(path, ["track", "type"], aliases=ALIASES)
     types: dict[str, str] = {}
-    for row, (track, kind) in enumerate(
-        zip(table.integers("track"), table.texts("type"), strict=True)
-    ):
-        if types.setdefault(str(track), kind) != kind:
-            raise table.error(row, f"the track {track} already has the type {types[str(track)]}.")
+    for row, (track, kind) in enumerate(zip(*map(table.names, ("track", "type")), strict=True)):
+        if types.setdefault(track, kind) != kind:
+            raise table.error(row, f"the track {track} already has the type {types[track]}.")
     return types
 
 
-def read_mot(
-    path: StrPath, types: Mapping[str, str] | str | None = None, min_score: float = MIN_SCORE
-) -> Video:
-    """A MOT file as one video. `types` gives each track's type, or one type for all.
+def read_mot(path: StrPath, types: Types = None, min_score: float = MIN_SCORE) -> Video:
+    """A MOT file as one video. `types` may also name the file's classes, as "0=person,2=car".
 
     Rows with a confidence from 0 to under `min_score` are left out: ground truth marks what to
-    ignore with 0, and trackers that have no confidence write -1.
+    ignore with 0, and trackers that have no confidence write -1. So are wholly hidden objects.
     """
-    lines, rows = [], []
-    for line, text in enumerate(read_text(path).splitlines(), 1):
-        if text.strip(" \t,;") and not text.startswith("#"):
-            row = _row(text, f"{path}:{line}")
-            if not 0 <= row[6] < min_score:
-                lines.append(line)
-                rows.append(row)
-    cells = np.array(rows).reshape(-1, 7)
-    ids = [f"{number:.0f}" for number in cells[:, 1].tolist()]
-    if types is None or isinstance(types, str):
-        kinds = [types or UNNAMED] * len(ids)
-    else:
-        kinds = [types.get(track, UNNAMED) for track in ids]
-        if missing := [track for track in dict.fromkeys(ids) if track not in types]:
-            note(f"{path}: the map has no type for the tracks {some(missing)}.")
-    (video,) = group_rows(
-        Rows(
-            ([file_id(path)], np.zeros(len(ids), np.int64)),
-            names(ids),
-            names(kinds),
-            cells[:, 0],
-            np.hstack([cells[:, 2:4], cells[:, 2:4] + cells[:, 4:6]]),
-            lambda row, cause: HybridError(f"{path}:{lines[row]}: {cause}"),
+    texts = enumerate(read_text(path).splitlines(), 1)
+    lines = {n: text for n, text in texts if text.strip(" \t,;") and not text.startswith("#")}
+    cells = np.array([_row(text, f"{path}:{line}") for line, text in lines.items()])
+    boxes = np.hstack([cells[:, 2:4], cells[:, 2:4] + cells[:, 4:6]])
+    weak = (cells[:, CONFIDENCE] >= 0) & (cells[:, CONFIDENCE] < min_score)
+    if weak.all():
+        raise HybridError(f"{path}: every confidence is under {min_score:g}. Lower --min-score.")
+    if weak.any():
+        note(
+            f"{path}: left out {weak.sum():,} of {len(weak):,} rows, whose confidence is under "
+            f"{min_score:g}. --min-score 0 keeps them."
         )
+    if (hidden := (cells[:, VISIBILITY] == 0) & ~weak & _is_truth(cells)).any():
+        note(f"{path}: {hidden.sum():,} rows have a visibility of 0, and count as out of sight.")
+    boxes[weak | hidden] = 0
+    ids = names([f"{number:.0f}" for number in cells[:, ID].tolist()])
+    rows = Rows(
+        path,
+        ([file_id(path)], np.zeros(len(cells), np.int64)),
+        ids,
+        names(_types(Path(path), cells, ~weak, types)),
+        cells[:, FRAME],
+        boxes,
+        lambda row, cause: HybridError(f"{path}:{list(lines)[row]}: {cause}"),
     )
-    return video
+    if isinstance(types, Mapping):
+        rows = rows.retyped({n.lstrip("0") or "0": kind for n, kind in types.items()})
+    ((video, _),) = group_rows(rows)
+    if isinstance(types, Mapping) and (bare := [t.id for t in video.tracks if t.type == UNNAMED]):
+        note(f"{path}: the map has no type for the tracks {some(bare)}.")
+    return _in_sequence(video, Path(path))
 
 
 def is_mot(path: StrPath) -> bool:
@@ -76,7 +90,86 @@ def is_mot(path: StrPath) -> bool:
     return bool(re.match(rb'[\s"]*\d[\d.eE+]*[,;\s"]+-?\d', next(rows, b"")))
 
 
+def _is_truth(cells: np.ndarray) -> bool:
+    """Whether rows end as ground truth does: a flag, a class from 1, and a visibility."""
+    visibility = cells[:, VISIBILITY]
+    return bool(
+        np.isnan(cells[:, TENTH]).all()
+        and np.isin(cells[:, CONFIDENCE], (0, 1)).all()
+        and (cells[:, CLASS] >= 1).all()
+        and (visibility <= 1).all()
+        and visibility.any()
+    )
+
+
+def _has_classes(cells: np.ndarray) -> bool:
+    """Whether the eighth column is a class. In MOT15 it is a place on the ground, or -1."""
+    classes = cells[:, CLASS]
+    if not ((classes >= 0) & (classes % 1 == 0)).all():
+        return False
+    most: dict[float, int] = {}
+    for (track, _), rows in Counter(map(tuple, cells[:, [ID, CLASS]].tolist())).items():
+        most[track] = max(most.get(track, 0), rows)
+    return bool(np.isnan(cells[:, TENTH]).all()) or 2 * sum(most.values()) >= len(cells)
+
+
+def _types(path: Path, cells: np.ndarray, kept: np.ndarray, types: Types) -> list[str]:
+    """The type of each row, by what the user said and by its class."""
+    classes = cells[:, CLASS].astype(int).tolist() if _has_classes(cells) else []
+    present = sorted(set(np.array(classes)[kept].tolist())) if classes else []
+    known = _class_names(path, cells)
+    if isinstance(types, str) and _CLASS_NAMES.fullmatch(types):
+        if not classes:
+            raise HybridError(f"{path}: has no class in its eighth column. Give --types one type.")
+        pairs = (pair.split("=") for pair in types.split(","))
+        known |= {int(number): name.strip() for number, name in pairs}
+    elif isinstance(types, str):
+        if len(present) > 1:
+            example = ",".join(f"{number}={known.get(number, 'NAME')}" for number in present[:8])
+            raise HybridError(
+                f"{path}: its eighth column has {len(present)} classes, but --types gives one type "
+                f'for all. Name each, as in --types "{example}".'
+            )
+        return [types] * len(cells)
+    if len(present) < 2 and known.keys().isdisjoint(present):
+        return [UNNAMED] * len(cells)
+    if not isinstance(types, Mapping) and (bare := [n for n in present if n not in known]):
+        note(
+            f"{path}: nothing names the classes {some(bare)}, so the types are class_{bare[0]} "
+            f"and so on. Name them with --types {bare[0]}=NAME,..."
+        )
+    return [known.get(number, f"class_{number}") for number in classes]
+
+
+def _class_names(path: Path, cells: np.ndarray) -> dict[int, str]:
+    """Those of ground truth. A tracker's classes are its detector's, which no file lists."""
+    if not _is_truth(cells):
+        return {}
+    if (listing := path.with_name("labels.txt")).is_file() and not listing.samefile(path):
+        return dict(enumerate(filter(None, map(str.strip, read_text(listing).splitlines())), 1))
+    return dict(enumerate(OFFICIAL, 1)) if cells[:, CLASS].max() <= len(OFFICIAL) else {}
+
+
+def _in_sequence(video: Video, path: Path) -> Video:
+    """With the frame rate and length that the seqinfo.ini of its sequence states."""
+    folder = path.absolute().parent
+    info = (folder.parent if folder.name in ("gt", "det") else folder) / "seqinfo.ini"
+    if not info.is_file():
+        return video
+    parser = configparser.ConfigParser(interpolation=None)
+    try:
+        parser.read_string(read_text(info), info.name)
+        fps = parser.getfloat("Sequence", "frameRate", fallback=None)
+        length = parser.getint("Sequence", "seqLength", fallback=0)
+    except (configparser.Error, ValueError) as error:
+        raise HybridError(f"{info}: {error}") from error
+    if path.name == "gt.txt":  # Others, such as gt_val_half.txt, may cover only a part.
+        video = replace(video, span=(min(video.first, 1), max(video.last, length)))
+    return video.with_fps(fps or None)
+
+
 def _row(text: str, place: str) -> list[float]:
+    """Ten numbers, with NaN for those that the row lacks."""
     try:
         cells = _SEPARATOR.split(text.strip(" \t,;"))
         row = [float(cell.strip('"')) for cell in cells]
@@ -87,8 +180,8 @@ def _row(text: str, place: str) -> list[float]:
             f"{place}: a MOT row is six to ten numbers, with decimal points: "
             "frame, id, left, top, width, height, confidence and so on."
         )
-    if row[1] < 0 or not row[1].is_integer():
-        raise HybridError(f"{place}: {cells[1]} is no track's id. Run a tracker on detections.")
+    if row[ID] < 0 or not row[ID].is_integer():
+        raise HybridError(f"{place}: {cells[ID]} is no track's id. Run a tracker on detections.")
     if min(row[4:6]) < 0:
         raise HybridError(f"{place}: the box has a negative width or height.")
-    return [*row, -1.0][:7]
+    return row + [math.nan] * (10 - len(row))

@@ -1,23 +1,27 @@
 """A video folder, and the small tables that go with tracks: labels, zones and segments."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath
-from hybrid.formats.table import Table, read_table, write_table
-from hybrid.formats.tracks import ALIASES, SIDES, read_tracks, write_tracks
+from hybrid.formats.answers import read_label_table
+from hybrid.formats.names import match_names, report_unmatched
+from hybrid.formats.table import plain_name, read_table, write_table
+from hybrid.formats.tracks import ALIASES, SIDES, Types, read_tracks, write_tracks
 from hybrid.notes import note, some
 from hybrid.scene import Box
 from hybrid.tracks import Video, Zone
 
 _ALIASES = {
     **ALIASES,
-    "label": ["action", "prediction", "class"],
-    "group": ["subject", "actor"],
-    "probability": ["score", "confidence"],
-    "type": ["class", "category"],
+    "label": ["action", "activity", "event", "class"],
+    "group": ["subject", "subject_id", "actor", "actor_id"],
+    "start": ["start_frame", "frame_start", "first_frame", "begin"],
+    "end": ["end_frame", "frame_end", "last_frame", "stop", "stop_frame"],
+    "type": ["class", "category", "label"],
+    "zone": ["zone_id", "zone_name", "name", "id", "track"],
 }
 
 
@@ -32,32 +36,73 @@ class Segment:
     tracks: tuple[str, ...] = ()
 
 
-def tracks_file(folder: StrPath) -> Path:
-    """The tracks file of a video folder."""
-    for name in ("tracks.csv", "tracks.csv.gz"):
-        if Path(folder, name).is_file():
-            return Path(folder, name)
-    raise HybridError(f"{folder}: not a video folder, which holds tracks.csv and videos.csv.")
+def tracks_file(folder: StrPath) -> Path | None:
+    """The tracks file of a video folder, if it has one."""
+    found = [
+        path for name in ("tracks.csv", "tracks.csv.gz") if (path := Path(folder, name)).is_file()
+    ]
+    if len(found) > 1:
+        raise HybridError(f"{folder}: holds both tracks.csv and tracks.csv.gz. Remove one.")
+    return found[0] if found else None
 
 
-def read_video_folder(folder: StrPath) -> list[Video]:
-    """The videos of a folder, with the labels of videos.csv and the zones of zones.csv."""
-    videos = {video.id: video for video in read_tracks(tracks_file(folder))}
-    if (listing := Path(folder, "videos.csv")).exists():
-        table = _by_video(listing, ["group"])
-        ids = table.texts("video")
-        if videos.keys().isdisjoint(ids):
-            raise HybridError(
-                f"{listing}: it names {some(ids)}, but the tracks are of {some(list(videos))}."
-            )
-        if empty := [name for name in ids if name not in videos]:
-            note(f"{listing}: there are no tracks for {some(empty)}.")
-        groups = table.columns.get("group", [""] * len(ids))
-        for name, label, group in zip(ids, table.columns["label"], groups, strict=True):
-            video = videos.get(name, Video(name))
-            videos[name] = replace(video, label=label or None, group=group or None)
-    zones = read_zones(Path(folder, "zones.csv")) if Path(folder, "zones.csv").exists() else []
-    return [video.with_zones(zones) for video in videos.values()]
+def read_video_folder(folder: StrPath, types: Types = None) -> list[Video]:
+    """The videos of a folder's tracks file, as `with_tables` completes them."""
+    if not (path := tracks_file(folder)):
+        raise HybridError(f"{folder}: not a video folder, which holds tracks.csv and videos.csv.")
+    return with_tables(read_tracks(path, types), Path(folder))
+
+
+def with_tables(videos: Sequence[Video], folder: Path) -> list[Video]:
+    """Videos with the labels, groups and rates of a folder's videos.csv, and its zones.csv."""
+    if (listing := folder / "videos.csv").exists():
+        videos = _listed(videos, listing)
+    zones = read_zones(folder / "zones.csv") if (folder / "zones.csv").exists() else []
+    return with_zones(videos, zones, folder / "zones.csv")
+
+
+def with_zones(videos: Sequence[Video], zones: Sequence[Zone], source: StrPath) -> list[Video]:
+    """Each video with the zones that name it, and those that name none."""
+    named = [zone.video for zone in zones if zone.video]
+    ids = _own_names([video.id for video in videos], named, source, "zone") if named else {}
+    zones = [replace(z, video=ids.get(z.video, z.video)) if z.video else z for z in zones]
+    return [video.with_zones(zones) for video in videos]
+
+
+def _listed(videos: Sequence[Video], path: Path) -> list[Video]:
+    """A listed video with no tracks is one in which nothing was found, and is kept."""
+    ids = [video.id for video in videos]
+    more = ["group", "fps"]
+    table = read_label_table(path, of="video", names=ids, optional=more, aliases=_ALIASES)
+    rows: dict[str, tuple[str | None, str | None, float | None]] = {}
+    for row, name in enumerate(table.names("video")):
+        label, group, fps = (table.columns[c][row] if c in table else "" for c in ("label", *more))
+        cells = label or None, plain_name(group) or None, table.number(row, "fps") if fps else None
+        if rows.setdefault(name, cells) != cells:
+            raise table.error(row, f"the video {name} is listed twice, differently.")
+    names = list(rows)
+    found = match_names(ids, names, path)
+    if set(found) == {None}:
+        raise HybridError(f"{path}: it names {some(names)}, but the tracks are of {some(ids)}.")
+    if bare := [name for name, index in zip(ids, found, strict=True) if index is None]:
+        note(f"{path}: {len(bare):,} of {len(ids):,} videos are not listed: {some(bare)}.")
+    if empty := sorted(set(range(len(names))).difference(found)):
+        note(f"{path}: there are no tracks for {some([names[index] for index in empty])}.")
+    listed = []
+    for video, index in [*zip(videos, found, strict=True), *((Video(names[i]), i) for i in empty)]:
+        own = (None, None, None) if index is None else rows[names[index]]
+        listed.append(replace(video, label=own[0], group=own[1]).with_fps(own[2]))
+    return listed
+
+
+def _own_names(
+    ids: Sequence[str], cells: Sequence[str], path: StrPath, what: str
+) -> dict[str, str]:
+    """For each way in which a table names a video, the video's id."""
+    names = list(dict.fromkeys(cells))
+    found = match_names(ids, names, path)
+    report_unmatched(ids, names, found, path, of="video", what=what)
+    return {names[index]: name for name, index in zip(ids, found, strict=True) if index is not None}
 
 
 def write_video_folder(folder: Path, videos: Sequence[Video]) -> None:
@@ -69,32 +114,33 @@ def write_video_folder(folder: Path, videos: Sequence[Video]) -> None:
 
 def read_predictions(path: StrPath) -> dict[str, tuple[str, float]]:
     """Another recogniser's label and probability for each video: video,label[,probability]."""
-    table = _by_video(path, ["probability"])
+    table = read_table(path, ["video", "label"], ["probability"], aliases=_ALIASES)
     chances = table.numbers("probability") if "probability" in table else [1.0] * len(table)
-    for row, chance in enumerate(chances):
-        if not 0 <= chance <= 1:
-            raise table.error(row, f"the probability {chance:g} is not between 0 and 1.")
     predictions = zip(table.texts("label"), chances, strict=True)
     return dict(zip(table.texts("video"), predictions, strict=True))
 
 
-def read_segments(path: StrPath) -> list[Segment]:
-    """Events in long videos: video,start,end,label[,tracks], with spaces between the tracks."""
-    table = read_table(path, ["video", "start", "end", "label"], ["tracks"], aliases=_ALIASES)
-    tracks = (tuple(cell.split()) for cell in table.columns.get("tracks", [""] * len(table)))
-    names = table.texts("video"), table.texts("label")
-    frames = table.integers("start"), table.integers("end")
-    segments = [Segment(*cells) for cells in zip(*names, *frames, tracks, strict=True)]
+def read_segments(path: StrPath, ids: Sequence[str] | None = None) -> list[Segment]:
+    """Events in long videos: video,start,end,label[,tracks], with spaces between the tracks.
+
+    With `ids`, the segments of those videos, under those names. One video need not be named.
+    """
+    alone = ids is not None and len(ids) == 1
+    required, optional = ["start", "end", "label"], ["tracks"]
+    (optional if alone else required).append("video")
+    table = read_table(path, required, optional, aliases=_ALIASES)
+    cells = table.columns.get("tracks", [""] * len(table))
+    tracks = (tuple(map(plain_name, cell.split())) for cell in cells)
+    videos = table.names("video") if "video" in table else list(ids or ()) * len(table)
+    columns = videos, table.names("label"), table.integers("start"), table.integers("end")
+    segments = [Segment(*row) for row in zip(*columns, tracks, strict=True)]
     for row, segment in enumerate(segments):
         if segment.end < segment.start:
             raise table.error(row, "the segment ends before it starts.")
-    return segments
-
-
-def write_segments(path: StrPath, segments: Iterable[Segment]) -> None:
-    """Write events as `read_segments` reads them."""
-    rows = ((s.video, s.start, s.end, s.action, " ".join(s.tracks)) for s in segments)
-    write_table(path, ["video", "start", "end", "label", "tracks"], rows)
+    if ids is None or not segments:
+        return segments
+    own = _own_names(ids, videos, path, "segment")
+    return [replace(s, video=own[s.video]) for s in segments if s.video in own]
 
 
 def read_zones(spec: StrPath) -> list[Zone]:
@@ -106,16 +152,19 @@ def read_zones(spec: StrPath) -> list[Zone]:
         except ValueError as error:
             raise HybridError(f"{spec}: write a zone as TYPE=X1,Y1,X2,Y2; {error}.") from error
         return [Zone(None, kind.strip(), box)]
-    aliases = {**_ALIASES, "zone": ["name", "id", "track"], "type": ["class", "zone", "name"]}
-    table = read_table(spec, ["type", *SIDES], ["zone", "video"], aliases=aliases)
+    table = read_table(spec, SIDES, ["type", "zone", "video"], aliases=_ALIASES)
+    if "type" not in table and "zone" not in table:
+        raise HybridError(f"{spec}: needs a column for the type of each zone.")
+    if not table:
+        raise HybridError(f"{spec}: there are no rows under the header.")
     zones = []
-    for row, kind in enumerate(table.texts("type")):
+    for row, kind in enumerate(table.names("type" if "type" in table else "zone")):
         name, video = (table.columns[c][row] if c in table else "" for c in ("zone", "video"))
         try:
             box = _box([table.number(row, side) for side in SIDES])
         except ValueError as error:
             raise table.error(row, f"{error}.") from error
-        zones.append(Zone(name or None, kind, box, video or None))
+        zones.append(Zone(name or None, kind, box, plain_name(video) or None))
     return zones
 
 
@@ -126,13 +175,3 @@ def _box(corners: Sequence[float]) -> Box:
     if not (-1e9 < x1 < x2 < 1e9 and -1e9 < y1 < y2 < 1e9):
         raise ValueError("x2,y2 must lie right of and below x1,y1")
     return x1, y1, x2, y2
-
-
-def _by_video(path: StrPath, optional: Sequence[str]) -> Table:
-    """A table of video,label in which no video has two different rows."""
-    table = read_table(path, ["video", "label"], optional, aliases=_ALIASES)
-    seen: dict[str, tuple[str, ...]] = {}
-    for row, cells in enumerate(zip(*table.columns.values(), strict=True)):
-        if seen.setdefault(cells[0], cells) != cells:
-            raise table.error(row, f"the video {cells[0]} is listed twice, differently.")
-    return table

@@ -235,7 +235,7 @@ def _look(image: Image.Image, box: Box) -> np.ndarray:
 def _by_type(history: Sequence[_Sighting]) -> Iterator[tuple[str, list[_Sighting]]]:
     """An object's sightings under each type that lasted, as when a red light turns green."""
     usual = Counter(sighting.type for sighting in history).most_common(1)[0][0]
-    types = defaultdict(list)
+    types: dict[str, list[_Sighting]] = defaultdict(list)
     for kind, group in groupby(history, lambda sighting: sighting.type):
         run = list(group)
         types[kind if run[-1].time - run[0].time >= BRIEF else usual] += run

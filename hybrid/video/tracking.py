@@ -17,8 +17,6 @@ from hybrid.scene import Part
 from hybrid.tracks import Clock, Video
 from hybrid.video.linking import Linker
 
-USUAL_DETECTOR = "hf:facebook/detr-resnet-50"
-
 
 def track_video(footage: Footage, detector: Detector, rate: float, min_score: float) -> Video:
     """The tracks in a video file, from `rate` frames a second. Frames count from 1."""
