@@ -7,13 +7,13 @@ from itertools import cycle
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from hybrid.formats.footage import Footage
 from hybrid.perception.tags import place_tag
 from hybrid.scene import Box
 from hybrid.tracks import Video
 from hybrid.video.chains.poses import Timeline
 from hybrid.video.chains.runs import find_runs
 from hybrid.video.recognisers.explanation import MINOR, Reason, VideoExplanation
+from hybrid.video.stills import Stills
 
 WIDTH, MARGIN, LABELS = 1100, 20, 330
 KEY_FRAMES, MOST_ROWS, ROW = 3, 12, 44
@@ -104,25 +104,15 @@ def _moments(video: Video, reasons: Sequence[Reason]) -> list[int]:
 
 
 def _key_frames(video: Video, moments: Sequence[int], inks: Mapping[str, str]) -> list[Image.Image]:
-    width = (WIDTH - MARGIN) // KEY_FRAMES - MARGIN
-    if video.footage:
-        shots = dict(Footage(video.footage).pick(moments))
-        origin, size = np.zeros(2), np.array(shots[moments[0]].size)
-    else:
-        corners = np.concatenate([np.zeros((1, 4)), *(t.boxes for t in video.tracks)])
-        corners = corners[1 if video.tracks else 0 :].reshape(-1, 2)
-        pad = 0.08 * np.ptp(corners, axis=0).max() + 1e-6
-        shots, origin, size = {}, corners.min(0) - pad, np.ptp(corners, axis=0) + 2 * pad
-    scale = width / size.max()
-    shape = max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
-    captions = {t.id: t.id if t.type in t.id else f"{t.type} {t.id}" for t in video.tracks}
+    stills = Stills(video, (WIDTH - MARGIN) // KEY_FRAMES - MARGIN)
+    shots, shape = dict(stills.pictures(moments)), stills.size
+    captions = {track.id: track.name for track in video.tracks}
     frames = []
     for moment in moments:
-        frame = shots[moment].resize(shape) if shots else Image.new("RGB", shape, "#f4f4f7")
+        frame = shots[moment].copy() if moment in shots else Image.new("RGB", shape, "#f4f4f7")
         draw = ImageDraw.Draw(frame)
         boxes = {
-            track.id: ((track.boxes[0] - np.tile(origin, 2)) * scale).tolist()
-            for track in video.cut(moment, moment).tracks
+            track.id: stills.boxes(track)[0].tolist() for track in video.cut(moment, moment).tracks
         }
         for box in () if shots else boxes.values():
             draw.rectangle(box, outline="#b8b8c0")

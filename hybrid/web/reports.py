@@ -38,7 +38,7 @@ def write_explanations(path: StrPath, explanations: Sequence[Explanation]) -> No
     firsts = {reason: number for number, reason in reversed(list(enumerate(reasons, 1)))}
     summary = [(*reason, n, firsts[reason]) for reason, n in Counter(reasons).most_common()]
     model = explanations[0].explainer.model.name if explanations else ""
-    _write(path, "explanations.html", model=model, cases=cases, summary=summary)
+    write_report(path, "explanations.html", model=model, cases=cases, summary=summary)
 
 
 def write_audit(path: StrPath, audit: "Audit") -> None:
@@ -54,13 +54,18 @@ def write_audit(path: StrPath, audit: "Audit") -> None:
         for finding in audit.findings
         for image in finding.examples
     }
-    _write(path, "audit.html", model=audit.explainer.model.name, audit=audit, examples=examples)
+    write_report(
+        path, "audit.html", model=audit.explainer.model.name, audit=audit, examples=examples
+    )
 
 
-def _write(path: StrPath, template: str, **values: Any) -> None:
+def write_report(path: StrPath, template: str, styles: Sequence[str] = (), **values: Any) -> None:
+    """A page from a template, with any style sheets that it needs beyond the usual ones."""
     target = Path(path)
     if target.is_dir() or (target.exists() and target.suffix.lower() not in (".html", ".htm")):
         raise HybridError(f"{path}: a report would replace this. Give a name such as report.html.")
-    style = "".join((STATIC / name).read_text("utf-8") for name in ("base.css", "report.css"))
+    style = "".join(
+        (STATIC / name).read_text("utf-8") for name in ("base.css", "report.css", *styles)
+    )
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     write_text(path, render(template, style=style, digest=digest, **values))
