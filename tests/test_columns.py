@@ -86,6 +86,18 @@ def test_the_true_label_is_never_the_answer(save, text):
     assert predictions_for(["a", "b"], save(text)) == [("dog", 0.75), ("cat", 0.75)]
 
 
+@pytest.mark.parametrize(
+    ("read", "text", "message"),
+    [
+        (predictions_for, "video,a,b/ 001,.2,.8/ 002,#DIV/0!,.5/ 007,.9,.1", ":3: the probability"),
+        (labels_for, "image,a,b/ 001,0,1/ 002,1,0/ 007,?,1", ':4: "\\?" should be 0 or 1'),
+    ],
+)
+def test_one_bad_cell_does_not_change_how_a_file_is_read(save, read, text, message):
+    with pytest.raises(HybridError, match=message):
+        read(NAMES, save(text))
+
+
 def test_the_probability_of_class_1_is_not_that_of_class_0(save):
     file = save("video,pred,prob/ a,0,0.25/ b,1,0.75")
     assert predictions_for(["a", "b"], file) == [("0", 0.75), ("1", 0.75)]

@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
+from unicodedata import normalize
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath
@@ -11,6 +14,9 @@ from hybrid.formats.grid import Column, Grid, read_grid
 from hybrid.formats.names import is_media_name, stem
 from hybrid.formats.table import Aliases, Table, choose, plain_name
 from hybrid.notes import note, some
+
+SAMPLE = 1000
+"""The rows that tell whether a column holds scores."""
 
 _NAME = re.compile(
     r"(image|img|im|photo|picture|pic|scene|video|vid|clip|file|f|)(id|name|path|file|filename|"
@@ -25,7 +31,8 @@ _LIKELIHOOD = re.compile(r"prob(as?|s|abilit(y|ies))?|conf(idences?)?|scores?|p|
 _BOOKKEEPING = frozenset(
     {"split", "set", "subset", "fold", "kfold", "partition", "usage", "valid", "train", "test"}
     | {"width", "height", "size", "date", "time", "timestamp", "note", "notes", "comment"}
-    | {"comments", "annotator", "correct", "loss", "group", "fps", "duration", "frames"}
+    | {"comments", "remark", "remarks", "annotator", "correct", "loss", "group"}
+    | {"fps", "duration", "frames", "description", "license", "licence", "source"}
 )
 _MISSING = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL"}
 """What pandas, R, Excel and databases write for no value."""
@@ -48,7 +55,7 @@ def read_label_table(
     more = choose(grid, (), optional, aliases or {})
     rest = [column for column in grid.columns if column not in (name, *more.values())]
     label = roles.given(grid, "label") or _true_column(grid, rest)
-    table = Table.of(grid, {of: name, "label": _classes(label), **more})
+    table = Table.of(grid, {of: name, "label": _classes(grid, label), **more})
     if blank := [cell for cell, text in zip(name.cells, label.cells, strict=True) if _gap(text)]:
         note(f"{path}: the label is empty for {len(blank):,} of {len(table):,}: {some(blank)}.")
     return table
@@ -70,7 +77,7 @@ def read_prediction_table(
     answer = roles.given(grid, "prediction") or _predicted_column(grid, rest, spread)
     if answer is None:
         return _lengthened(grid, of, name, spread)
-    chosen = {of: name, "prediction": _classes(answer)}
+    chosen = {of: name, "prediction": _classes(grid, answer)}
     by_class = {_class_of(column): column.cells for column in spread}
     if by_class.keys() >= set(chosen["prediction"].cells):
         own = [by_class[cell][row] for row, cell in enumerate(chosen["prediction"].cells)]
@@ -150,16 +157,27 @@ def _true_column(grid: Grid, rest: list[Column]) -> Column:
     rest = [column for column in rest if column not in answers]
     found = [column for column in rest if _is_true(column.name)] or _titled(grid, rest)
     if not found:
-        found = [column for column in rest if _may_be_classes(column)]
+        found = _untitled(rest)
         flags = [c for c in rest if _is_flag(c) and not _is_row_number(c)]
-        # A class may well be called "train" or "group".
-        for columns in (flags, [column for column in flags if not _is_aside(column)]):
-            if len(columns) > 1 and all(column in flags for column in found):
-                rows = zip(*(map(_is_set, column.cells) for column in columns), strict=True)
-                hot = [[c.name for c, on in zip(columns, row, strict=True) if on] for row in rows]
-                if max(map(len, hot)) == 1:
-                    return Column("label", ["".join(names) for names in hot])
+        if all(column in flags for column in found):
+            # A class may well be called "train" or "group".
+            for columns in (flags, [column for column in flags if not _is_aside(column)]):
+                if len(columns) > 1 and (label := _one_hot(grid, columns)):
+                    return label
     return roles.only(grid, "label", roles.in_words(found))
+
+
+def _one_hot(grid: Grid, columns: list[Column]) -> Column | None:
+    """The name of the column that is set in each row, unless some row has two."""
+    labels = []
+    for line, *cells in zip(grid.lines, *(column.cells for column in columns), strict=True):
+        if odd := [cell for cell in cells if cell and _flag(cell) is None]:
+            raise HybridError(f'{grid.path}:{line}: "{odd[0]}" should be 0 or 1.')
+        hot = [column.name for column, cell in zip(columns, cells, strict=True) if _flag(cell)]
+        if len(hot) > 1:
+            return None
+        labels.append("".join(hot))
+    return Column("label", labels)
 
 
 def _predicted_column(grid: Grid, rest: list[Column], spread: list[Column]) -> Column | None:
@@ -168,7 +186,7 @@ def _predicted_column(grid: Grid, rest: list[Column], spread: list[Column]) -> C
     found = [column for column in rest if _is_predicted(column.name)]
     found = [column for column in found if not _is_fraction(column)] or found
     if not found:
-        titled, others = _titled(grid, rest), [c for c in rest if _may_be_classes(c)]
+        titled, others = _titled(grid, rest), _untitled(rest)
         classes = {plain_name(cell) for column in titled for cell in column.cells}
         if spread and classes <= set(map(_class_of, spread)):
             return None
@@ -201,9 +219,22 @@ def _titled(grid: Grid, rest: list[Column]) -> list[Column]:
     return exact or [column for column in rest if _CLASS.fullmatch(roles.key(column.name))]
 
 
+def _untitled(rest: list[Column]) -> list[Column]:
+    """The columns that may hold classes, whatever they are called."""
+
+    def is_other(column: Column) -> bool:
+        names = (key := roles.key(column.name)) not in ("", "name") and _NAME.fullmatch(key)
+        tests = (_is_aside, _is_row_number, _is_fraction)
+        return bool(names) or is_media_name(column.cells[0]) or any(t(column) for t in tests)
+
+    return [column for column in rest if any(column.cells) and not is_other(column)]
+
+
 def _class_scores(rest: list[Column]) -> list[Column]:
     """The columns that each hold the probability of one class, if the file has such."""
-    scores = [c for c in rest if _is_fraction(c) or (_is_flag(c) and roles.is_numeric(c))]
+    scores = [
+        c for c in rest if _is_fraction(c) or (_is_flag(c) and _number(c.cells[0]) is not None)
+    ]
     scores = [c for c in scores if not _is_row_number(c) and not _is_class(_class_of(c))]
     scores = [c for c in scores if not _LIKELIHOOD.fullmatch(roles.key(c.name))]
     marked = [column for column in scores if _PREFIX.match(column.name)]
@@ -213,16 +244,24 @@ def _class_scores(rest: list[Column]) -> list[Column]:
 
 
 def _lengthened(grid: Grid, of: str, name: Column, spread: list[Column]) -> Table:
-    columns = {
-        of: [cell for cell in name.cells for _ in spread],
-        "prediction": [_class_of(column) for column in spread] * len(name.cells),
-        "probability": [c for row in zip(*(c.cells for c in spread), strict=True) for c in row],
-    }
-    return Table(grid.path, columns, [line for line in grid.lines for _ in spread], grid.separator)
+    columns: dict[str, list[str]] = {of: [], "prediction": [], "probability": []}
+    classes, lines = list(map(_class_of, spread)), []
+    for line, image, *cells in zip(grid.lines, name.cells, *(c.cells for c in spread), strict=True):
+        columns[of] += [image] * len(cells)
+        columns["prediction"] += classes if any(cells) else [""] * len(cells)
+        columns["probability"] += cells
+        lines += [line] * len(cells)
+    return Table(grid.path, columns, lines, grid.separator)
 
 
-def _classes(column: Column) -> Column:
-    spelt = {cell: "" if _gap(cell) else plain_name(cell) for cell in set(column.cells)}
+def _classes(grid: Grid, column: Column) -> Column:
+    spelt = {cell: "" if _gap(cell) else plain_name(cell) for cell in dict.fromkeys(column.cells)}
+    first: dict[str, str] = {}
+    for name in dict.fromkeys(spelt.values()):
+        if (
+            other := first.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
+        ) != name:
+            note(f'{grid.path}: "{other}" and "{name}" are spelt apart, and count as two classes.')
     return replace(column, cells=[spelt[cell] for cell in column.cells])
 
 
@@ -264,27 +303,26 @@ def _is_row_number(column: Column) -> bool:
     return bool(_ROW_NUMBERS.fullmatch(roles.key(column.name))) and roles.is_counter(column)
 
 
-def _may_be_classes(column: Column) -> bool:
-    named = bool(key := roles.key(column.name)) and bool(_NAME.fullmatch(key)) and key != "name"
-    other = _is_aside(column) or _is_row_number(column) or _is_fraction(column)
-    return any(column.cells) and not (named or other or is_media_name(column.cells[0]))
-
-
 def _is_flag(column: Column) -> bool:
-    values = {plain_name(cell).lower() for cell in set(column.cells)}
-    return any(values) and values <= {"0", "1", "true", "false", ""}
+    """Whether most cells say yes or no. One that does not is then reported, not read around."""
+    filled = [cell for cell in column.cells if cell]
+    return 2 * sum(_flag(cell) is not None for cell in filled) > len(filled)
 
 
-def _is_set(cell: str) -> bool:
-    return plain_name(cell).lower() in ("1", "true")
+@lru_cache(maxsize=256)
+def _flag(cell: str) -> bool | None:
+    number = {"true": 1, "false": 0}.get(cell.lower(), _number(cell))
+    return bool(number) if number in (0, 1) else None
 
 
 def _is_fraction(column: Column) -> bool:
-    """Whether a column holds numbers from 0 to 1, or percentages, that are not all whole."""
-    if not roles.is_numeric(column):
-        return False
-    cells = [cell for cell in set(column.cells) if not _gap(cell)]
-    numbers = [float(cell.replace(",", ".").replace("%", "")) for cell in cells]
-    if any(cell.endswith("%") for cell in cells):
-        return True
-    return all(0 <= n <= 1 for n in numbers) and any(0 < n < 1 for n in numbers)
+    """Whether most cells are numbers from 0 to 1, or percentages, and not all are whole."""
+    filled = [cell for cell in column.cells[:SAMPLE] if cell]
+    numbers = [n for n in map(_number, filled) if n is not None and 0 <= n <= 1]
+    return 2 * len(numbers) > len(filled) and any(0 < number < 1 for number in numbers)
+
+
+def _number(cell: str) -> float | None:
+    with suppress(ValueError):
+        return float(cell.replace(",", ".").removesuffix("%")) / (100 if "%" in cell else 1)
+    return None

@@ -13,7 +13,7 @@ from hybrid.formats.answers import read_label_table
 from hybrid.formats.names import is_image_name, match_names, report_unmatched
 from hybrid.formats.namesakes import match_images
 from hybrid.formats.table import Table, plain_name, write_table
-from hybrid.notes import note, some
+from hybrid.notes import some
 
 _URL = re.compile(r"[a-z][a-z0-9]+://[^\[\]]*$")
 
@@ -39,10 +39,6 @@ def read_labels(
             raise table.error(row, f'{name} is labelled both "{labels[image]}" and "{label}".')
     if not labels:
         raise table.error(0, "the label is empty, as in every row.")
-    spellings: dict[str, str] = {}
-    for label in dict.fromkeys(labels.values()):
-        if (other := spellings.setdefault(label.casefold(), label)) != label:
-            note(f'{path}: "{other}" and "{label}" differ only in case, and count as two classes.')
     return labels
 
 

@@ -193,7 +193,7 @@ def choose(
 def plain_name(cell: str) -> str:
     """A class or an id in one spelling. pandas writes 1 as 1.0 where its column has a gap."""
     whole = _WHOLE_FLOAT.fullmatch(cell)
-    return whole[1] if whole else normalize("NFC", cell)
+    return whole[1] if whole else normalize("NFC", cell).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
