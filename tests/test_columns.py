@@ -10,7 +10,7 @@ from PIL import Image
 from hybrid.errors import HybridError
 from hybrid.formats.columns import columns
 from hybrid.formats.labels import labels_for
-from hybrid.formats.predictions import predictions_for
+from hybrid.formats.predictions import predictions_for, read_predictions
 from hybrid.formats.table import read_table
 
 NAMES = ["007", "001", "002"]
@@ -123,6 +123,12 @@ def test_two_readings_are_refused_with_an_option_that_settles_it(save, read, tex
         assert read(NAMES, "t.csv")[0] == first
 
 
+def test_a_row_number_is_not_the_image_where_no_images_are_at_hand(save):
+    with pytest.raises(HybridError, match='any of the columns "id", "code"'):
+        read_predictions(save("id,code,label/ 0,007,a/ 1,001,b"))
+    assert [path.name for path in read_predictions(save("id,breed/ 1,a/ 2,b"))] == ["1", "2"]
+
+
 def test_the_command_line_names_columns(save, cli):
     Image.new("RGB", (4, 4)).save("a.png")
     command = ("predict", "a.png", "--model", save("image,label,net/ a,x,y/ b,y,y"), "--json")
@@ -142,6 +148,13 @@ def test_independent_scores_make_a_multi_label_model(save):
     assert model.lookup([Path("a.png")]) == [{"x": 0.9, "y": 0.8}]
     with pytest.raises(HybridError, match=":3: this contradicts"):
         load_model(save("image,label,probability/ a,x,0.9/ a,y,0.8/ b,x,0.1"))
+
+
+def test_a_prediction_without_its_image_is_mentioned(save, cli):
+    for name in "ab":
+        Image.new("RGB", (4, 4)).save(f"{name}.png")
+    result = cli("predict", ".", "--model", save("image,label/ a,x/ b,y/ c,x"))
+    assert (result.status, result.err) == (0, "Note: t.csv: 1 predictions match no image: c.\n")
 
 
 def videos(file):

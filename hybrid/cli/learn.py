@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from hybrid.cli import outputs
 from hybrid.cli.app import (
     Background,
     Json,
@@ -18,7 +19,7 @@ from hybrid.cli.app import (
     show,
 )
 from hybrid.errors import HybridError
-from hybrid.files import refuse_replacing
+from hybrid.logic.written import load_rules
 from hybrid.scene import MIN_SCORE
 
 
@@ -38,7 +39,9 @@ def learn(
     ] = 600,
     style: Style = "paper",
     out: Annotated[
-        Path | None, typer.Option(help="Save the rules: LPAD in a .pl file, else English.")
+        Path | None,
+        typer.Option(help="Save the rules: LPAD in a .pl file, else English."),
+        outputs.RULES,
     ] = None,
     min_score: MinScore = MIN_SCORE,
     as_json: Json = False,
@@ -53,9 +56,8 @@ def learn(
     from hybrid.logic.rules import Rules
     from hybrid.notes import note
 
-    refuse_replacing(out, scenes, labels, background)
     Rules().say(style)  # Refuses an unknown style before the work, not after it.
-    concepts = Rules.load(background) if background else None
+    concepts = load_rules(background)
     learning.start()
     started = time.perf_counter()
     loaded = read_scenes(scenes, labels, min_score)

@@ -137,13 +137,21 @@ def _name_column(grid: Grid, of: str, keys: set[str]) -> Column:
     found = found or [column for column in grid.columns if _is_row_number(column)]
     matches = {c: len(keys.intersection(map(_name_key, c.cells))) for c in found} if keys else {}
     most = max(matches.values(), default=0)
+
+    def may_count_rows(column: Column) -> bool:
+        if not roles.is_counter(column):
+            return False
+        # With no column called a class, the other candidate is needed as that.
+        spare = any(_is_class(other.name) for other in grid.columns)
+        return bool(most) or (spare and max(map(int, column.cells)) <= len(column.cells))
+
     tests = (
         # Row numbers match numbered images by accident, and may match more than the names do.
         lambda c: not most or matches[c] > most / 2 or (matches[c] and not roles.is_counter(c)),
         has_files,
         lambda c: roles.key(c.name) == of,
         lambda c: is_titled(c) and roles.key(c.name) not in _VAGUE,
-        lambda c: is_titled(c) and not (most and roles.is_counter(c)),
+        lambda c: is_titled(c) and not may_count_rows(c),
     )
     for test in tests:
         found = [column for column in found if test(column)] or found

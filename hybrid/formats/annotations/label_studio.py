@@ -25,6 +25,7 @@ from hybrid.notes import note, some
 _UPLOAD = re.compile(r"^.*/upload/(\d+/)?")
 _PREFIX = re.compile(r"^[0-9a-f]{8}-")
 """What an upload's name gains, and the user's own copy does not have."""
+_MEASURES = ("x", "y", "width", "height", "radiusX", "radiusY", "rotation")
 
 Doubts = dict[str, list[str]]
 """For each thing that the user must be told, the images that it is true of."""
@@ -130,6 +131,7 @@ def _image(data: dict[str, Any]) -> str:
 
 def _shape(region: list[Any], size: Size) -> Shape:
     value = {key: item for result in region for key, item in result["value"].items()}
+    value |= {key: float(value[key]) for key in _MEASURES if value.get(key) is not None}
     sx, sy = size[0] / 100, size[1] / 100
     labels = [name for key, names in value.items() if key.endswith("labels") for name in names]
     choices = {
@@ -142,7 +144,7 @@ def _shape(region: list[Any], size: Size) -> Shape:
     if "rle" in value:
         raise ValueError("brush strokes cannot be read. Export boxes or polygons, or COCO")
     if "points" in value:
-        outline = [(x * sx, y * sy) for x, y in value["points"]]
+        outline = [(float(x) * sx, float(y) * sy) for x, y in value["points"]]
     else:
         x, y, degrees = value["x"] * sx, value["y"] * sy, value.get("rotation") or 0
         if "radiusX" in value:

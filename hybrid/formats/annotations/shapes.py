@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
@@ -80,11 +80,12 @@ def are_fractions(coordinates: Sequence[float]) -> bool:
 
 def turned_box(name: Any, box: Box, attributes: Mapping[str, Any]) -> Shape:
     """A box from CVAT, which every export writes unturned, with its rotation as an attribute."""
-    degrees = attributes.get("rotation")
-    if not _NUMBER.fullmatch(str(degrees)) or not float(str(degrees)) % 180:
+    degrees = 0.0
+    with suppress(ValueError):  # A user's own attribute of this name may be a word.
+        degrees = float(attributes.get("rotation") or 0)
+    if not degrees % 180:
         return Shape(name, box, attributes=attributes)
-    centre = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
-    outline = rotate(corners(box), centre, float(str(degrees)))
+    outline = rotate(corners(box), ((box[0] + box[2]) / 2, (box[1] + box[3]) / 2), degrees)
     return Shape(name, polygons=[outline], attributes=attributes)
 
 
