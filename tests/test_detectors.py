@@ -15,6 +15,7 @@ from hybrid.files import shipped
 from hybrid.perception.colour import COLOURS
 from hybrid.perception.detectors import FORMS, library, load_detector
 from hybrid.perception.detectors.huggingface import OWL_THRESHOLD, owl_score
+from hybrid.perception.discovery import discover
 from hybrid.perception.drawing import TYPES, Picture, Shape, draw
 from hybrid.perception.masks import decode_mask
 
@@ -127,9 +128,19 @@ def plugin(tmp_path):
     return f"{tmp_path / 'mine.py'}:find"
 
 
+@pytest.fixture
+def words(tmp_path):
+    paths = [tmp_path / f"{number}.png" for number in range(2)]
+    for image, path in zip(IMAGES, paths, strict=False):
+        image.save(path)
+    found = discover(paths)
+    return found.spec, {word.name for word in found.words}
+
+
 EXAMPLES = {
     "shapes": lambda get: ("shapes", set(TYPES)),
     "hf:NAME": lambda get: (f"hf:{get('yolos')}", {"cat", "dog"}),
+    "a folder from `discover`": lambda get: get("words"),
     "a folder from `train detector`": lambda get: (get("folder"), set(TYPES)),
     "a Detectron2 model-zoo name": lambda get: get("zoo") and (ZOO, {"car"}),
     "file.py:name": lambda get: (get("plugin"), {"blob"}),
@@ -144,7 +155,8 @@ def check_contract(detector, types):
         for part in parts:
             x1, y1, x2, y2 = part.box
             assert 0 <= x1 < x2 <= image.width and 0 <= y1 < y2 <= image.height
-            assert part.type in types and part.colour in COLOURS and 0.05 <= part.score <= 1
+            assert part.type in types and part.colour in COLOURS
+            assert part.score is None if detector.words else 0.05 <= part.score <= 1
             assert part.mask is None or decode_mask(part.mask, image.size).shape[1] == image.width
     again = load_detector(detector.spec)
     assert again.fingerprint == detector.fingerprint
