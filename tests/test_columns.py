@@ -76,6 +76,7 @@ def test_a_gap_is_no_class_and_a_float_is_its_whole_number(save, capsys):
         "clip,label,ground_truth,score/ a,dog,cat,0.75/ b,cat,cat,0.75",
         "file,y_true,resnet,prob/ a,cat,dog,0.75/ b,cat,cat,0.75",
         "video,pred_idx,pred_name,pred_prob/ a,1,dog,0.75/ b,0,cat,0.75",
+        "video,top1,top1_prob,top2,top2_prob/ a,dog,0.75,cat,0.2/ b,cat,0.75,dog,0.2",
         "video,cat,dog/ a,0.25,0.75/ b,0.75,0.25",
         "video,label,prob_cat,prob_dog/ a,cat,0.25,0.75/ b,cat,0.75,0.25",
         "video,pred,p_cat,p_dog/ a,dog,0.25,0.75/ b,cat,0.75,0.25",
@@ -112,6 +113,8 @@ def test_the_probability_of_class_1_is_not_that_of_class_0(save):
         (labels_for, "id,code,label/ 1,007,a/ 2,001,b/ 7,002,c", "c"),
         (predictions_for, "video,label,resnet/ 007,cat,dog/ 001,dog,dog", ("cat", 1)),
         (predictions_for, "video,pred_a,pred_b/ 007,cat,dog/ 001,dog,dog", ("cat", 1)),
+        (predictions_for, "video,label,logit_a,logit_b/ 007,a,-2,3/ 001,b,4,-1", ("a", 1)),
+        (predictions_for, "video,label,score/ 007,0,.9/ 001,1,.8/ 002,0,.1", ("0", 0.9)),
         (predictions_for, "video,label/ 007,0.9/ 001,0.2", ("0.9", 1)),
     ],
 )

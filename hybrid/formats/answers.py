@@ -26,7 +26,8 @@ _CLASS = re.compile(r"(label|class|category|target)(s|es)?(id|idx|index|name)?|y
 _VAGUE = {"id", "name", "url", "f"}
 _ROW_NUMBERS = re.compile(r"(unnamed\d*|index|idx|row|no|nr|n|)")
 _TRUE = {"true", "truth", "gt", "actual", "groundtruth", "truelabel", "ytrue", "expected", "gold"}
-_PREDICTED = re.compile(r"y?pred.*|y?hat|guess.*|outputs?|infer.*|estimat.*|answer|argmax|top")
+_PREDICTED = re.compile(r"y?pred.*|y?hat|guess.*|outputs?|infer.*|estimat.*|answer|argmax")
+_RUNNER_UP = re.compile(r"top[ _-]?[2-9]", re.I)
 _LIKELIHOOD = re.compile(r"prob(as?|s|abilit(y|ies))?|conf(idences?)?|scores?|p|likelihood|softmax")
 _BOOKKEEPING = frozenset(
     {"split", "set", "subset", "fold", "kfold", "partition", "usage", "valid", "train", "test"}
@@ -36,7 +37,9 @@ _BOOKKEEPING = frozenset(
 )
 _MISSING = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL"}
 """What pandas, R, Excel and databases write for no value."""
-_PREFIX = re.compile(r"^(pred\w*?[_ ])?(prob[a-z]*|conf[a-z]*|score|pred[a-z]*|p)[_ .:-]+", re.I)
+_PREFIX = re.compile(
+    r"^(pred\w*?[_ ])?(prob[a-z]*|conf[a-z]*|score|logits?|pred[a-z]*|p)[_ .:-]+", re.I
+)
 
 
 def read_label_table(
@@ -86,6 +89,8 @@ def read_prediction_table(
         found = [c for c in rest if c is not answer and any(c.cells) and _is_likelihood(c)]
         found = [c for c in roles.called(grid, ["probability"]) if c in found] or found
         stated = roles.only(grid, "probability", found) if found else None
+        if stated and not roles.named("prediction"):
+            _refuse_scored_truth(grid, answer, stated)
     return Table.of(grid, chosen | ({"probability": stated} if stated else {}))
 
 
@@ -114,6 +119,8 @@ def _open(path: StrPath, of: str, names: Iterable[StrPath], role: str) -> tuple[
     grid = read_grid(path, is_header, is_data)
     if not grid.lines:
         raise HybridError(f"{path}: there are no rows under the header.")
+    kept = [c for c in grid.columns if roles.key(c.name) in told or not _RUNNER_UP.match(c.name)]
+    grid = replace(grid, columns=kept)
     return grid, roles.given(grid, of) or _name_column(grid, of, keys)
 
 
@@ -203,10 +210,11 @@ def _predicted_column(grid: Grid, rest: list[Column], spread: list[Column]) -> C
         rivals = [
             column
             for column in (*others, *spread)
-            if column in spread or classes.intersection(map(plain_name, column.cells))
-            if column.cells != titled[0].cells and not roles.is_counter(column)
+            if column in spread or classes & {_class_of(column), *map(plain_name, column.cells)}
+            if titled and column.cells != titled[0].cells and not roles.is_counter(column)
         ]
         found = [*titled, *rivals] if titled else others
+        others = [c for c in others if not (_is_class(c.name) and roles.in_step(c, found[0]))]
         if len(found) == len(titled) == 1 and others:
             note(
                 f'{grid.path}: taking "{found[0].name}" for the model\'s answer, and ignoring '
@@ -219,6 +227,20 @@ def _predicted_column(grid: Grid, rest: list[Column], spread: list[Column]) -> C
             f"predicted class, or if these are classes, {roles.option('prediction', answer)}."
         )
     return answer
+
+
+def _refuse_scored_truth(grid: Grid, answer: Column, scores: Column) -> None:
+    """Of two classes, the predicted one is the likelier. A true label beside a score need not be."""
+    if _is_predicted(answer.name) or (answer.name, scores.name) == ("label", "probability"):
+        return
+    numbers = map(_number, scores.cells)
+    rows = zip(map(plain_name, answer.cells), numbers, strict=True)
+    sides = {(label, number < 0.5) for label, number in rows if number is not None}
+    if {label for label, _ in sides} == {"0", "1"} and ("0", True) in sides and len(sides) > 2:
+        raise grid.error(
+            f'"{answer.name}" may be the true class, as "{scores.name}" disagrees with it. Add a '
+            f"column with the predicted class, or else {roles.option('prediction', answer)}."
+        )
 
 
 def _titled(grid: Grid, rest: list[Column]) -> list[Column]:
@@ -294,9 +316,9 @@ def _is_true(name: str) -> bool:
 
 
 def _is_predicted(name: str) -> bool:
-    # "predator" is a class, and "top" may be a box's edge.
+    # "predator" is a class.
     words = {word for word in roles.words(name) if not word.startswith("preda")}
-    return any(map(_PREDICTED.fullmatch, words - {"top"})) or roles.key(name).startswith("top1")
+    return any(map(_PREDICTED.fullmatch, words)) or roles.key(name).startswith("top1")
 
 
 def _is_likelihood(column: Column) -> bool:

@@ -3,14 +3,18 @@
 import filecmp
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import Enum
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath
 from hybrid.formats.names import match_names, split_of
 from hybrid.notes import note
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 LOSS = (12, 24, 24)
 """How far resizing and compression may move the mean Y, Cb and Cr of a block."""
@@ -89,9 +93,7 @@ def likeness(path: Path, other: Path) -> Likeness:
     except (OSError, HybridError):
         return Likeness.SAME
     formats = {Image.registered_extensions().get(file.suffix.lower()) for file in (path, other)}
-    verdict = Likeness.DIFFERENT
-    for method in (Image.Resampling.BICUBIC, Image.Resampling.BILINEAR, Image.Resampling.NEAREST):
-        resized = large.resize(small.size, method)
+    for resized in _resizings(large, small.size):
         if not ImageChops.difference(small, resized).getbbox():
             return Likeness.SAME
         # Frames from a fixed camera differ by as little as a conversion would, but had none.
@@ -100,8 +102,23 @@ def likeness(path: Path, other: Path) -> Likeness:
         bands = zip(*(i.convert("YCbCr").split() for i in (small, resized)), BLOCKS, strict=True)
         errors = (ImageChops.difference(a.reduce(side), b.reduce(side)) for a, b, side in bands)
         if all(max(error.tobytes()) <= most for error, most in zip(errors, LOSS, strict=True)):
-            verdict = Likeness.CONVERTED
-    return verdict
+            return Likeness.CONVERTED
+    return Likeness.DIFFERENT
+
+
+def _resizings(image: "Image.Image", size: tuple[int, int]) -> Iterator["Image.Image"]:
+    """An image at another size, in each of the ways that tools make it."""
+    from PIL import Image
+
+    if image.size == size:
+        yield image
+        return
+    for method in ("BICUBIC", "BILINEAR", "BOX", "LANCZOS", "NEAREST"):
+        yield image.resize(size, Image.Resampling[method])
+    # As OpenCV does, without smoothing first.
+    yield image.transform(
+        size, Image.Transform.EXTENT, (0, 0, *image.size), Image.Resampling.BILINEAR
+    )
 
 
 def _in_named_split(file: Path, source: StrPath) -> Path | None:

@@ -28,7 +28,8 @@ def read_scores(
     """
     table = read_prediction_table(path, of=of, names=names)
     found: dict[Path, Scores] = {}
-    excess, blank = [], []
+    excess: list[tuple[int, str]] = []
+    blank = []
     rows = zip(named_paths(table, of), table.columns["prediction"], strict=True)
     for row, (file, label) in enumerate(rows):
         if not label:

@@ -61,9 +61,9 @@ def describe(folder: Path, config: Path | None) -> Description | None:
     given = _description(config) if config else None
     for level in (folder.absolute(), *folder.absolute().parents)[: 1 if given else LEVELS]:
         found = [entry for file in _candidates(level) if (entry := _description(file))]
-        found = [given] * bool(given) + [entry for entry in found if _covers(entry.file, folder)]
-        if descriptions := list(filter(None, found)):
-            return _agreed(descriptions)
+        found = [entry for entry in found if _covers(entry.file, folder)]
+        if given or found:
+            return _agreed([given, *found] if given else found)
     note(f"{folder}: no data.yaml, obj.names or classes.txt is near, so types are numbers.")
     return None
 
@@ -122,8 +122,8 @@ def _split_labels(root: Path, entry: str) -> list[Path]:
             images = (
                 place.parent / p for line in lines for p in (line, line.removeprefix("data/"))
             )
-            files = (_mirror(image).with_suffix(".txt") for image in images)
-            return [file.resolve() for file in files if file.is_file()]
+            listed = (_mirror(image).with_suffix(".txt") for image in images)
+            return [file.resolve() for file in listed if file.is_file()]
         for folder in filter(Path.is_dir, (_mirror(place), place)):
             if files := [file for file in walk(folder.resolve()) if file.suffix == ".txt"]:
                 return files
