@@ -77,6 +77,7 @@ def test_a_gap_is_no_class_and_a_float_is_its_whole_number(save, capsys):
         "file,y_true,resnet,prob/ a,cat,dog,0.75/ b,cat,cat,0.75",
         "video,pred_idx,pred_name,pred_prob/ a,1,dog,0.75/ b,0,cat,0.75",
         "video,top1,top1_prob,top2,top2_prob/ a,dog,0.75,cat,0.2/ b,cat,0.75,dog,0.2",
+        "video,label,inference_ms,true_prob,conf/ a,dog,31,0.1,0.75/ b,cat,29,0.2,0.75",
         "video,cat,dog/ a,0.25,0.75/ b,0.75,0.25",
         "video,label,prob_cat,prob_dog/ a,cat,0.25,0.75/ b,cat,0.75,0.25",
         "video,pred,p_cat,p_dog/ a,dog,0.25,0.75/ b,cat,0.75,0.25",

@@ -33,7 +33,7 @@ _BOOKKEEPING = frozenset(
     {"split", "set", "subset", "fold", "kfold", "partition", "usage", "valid", "train", "test"}
     | {"width", "height", "size", "date", "time", "timestamp", "note", "notes", "comment"}
     | {"comments", "remark", "remarks", "annotator", "correct", "loss", "group"}
-    | {"fps", "duration", "frames", "description", "license", "licence", "source"}
+    | {"fps", "duration", "frames", "description", "license", "licence", "source", "ms", "seconds"}
 )
 _MISSING = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL"}
 """What pandas, R, Excel and databases write for no value."""
@@ -87,6 +87,7 @@ def read_prediction_table(
         stated = Column("probability", own)
     elif not stated and "" not in roles.named("probability"):
         found = [c for c in rest if c is not answer and any(c.cells) and _is_likelihood(c)]
+        found = [column for column in found if not _is_true(column.name)]
         found = [c for c in roles.called(grid, ["probability"]) if c in found] or found
         stated = roles.only(grid, "probability", found) if found else None
         if stated and not roles.named("prediction"):
@@ -198,8 +199,9 @@ def _one_hot(grid: Grid, columns: list[Column]) -> Column | None:
 def _predicted_column(grid: Grid, rest: list[Column], spread: list[Column]) -> Column | None:
     """None where the scores of the classes give the answer."""
     rest = [column for column in rest if not _is_true(column.name) and not _is_likelihood(column)]
-    found = [column for column in rest if _is_predicted(column.name)]
-    found = [column for column in found if not _is_fraction(column)] or found
+    found = [column for column in rest if _is_predicted(column.name) and not _is_aside(column)]
+    found = [column for column in found if not is_media_name(column.cells[0])]
+    found = [*roles.in_words([column for column in found if not _is_fraction(column)] or found)]
     if not found:
         titled, others = _titled(grid, rest), _untitled(rest)
         classes = {plain_name(cell) for column in titled for cell in column.cells}
@@ -213,14 +215,14 @@ def _predicted_column(grid: Grid, rest: list[Column], spread: list[Column]) -> C
             if column in spread or classes & {_class_of(column), *map(plain_name, column.cells)}
             if titled and column.cells != titled[0].cells and not roles.is_counter(column)
         ]
-        found = [*titled, *rivals] if titled else others
+        found = [*roles.in_words(titled or others), *rivals]
         others = [c for c in others if not (_is_class(c.name) and roles.in_step(c, found[0]))]
-        if len(found) == len(titled) == 1 and others:
+        if titled and len(found) == 1 and others:
             note(
                 f'{grid.path}: taking "{found[0].name}" for the model\'s answer, and ignoring '
                 f"{roles.listed(others)}. If that is wrong, add --column prediction=NAME."
             )
-    answer = roles.only(grid, "prediction", roles.in_words(found))
+    answer = roles.only(grid, "prediction", found)
     if _is_fraction(answer):
         raise grid.error(
             f'the column "{answer.name}" holds scores, not classes. Add a column with the '
@@ -230,7 +232,7 @@ def _predicted_column(grid: Grid, rest: list[Column], spread: list[Column]) -> C
 
 
 def _refuse_scored_truth(grid: Grid, answer: Column, scores: Column) -> None:
-    """Of two classes, the predicted one is the likelier. A true label beside a score need not be."""
+    """Of two classes, the predicted one is the likelier. A true label need not be."""
     if _is_predicted(answer.name) or (answer.name, scores.name) == ("label", "probability"):
         return
     numbers = map(_number, scores.cells)
