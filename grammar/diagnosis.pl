@@ -1,4 +1,4 @@
-:- module(hybrid_diagnosis, [next_tokens/2, diagnose/3, one_slip/2]).
+:- module(hybrid_diagnosis, [next_tokens/2, diagnose/3]).
 :- encoding(utf8).
 
 /** <module> What could come next, and why a sentence has no reading
@@ -9,7 +9,9 @@ and refuses. So the answers come from the grammar itself.
 
 :- use_module(library(lists)).
 :- use_module(english).
-:- use_module(lexicon, [cardinal_word/2, spelling/3]).
+:- use_module(lexicon, [spelling/3]).
+:- use_module(numbers, [cardinal_word/2]).
+:- use_module(slips).
 
 %!  next_tokens(+Prefix, -Next) is det.
 %
@@ -26,14 +28,15 @@ next_tokens(Prefix, Next) :-
     arg(1, Seen, Latest),
     reverse(Latest, Next).
 
-note([t(Form, Role, _)|_], Seen) :-
+note([t(Form, Role, _, _)|_], Seen) :-
     (   Role = name(Kind, _)
     ->  Item = name(Kind)
     ;   Role = probability(_)
     ->  Item = probability
     ;   Form = w(Word),
         atom(Word)
-    ->  Item = word(Role, Word)
+    ->  ( memberchk(Role, [variant, motion, formal]) -> Use = Role ; Use = usual ),
+        Item = word(Use, Word)
     ;   Role \== variant,
         Item = Role
     ),
@@ -52,14 +55,14 @@ diagnose(Tokens, Span, unexpected(Form, Next, Cause)) :-
     (   member(Back, [0, 1]),
         Count is Good - Back,
         Count >= 0,
-        split(Count, Tokens, Prefix, [t(Form, _, Span)|_]),
+        split(Count, Tokens, Prefix, [t(Form, _, Span, _)|_]),
         next_tokens(Prefix, Next),
         misspelt(Form, Next, Word)
     ->  Cause = misspelt(Word)
     ;   fault_place(Good, Tokens, Place),
-        split(Place, Tokens, Prefix, [t(Form, _, Span)|_]),
+        split(Place, Tokens, Prefix, [t(Form, _, Span, _)|_]),
         next_tokens(Prefix, Next),
-        findall(Earlier, member(t(Earlier, _, _), Prefix), Forms),
+        findall(Earlier, member(t(Earlier, _, _, _), Prefix), Forms),
         reverse(Forms, Before),
         once(cause(Form, Before, Next, Cause))
     ).
@@ -67,7 +70,7 @@ diagnose(Tokens, Span, unexpected(Form, Next, Cause)) :-
 %   In "contains two wheels" the number is at fault, though "two or more" starts so.
 fault_place(Good, Tokens, Place) :-
     (   succ(Place, Good),
-        split(Place, Tokens, Prefix, [t(w(Word), _, _)|_]),
+        split(Place, Tokens, Prefix, [t(w(Word), _, _, _)|_]),
         next_tokens(Prefix, Next),
         cause(w(Word), [], Next, bare_number(_))
     ->  true
@@ -93,23 +96,9 @@ split(Count, List, Prefix, Rest) :-
 misspelt(w(Typed), Next, Word) :-
     Typed \== then,
     \+ memberchk(word(_, Typed), Next),
-    atom_chars(Typed, Letters),
-    Letters = [_, _, _|_],
     member(word(usual, Word), Next),
-    atom_chars(Word, Wanted),
-    Wanted = [_, _, _|_],
-    one_slip(Letters, Wanted),
+    one_slip(Typed, Word),
     !.
-
-%!  one_slip(+Typed:list(char), +Meant:list(char)) is nondet.
-%
-%   The two differ by one wrong, extra, missing or swapped letter.
-
-one_slip([A|As], [A|Bs]) :- one_slip(As, Bs).
-one_slip([_|Rest], [_|Rest]).
-one_slip([_|Rest], Rest).
-one_slip(Rest, [_|Rest]).
-one_slip([A, B|Rest], [B, A|Rest]).
 
 cause(w(Word), _, Next, bare_number(Word)) :-
     cardinal_word(_, Word),

@@ -1,50 +1,96 @@
-:- module(hybrid_english, [sentence//1, clauses//1, definite//1]).
+:- module(hybrid_english,
+          [sentence//1, clauses//1, heads//1, class//2, probability//1, more_verbs//5, thing//1]).
 :- encoding(utf8).
 
-/** <module> The grammar
+/** <module> The grammar: sentences and clauses
 
-One DCG relates a sentence's plan to its tokens. Given the plan, its first solution
-is what we write; given the tokens, it has at most one reading. It has no cuts.
+One DCG, here and in phrases.pl, relates a sentence's plan to its tokens. Given the plan,
+its first solution is what we write; given the tokens, it has at most one reading. It has
+no cuts. After loosely//0 come the wordings of everyday/, which give the same plans. They
+are read where the others fail, and may have several readings.
 
-    Sentence     if(Clauses, Heads) | always(Heads) | otherwise(NP, Class)
+    Sentence     if(Clauses, Heads) | always(Heads) | otherwise(NP, Class) | only(Class)
+                 | ignore(command or remark, Things, Groups) | both(Sentence, Sentence)
     Head         head(NP or same, VP, Probability)
-    Clause       says(NP, VPs) | there(NP) | denied(Clauses) | before(Time, Time)
-    VP           vp(yes or no, Predicate)
-    Predicate    has(Feature) | named(Class) | related(Name, NP) | distinct(NP)
-                 | chain(Timing, Steps), each step(State, NP or alone or it)
-    NP           np(ref(Referent, Tokens, TokensAfter), Kind)
-    Kind         scene(Word) | the(Description) | label(Label)
-                 | new(Determiner, another or any, Description, OtherThan, Tail)
-    Determiner   a | no | count(Op, N)
-    Description  d(Colours, object or part or type(T), Labels, Features)
-    Tail         none | that(VPs) | such(Clauses)
-    Feature      type(T) | property(Attribute, Value)
+    Class        named(C) | kind(C) | classed(C) | has(type(C))
+    Clause       says(NP, VPs) | there(NP) | share(Polarity, Op, Fraction, Noun)
+                 | denied(Clauses) | group(Clauses) | either(Clause) | before(Time, Time)
+    VP           vp(yes or no, Predicate) | either(before or inside, VP) | also(VP)
 
-A phrase is `open` when it ends in a relative clause. Nothing is coordinated with an
-open phrase, since it could belong either inside that clause or outside it.
+In a list of clauses or VPs, an item is joined by "and", unless it is or(Item) or
+comma(Item); connectives.pl works out what belongs together. also(VP) leaves out the verb.
 */
 
-:- use_module(library(lists), [last/2, member/2]).
+:- use_module(library(lists), [member/2]).
 :- use_module(lexicon).
+:- use_module(phrases).
+:- use_module(qualities).
+:- use_module(terminals).
+:- autoload('everyday/sentences', [everyday_sentence//1]).
+:- autoload('everyday/conclusions', [everyday_head//1, everyday_class//1, everyday_probability//1]).
+:- autoload('everyday/clauses', [everyday_clause//1, everyday_elided//4]).
+:- autoload('everyday/ignoring', [everyday_thing//1]).
 
 %!  sentence(?Plan)// is nondet.
 
 sentence(if(Clauses, Heads)) -->
-    w(if), clauses(Clauses), comma, w(then), heads(Heads), w('.').
+    w(if), clauses(Clauses), comma, ws(joint(then), [then]), heads(Heads), w('.').
 sentence(always(Heads)) -->
     ws([in, every, case]), comma, heads(Heads), w('.').
 sentence(otherwise(NP, Class)) -->
-    w(otherwise), comma, definite(NP), be(singular, yes),
-    { Predicate = named(Class) ; Predicate = has(type(Class)) },
-    class(NP, Predicate), w('.').
+    w(otherwise), comma, referring(singular, NP), be(singular, yes), class(NP, Class), w('.').
+sentence(only(Class)) -->
+    ws([nothing, else, is]), class(np(_, scene(it)), Class), w('.').
+sentence(ignore(command, [Thing], Groups)) -->
+    w(ignore), thing(Thing), groups(Groups), w('.').
+sentence(ignore(remark, [Thing], Groups)) -->
+    thing(Thing), ws([does, not, matter]), groups(Groups), w('.').
+sentence(Plan) -->
+    loosely, everyday_sentence(Plan), w('.').
+
+%!  thing(?What)// is nondet.
+%
+%   What can be ignored. Only the background and a type take an article.
+
+thing(What) -->
+    { aspect_words(What, Use, Word),
+      ( What == background -> Ways = [usual-[the], usual-[]] ; Ways = [usual-[], variant-[the]] )
+    },
+    { member(Role-Article, Ways) }, ws(Role, Article),
+    ( { What == background, Article == [] } -> ws(variant, [Word]) ; ws(Use, [Word]) ).
+thing(type(Type)) -->
+    w(the), [t(Form, name(noun(one), Type), _, _)],
+    { ( noun_spelling(one, Type, Form) ; nonvar(Type), Form = q(Type) ),
+      \+ ( Form = w(Word), aspect_words(_, _, Word) )
+    }.
+thing(What) --> loosely, everyday_thing(What).
+
+groups([]) --> [].
+groups([Group|Groups]) --> w(for), group(Group), more_groups(Groups).
+
+more_groups([]) --> [].
+more_groups([Group|Groups]) -->
+    ( joint(item, and) ; joint(item, comma) ), group(Group), more_groups(Groups).
+
+group(kind(Class)) --> plural_name(class(many), Class).
+group(named(Class)) -->
+    [t(Form, name(class(one), Class), _, _)], { noun_spelling(one, Class, Form) }.
+group(classed(Class)) --> ws([the, class]), name(class, Class).
+
+% Conclusions
+
+%!  heads(?Heads)// is nondet.
 
 heads([head(NP, VP, Probability)|Heads]) -->
-    definite(NP), conclusion(NP, VP), probability(Probability), alternatives(NP, Heads).
+    (   referring(singular, NP), conclusion(NP, VP), probability(Probability)
+    ;   loosely, everyday_head(head(NP, VP, Probability))
+    ),
+    alternatives(NP, Heads).
 
 alternatives(_, []) --> [].
 alternatives(Previous, [head(Subject, VP, Probability)|Heads]) -->
     comma, w(or),
-    (   { Subject = NP, NP = np(_, _) }, definite(NP), conclusion(NP, VP)
+    (   { Subject = NP, NP = np(_, _) }, referring(singular, NP), conclusion(NP, VP)
     ;   { Subject = same, NP = Previous },
         ( conclusion(NP, VP) ; { VP = vp(yes, Class) }, class(NP, Class) )
     ),
@@ -55,11 +101,23 @@ conclusion(NP, vp(Polarity, Class)) -->
     be(singular, Polarity), class(NP, Class).
 conclusion(np(_, Kind), vp(yes, related(Name, Object))) -->
     { Kind \= scene(_) },
-    relation(singular, yes, Name), definite(Object).
+    relation(singular, yes, Name), definite(_, Object).
 
-class(np(_, scene(_)), named(Class)) --> name(class, Class).
+%!  class(+Subject, ?Class)// is nondet.
+
+class(_, kind(Class)) -->
+    indefinite(usual),
+    [t(Form, name(class(singular), Class), _, _)], { noun_spelling(singular, Class, Form) }.
+class(NP, named(Class)) --> { may_be_scene(NP) }, name(class, Class).
+class(_, classed(Class)) --> ws([classed, as]), name(class, Class).
 class(_, has(type(Class))) --> ws([of, type]), name(class, Class).
-class(_, has(type(Class))) --> indefinite(variant), type_noun(singular, Class).
+class(NP, Class) --> loosely, { may_be_scene(NP) }, everyday_class(Class).
+
+may_be_scene(np(_, scene(_))).
+may_be_scene(np(_, the(d([], type(Noun), [], [])))) :-
+    scene_word(Noun, _).
+
+%!  probability(?P)// is nondet.
 
 probability(1.0) --> [].
 probability(P) -->
@@ -67,265 +125,108 @@ probability(P) -->
     (   w(probability), ( w(of) ; [] ), chance(P)
     ;   chance(P), w(probability)
     ).
+probability(P) --> loosely, everyday_probability(P).
 
 chance(P) --> decimal(0, P).
 chance(P) --> decimal(-2, P), ( w('%') ; ws(variant, [percent]) ; ws(variant, [per, cent]) ).
 
+% Conditions
+
 %!  clauses(?Clauses)// is nondet.
 
-clauses([Clause|Clauses]) -->
-    clause(Clause),
-    (   { Clauses = [] }
-    ;   { Clauses = [_|_] }, and, clauses(Clauses)
+clauses([Clause|Clauses]) --> clause(Clause), more_clauses(Clauses).
+
+more_clauses([]) --> [].
+more_clauses([Item|Clauses]) -->
+    { nonvar(Item) -> joined(Item, Joint, Clause) ; true },
+    joint(clause, Joint), clause(Clause),
+    { var(Item) -> joined(Item, Joint, Clause) ; true },
+    more_clauses(Clauses).
+
+joined(Item, Joint, Bare) :-
+    (   ( Item = or(Bare), Joint = or ; Item = comma(Bare), Joint = comma )
+    ->  true
+    ;   Item-Joint = Bare-and
     ).
 
 clause(says(NP, [vp(yes, chain(later, Steps))|VPs])) -->
     ws(motion, [later]), np(outer, singular, _, NP),
     { VP = vp(yes, chain(sometime, Steps)) }, vp(outer, singular, End, VP),
-    more_verbs(NP, VP, End, VPs).
+    more_verbs(NP, singular, VP, End, VPs).
 clause(says(NP, [VP|VPs])) -->
-    np(outer, Number, _, NP), vp(outer, Number, End, VP), more_verbs(NP, VP, End, VPs).
+    subject(Number, NP), opening_vp(Number, End, VP), more_verbs(NP, Number, VP, End, VPs).
 clause(says(One, [vp(Polarity, related(Name, Other))])) -->
-    definite(One), ws(variant, [and]), definite(Other), verb(plural, Polarity, has, have),
+    definite(_, One), ws(variant, [and]), definite(_, Other), verb(plural, Polarity, has, have),
     (   { Name = same(Attribute) }, ws([the, same]), name(compared, Attribute)
     ;   { Name = different(Attribute) }, w(different), type_noun(many, Noun),
         { spelling(compared, Attribute, w(Noun)) }
     ).
 clause(there(NP)) -->
-    w(there), be(Number, yes), new(outer, Number, _, NP).
+    w(there), ( w(is), { Number = singular } ; w(are), { Number = plural } ), held(Number, _, NP).
+clause(share(Polarity, Op, Fraction, Noun)) -->
+    ( { Polarity = yes } ; { Polarity = no }, w(not) ),
+    threshold(Op), amount(Fraction), w(of), whole, w(is), cover(Noun).
 clause(denied(Clauses)) -->
     ws([it, is, not, the, case, that]), bracketed(Clauses).
+clause(group(Clauses)) -->
+    bracketed(Clauses).
+clause(either(Clause)) -->
+    w(either), clause(Clause).
 clause(before(Earlier, Later)) -->
     time(Earlier), ws(motion, [is, before]), time(Later).
+clause(Clause) -->
+    loosely, everyday_clause(Clause).
+
+cover(named(Type)) --> type_noun(one, Type).
+cover(kind(Type)) -->
+    ws([covered, by]), ( plural_name(noun(many), Type) ; type_noun(one, Type) ).
+
+%   A name with no plural that reads back is written exactly, and read as a singular.
+plural_name(Kind, Name) -->
+    [t(Form, name(Kind, Name), _, _)],
+    { noun_spelling(many, Name, Form) ; nonvar(Name), Form = q(Name) }.
+
+opening_vp(Number, End, VP) --> vp(outer, Number, End, VP).
+opening_vp(Number, End, either(before, VP)) --> w(either), vp(outer, Number, End, VP).
+opening_vp(Number, End, either(inside, vp(yes, related(Name, NP)))) -->
+    relation(Number, yes, Name), w(either), np(outer, _, End, NP).
+opening_vp(Number, closed, either(inside, vp(yes, Predicate))) -->
+    be(Number, yes), w(either), complement(Number, Predicate).
 
 %   In "no wheel is red and is large", the reach of "no" would be unclear.
 quantified(np(_, new(Determiner, _, _, _, _))) :-
-    Determiner \== a.
+    \+ memberchk(Determiner, [a, bare]).
 
-more_verbs(_, _, _, []) --> [].
-more_verbs(Subject, Previous, closed, [VP|VPs]) -->
-    { \+ quantified(Subject) },
-    and,
-    (   vp(outer, singular, End, VP)
-    ;   { Previous = vp(yes, related(contain, _)), VP = vp(yes, related(contain, NP)) },
-        new(outer, _, End, NP)
+%!  more_verbs(+Subject, +Number, +Previous, +End, ?VPs)// is nondet.
+%
+%   VPs follow the verb phrase Previous, which has the ending End.
+
+more_verbs(_, _, _, _, []) --> [].
+more_verbs(Subject, Number, Previous, Before, [Item|VPs]) -->
+    { Before \== open,
+      \+ quantified(Subject),
+      ( nonvar(Item) -> joined(Item, Joint, VP) ; true )
+    },
+    (   { VP = also(Full) },
+        joint(item, Joint), elided(Previous, Before, Joint, End, Full)
+    ;   { \+ subsumes_term(also(_), VP) },
+        joint(verb, Joint), opening_vp(Number, End, VP), { Full = VP }
     ),
-    more_verbs(Subject, VP, End, VPs).
+    { var(Item) -> joined(Item, Joint, VP) ; true },
+    more_verbs(Subject, Number, Full, End, VPs).
 
-bracketed(Clauses) --> w('('), clauses(Clauses), w(')').
-
-% Verb phrases
-
-vp(Depth, Number, End, vp(Polarity, related(Name, NP))) -->
-    relation(Number, Polarity, Name), np(Depth, _, End, NP).
-vp(_, Number, closed, vp(Polarity, has(Feature))) -->
-    be(Number, Polarity), complement(Number, Feature).
-vp(Depth, Number, End, vp(Polarity, distinct(NP))) -->
-    be(Number, Polarity),
-    ( ws([distinct, from]) ; ws(variant, [different, from]) ; ws(variant, [other, than]) ),
-    np(Depth, _, End, NP).
-vp(Depth, singular, End, vp(Polarity, chain(Timing, [step(State, Object)|Steps]))) -->
-    state(first(Polarity, Timing), State, Arity),
-    (   { Arity = 1, Object = alone, End = closed }
-    ;   { Arity = 2 }, np(Depth, _, End, Object)
-    ),
-    (   { Steps = [] }
-    ;   { Steps = [_|_], Polarity = yes, End = closed }, steps(Steps)
+elided(either(_, Previous), Before, Joint, End, VP) -->
+    elided(Previous, Before, Joint, End, VP).
+elided(Previous, _, Joint, End, either(inside, VP)) -->
+    { Previous = vp(yes, related(contain, _)), Joint \== or, VP = vp(yes, related(contain, NP)) },
+    w(either), held(_, End, NP).
+elided(vp(Polarity, related(Name, Last)), Before, Joint, End, vp(Polarity, related(Name, NP))) -->
+    (   { Joint \== or, Polarity-Name == yes-contain }, held(_, End, NP)
+    ;   % "A cup on a plate or a tray" has two readings, and "no cat or a dog" is likely a slip.
+        { Joint == or, Before == closed, Last \= np(_, new(no, _, _, _, _)) },
+        ( { Name == contain } -> held(_, End, NP) ; np(outer, _, End, NP) )
     ).
-
-relation(Number, Polarity, contain) -->
-    verb(Number, Polarity, contains, contain).
-relation(Number, Polarity, Name) -->
-    be(Number, Polarity),
-    (   { relation_words(Name, Use, Words) }, ws(Use, Words)
-    ;   located(Name), { place_words(Name, Use, Words) }, ws(Use, Words)
-    ;   { var(Name) ; atom(Name), prepositional(Name) },
-        ( [] ; ws(variant, [located]) ), name(preposition, Name)
-    ).
-relation(Number, Polarity, Name) -->
-    verb(Number, Polarity, has, have),
-    (   { Name = same(Attribute) }, ws([the, same]), name(compared, Attribute), w(as)
-    ;   { Name = different(Attribute) }, indefinite(usual), w(different),
-        name(compared, Attribute), ( w(from) ; ws(variant, [than]) ; ws(variant, [to]) )
-    ;   ws([the, relation]), name(relation, Name), w(to)
-    ).
-relation(Number, Polarity, same(Attribute)) -->
-    be(Number, Polarity), ws(variant, [the, same]), name(compared, Attribute), w(as).
-
-located(Name) --> { Name \== close_to }, w(located).
-located(_) --> [].
-
-%   "Is behind the door" reads well and "is holds the cup" does not.
-prepositional(Name) :-
-    atomic_list_concat(Spaced, ' ', Name),
-    atomic_list_concat(Spaced, '_', Joined),
-    atomic_list_concat(Words, '_', Joined),
-    last(Words, Last),
-    (   sub_atom(Last, _, _, 0, ing)
-    ->  true
-    ;   memberchk(Last, [ of, to, on, in, at, by, with, from, than, over, under, above, below,
-                          behind, beside, inside, outside, within, near, before, after, atop ])
-    ).
-
-complement(_, property(colour, Colour)) --> name(colour, Colour).
-complement(_, Feature) --> feature(Feature).
-complement(_, property(position, Where)) --> ws(variant, [located]), position(Where).
-complement(singular, type(Type)) --> indefinite(variant), type_noun(singular, Type).
-
-steps([step(State, Object)|Steps]) -->
-    comma, ws([and, then]), state(rest, State, Arity),
-    (   { Arity = 1, Object = alone }
-    ;   { Arity = 2 }, ( definite(Object) ; { Object = it }, ws(variant, [it]) )
-    ),
-    ( { Steps = [] } ; { Steps = [_|_] }, steps(Steps) ).
-
-%   The first state of a chain carries its adverbs; `rest` stands for the others.
-state(Place, State, Arity) -->
-    adverbs(Place, [is]), { state_words(State, Arity, [is|Words]) }, ws(motion, Words).
-state(Place, State, Arity) -->
-    adverbs(Place, []), { state_words(State, Arity, Words), Words \= [is|_] }, ws(motion, Words).
-state(Place, State, Arity) -->
-    adverbs(Place, [is]), ws(motion, [in, state]), name(state, State),
-    ( { Arity = 1 } ; { Arity = 2 }, w(with) ).
-
-adverbs(rest, Copula) --> ws(motion, Copula).
-adverbs(first(Polarity, Timing), Copula) -->
-    (   { Timing = sometime }
-    ;   { Timing = later }, ws(motion, [later])
-    ;   { Timing = at(Time) }, ws(motion, [at]), time(Time)
-    ),
-    ws(motion, Copula),
-    (   { Polarity = yes }
-    ;   { Polarity = no }, ws(motion, [never])
-    ;   { Polarity = no, Copula = [is] }, ws(variant, [not])
-    ).
-
-time(time(_, Label)) --> ws(motion, [time]), label(Label).
-
-be(Number, Polarity) -->
-    agreeing(Number, is, are), ( { Polarity = yes } ; { Polarity = no }, w(not) ).
-
-verb(Number, yes, Singular, Plural) --> agreeing(Number, Singular, Plural).
-verb(Number, no, _, Base) --> agreeing(Number, does, do), ws([not, Base]).
-
-agreeing(singular, Word, _) --> w(Word).
-agreeing(plural, _, Word) --> w(Word).
-
-% Noun phrases
-
-np(_, singular, closed, NP) --> definite(NP).
-np(Depth, Number, End, NP) --> new(Depth, Number, End, NP).
-
-%!  definite(?NP)// is nondet.
-
-definite(np(ref(_, From, To), Kind)) -->
-    here(From),
-    (   { Kind = the(Description) }, w(the), description(singular, Description)
-    ;   { Kind = scene(Word) }, ( w(the) ; indefinite(variant) ), scene_noun(Word)
-    ;   { Kind = label(Label) }, [t(w(Label), variant, _)], { label_word(Label) }
-    ),
-    here(To).
-
-scene_noun(action) --> ws(motion, [action]).
-scene_noun(scene) --> ws(variant, [scene]).
-scene_noun(image) --> ws(variant, [image]).
-
-new(Depth, Number, End, np(ref(_, From, To), new(Determiner, Other, Description, Than, Tail))) -->
-    here(From),
-    determiner(Determiner, Other, Form),
-    { agreement(Form, Number) },
-    description(Form, Description),
-    here(To),
-    other_than(Than),
-    tail(Depth, Number, End, Tail).
-
-determiner(a, any, singular) --> indefinite(usual).
-determiner(a, another, singular) --> w(another).
-determiner(a, Other, Form) --> ws(variant, [any]), other(Other), { Form = one ; Form = many }.
-determiner(no, Other, Form) --> w(no), other(Other), { Form = one ; Form = many }.
-determiner(count(Op, N), Other, Form) -->
-    (   { bound_words(Op, Shift, Use, Words) }, ws(Use, Words),
-        { integer(N) -> Shift = 0, Said = N ; true },
-        cardinal(Said)
-    ;   { var(N), Shift = 0 }, [t(w(Number), variant, _)], { cardinal_word(Said, Number) },
-        { member(Op-Word, [(>=)-more, (=<)-fewer, (=<)-less]) }, ws(variant, [or, Word])
-    ),
-    { N is Said + Shift, ( Said =:= 1 -> Form = singular ; Form = plural ) },
-    other(Other).
-
-other(any) --> [].
-other(another) --> w(other).
-
-agreement(singular, singular).
-agreement(one, singular).
-agreement(plural, plural).
-agreement(many, plural).
-
-description(Form, d(Colours, Noun, Labels, Features)) -->
-    ( { Colours = [] } ; { Colours = [Colour] }, name(colour, Colour) ),
-    noun(Form, Noun),
-    ( { Labels = [] } ; { Labels = [Label] }, label(Label) ),
-    (   { Features = [] }
-    ;   { Features = [Feature|More] }, feature(Feature), features(More)
-    ).
-
-noun(Form, object) --> { agreement(Form, Number) }, agreeing(Number, object, objects).
-noun(Form, part) --> { agreement(Form, Number) }, agreeing(Number, part, parts).
-noun(Form, type(Type)) --> type_noun(Form, Type).
-
-features([]) --> [].
-features([Feature|Features]) --> ( w(and) ; [] ), feature(Feature), features(Features).
-
-feature(type(Type)) --> ws([of, type]), name(type, Type).
-feature(property(position, Where)) --> position(Where).
-feature(property(Attribute, Value)) -->
-    w(of), name(attribute, Attribute), name(value(Attribute), Value).
-
-position(Where) --> { position_words(Where, Use, Words) }, ws(Use, Words).
-
-other_than([]) --> [].
-other_than([NP|NPs]) -->
-    ws([other, than]), definite(NP),
-    ( { NPs = [] } ; { NPs = [_|_] }, and, other_than(NPs) ).
-
-tail(_, _, closed, none) --> [].
-tail(Depth, Number, open, that(VPs)) --> relatives(Depth, Number, VPs).
-tail(_, _, closed, such(Clauses)) --> ws([such, that]), bracketed(Clauses).
-tail(_, _, open, that([vp(yes, related(Name, NP))])) -->
-    { place_words(Name, _, Words) ; relation_words(Name, _, Words) },
-    ws(variant, Words), np(inner, _, _, NP).
-
-%   Within a relative clause, "and that" could continue either it or the one around it.
-relatives(Depth, Number, [VP|VPs]) -->
-    ( w(that) ; ws(variant, [which]) ),
-    vp(inner, Number, End, VP),
-    (   { VPs = [] }
-    ;   { VPs = [_|_], Depth = outer, End = closed }, and, relatives(Depth, Number, VPs)
-    ).
-
-% Tokens
-
-and --> comma, ( w(and) ; ws(variant, [but]) ), ( [] ; ws(variant, [also]) ).
-and --> ws(variant, [',']).
-
-comma --> [].
-comma --> ws(variant, [',']).
-
-%   Which of the two is written depends on the next word, and is left to tokens_text/4.
-indefinite(Use) --> ws(Use, [a]) ; ws(Use, [an]).
-
-name(Kind, Name) --> [t(Form, name(Kind, Name), _)], { spelling(Kind, Name, Form) }.
-type_noun(Number, Type) -->
-    [t(Form, name(noun(Number), Type), _)], { noun_spelling(Number, Type, Form) }.
-label(Label) --> [t(w(Label), label, _)], { label_word(Label) }.
-cardinal(N) --> [t(w(Word), cardinal, _)], { cardinal_word(N, Word) }.
-decimal(Exponent, X) --> [t(w(Word), probability(X), _)], { decimal_word(Exponent, X, Word) }.
-
-w(Word) --> [t(w(Word), usual, _)].
-
-ws(Words) --> ws(usual, Words).
-
-ws(_, []) --> [].
-ws(Use, [Word|Words]) --> [t(w(Word), Use, _)], ws(Use, Words).
-
-here(Tokens, Tokens, Tokens).
+elided(vp(yes, adjective(_)), _, _, closed, vp(yes, adjective(Word))) -->
+    name(colour, Word), { quality_meant(Word, _, _) }.
+elided(Previous, _, Joint, End, VP) -->
+    loosely, everyday_elided(Previous, Joint, End, VP).

@@ -1,13 +1,10 @@
 :- module(hybrid_lexicon,
           [ spelling/3,
             noun_spelling/3,
-            singular/2,
-            plural/2,
-            article/2,
+            reserved/1,
+            doubtful/1,
+            prepositional/1,
             label_word/1,
-            cardinal_word/2,
-            decimal_word/3,
-            bound_words/4,
             place_words/3,
             relation_words/3,
             position_words/3,
@@ -22,8 +19,10 @@ name, and a name that would not be read back exactly is quoted. In the tables, t
 Use `usual` marks the wording that we write, and `variant` one that we only read.
 */
 
-:- use_module(library(lists), [member/2, nth0/3]).
+:- use_module(library(lists), [last/2, member/2]).
 :- use_module(motion).
+:- use_module(nouns).
+:- use_module(numbers, [cardinal_word/2, digits/1]).
 
 %!  spelling(+Kind, ?Name, ?Form) is semidet.
 %
@@ -66,11 +65,11 @@ reading(Kind, Word, Name) :-
 
 noun_spelling(Number, Type, Form) :-
     (   nonvar(Type)
-    ->  (   Number == plural
+    ->  (   ( Number == plural ; Number == many )
         ->  plain(Type),
             \+ reserved(Type),
             plural(Type, Word),
-            noun_reading(plural, Word, Type),
+            noun_reading(Number, Word, Type),
             Form = w(Word)
         ;   plain(Type),
             noun_reading(Number, Type, Type)
@@ -103,6 +102,10 @@ plain(Name) :-
     forall(member(Code, Codes),
            ( between(0'a, 0'z, Code) ; between(0'0, 0'9, Code) ; Code == 0'_ ; Code == 0'- )).
 
+%!  reserved(+Word) is semidet.
+%
+%   Word is the grammar's own wherever a noun or a colour could stand.
+
 reserved(Word) :-
     (   structural(Word)
     ;   keyword(Word)
@@ -122,8 +125,6 @@ mark(Word) :-
 
 term_expansion(words(Name, Words), Facts) :-
     findall(Fact, (member(Word, Words), Fact =.. [Name, Word]), Facts).
-term_expansion(numerals(Words, First, Step), Facts) :-
-    findall(numeral(Word, N), (nth0(I, Words, Word), N is First + I * Step), Facts).
 term_expansion(state_tables, Facts) :-
     findall(state_words(State, Arity, Words), state_phrase(State, Arity, Words), Phrases),
     setof(state_verb(Verb), S^A^Rest^member(state_words(S, A, [Verb|Rest]), Phrases), Verbs),
@@ -135,78 +136,49 @@ words(structural, [if, then, otherwise, and, or, not, that, with, of, is, the]).
 words(keyword,
       [ a, an, another, no, any, every, each, all, some, it, there, which, such, than, as, to,
         from, in, on, at, are, does, do, has, have, contains, contain, object, objects, part,
-        parts, scene, image, action, located, directly, exactly, more, fewer, less, never, later
+        parts, scene, image, action, located, directly, exactly, more, fewer, less, never, later,
+        cannot, cant, isnt, arent, doesnt, dont, theres, shouldnt
       ]).
 words(soft,
       [ other, left, right, top, bottom, above, below, under, beneath, same, different, distinct,
         first, second, third, only, both, also, but
       ]).
 
+%!  doubtful(?Word) is nondet.
+%
+%   Word can be a name, but people more often mean something else by it. The style
+%   `plain` quotes such a name.
+
+words(doubtful,
+      [ present, visible, shown, missing, absent, anywhere, somewhere, here, too, nearby,
+        underneath, inside, outside, beside, besides, over, atop, upon, within, by, alongside, near,
+        touching, containing, showing, sitting, standing, lying, resting, single, several, many,
+        few, multiple, lots, just, mostly, mainly, very, either, neither, nor, without, thing,
+        things, something, anything, nothing, everything, item, items, probably, likely, maybe,
+        always, definitely, else, unless, when, this, instead, photo, picture, photograph,
+        pic, video, clip
+      ]).
+
+%!  prepositional(+Name) is semidet.
+%
+%   "Is behind the door" reads well and "is holds the cup" does not.
+
+prepositional(Name) :-
+    atomic_list_concat(Spaced, ' ', Name),
+    atomic_list_concat(Spaced, '_', Joined),
+    atomic_list_concat(Words, '_', Joined),
+    last(Words, Last),
+    (   sub_atom(Last, _, _, 0, ing)
+    ->  true
+    ;   memberchk(Last, [ of, to, on, in, at, by, with, from, than, over, under, above, below,
+                          behind, beside, inside, outside, within, near, before, after, atop ])
+    ).
+
 %!  state_words(?State, ?Arity, ?Words) is nondet.
 %
 %   The table of motion.pl, listed once, as the grammar tries it at each verb.
 
 state_tables.
-
-%!  singular(+Word, -Noun) is det.
-%!  plural(+Noun, -Word) is det.
-
-singular(Word, Noun) :-
-    (   irregular(Known, Word)
-    ->  Noun = Known
-    ;   irregular(Word, _)
-    ->  Noun = Word
-    ;   ending(Plural, Singular),
-        atom_concat(Stem, Plural, Word),
-        Stem \== ''
-    ->  atom_concat(Stem, Singular, Noun)
-    ;   Noun = Word
-    ).
-
-ending(ies, y).
-ending(sses, ss).
-ending(shes, sh).
-ending(ches, ch).
-ending(xes, x).
-ending(ss, ss).
-ending(us, us).
-ending(s, '').
-
-plural(Noun, Word) :-
-    (   irregular(Noun, Known)
-    ->  Word = Known
-    ;   atom_concat(Stem, y, Noun),
-        \+ ( sub_atom(Stem, _, 1, 0, Last), vowel(Last) )
-    ->  atom_concat(Stem, ies, Word)
-    ;   member(End, [s, sh, ch, x]),
-        sub_atom(Noun, _, _, 0, End)
-    ->  atom_concat(Noun, es, Word)
-    ;   atom_concat(Noun, s, Word)
-    ).
-
-irregular(person, people).      irregular(man, men).            irregular(woman, women).
-irregular(child, children).     irregular(foot, feet).          irregular(tooth, teeth).
-irregular(mouse, mice).         irregular(goose, geese).        irregular(sheep, sheep).
-irregular(fish, fish).          irregular(deer, deer).          irregular(ox, oxen).
-irregular(knife, knives).       irregular(leaf, leaves).        irregular(shelf, shelves).
-irregular(hoof, hooves).        irregular(wolf, wolves).        irregular(calf, calves).
-irregular(bus, buses).          irregular(lens, lenses).        irregular(cactus, cacti).
-irregular(tie, ties).           irregular(pie, pies).           irregular(cookie, cookies).
-irregular(tomato, tomatoes).    irregular(potato, potatoes).    irregular(axe, axes).
-
-vowel(Letter) :-
-    memberchk(Letter, [a, e, i, o, u]).
-
-%!  article(+Word, -Article) is det.
-
-article(Word, Article) :-
-    (   sub_atom(Word, 0, 1, _, Initial),
-        downcase_atom(Initial, Letter),
-        vowel(Letter),
-        \+ ( member(Start, [uni, use, ute, eu, one]), sub_atom(Word, 0, _, _, Start) )
-    ->  Article = an
-    ;   Article = a
-    ).
 
 %!  label_word(+Word) is semidet.
 %
@@ -216,77 +188,6 @@ label_word(Word) :-
     atom_codes(Word, [Letter|Digits]),
     between(0'a, 0'z, Letter),
     digits(Digits).
-
-digits([]).
-digits([Code|Codes]) :-
-    between(0'0, 0'9, Code),
-    digits(Codes).
-
-%!  cardinal_word(?N, ?Word) is semidet.
-%
-%   We write words up to twelve and read them up to ninety-nine.
-
-cardinal_word(N, Word) :-
-    (   integer(N)
-    ->  ( N =< 12 -> once(numeral(Word, N)) ; format(atom(Word), "~d", [N]) )
-    ;   numeral(Word, Value)
-    ->  N = Value
-    ;   atom_codes(Word, [Digit|Digits]),
-        digits([Digit|Digits])
-    ->  number_codes(N, [Digit|Digits])
-    ;   atomic_list_concat([TensWord, UnitsWord], -, Word),
-        numeral(TensWord, Tens), Tens >= 20,
-        numeral(UnitsWord, Units), between(1, 9, Units),
-        N is Tens + Units
-    ).
-
-numerals([ zero, one, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve,
-           thirteen, fourteen, fifteen, sixteen, seventeen, eighteen, nineteen
-         ], 0, 1).
-numerals([twenty, thirty, forty, fifty, sixty, seventy, eighty, ninety], 20, 10).
-
-%!  decimal_word(+Exponent, ?X:float, ?Word) is semidet.
-%
-%   X is the number Word times ten to Exponent. The point is moved in the text, so
-%   that 7% is exactly 0.07.
-
-decimal_word(Exponent, X, Word) :-
-    (   number(X)
-    ->  format(atom(Word), "~w", [X])
-    ;   (   cardinal_word(N, Word)
-        ->  number_string(N, Number)
-        ;   Number = Word
-        ),
-        split_string(Number, "e", "", [Mantissa|Powers]),
-        (   Powers = [PowerText]
-        ->  string_codes(PowerText, PowerCodes),
-            ( PowerCodes = [0'-|Unsigned] -> true ; Unsigned = PowerCodes ),
-            digits(Unsigned),
-            number_string(Power0, PowerText)
-        ;   Powers = [],
-            Power0 = 0
-        ),
-        split_string(Mantissa, ".", "", [Whole|Fractions]),
-        ( Fractions = [Fraction] -> true ; Fractions = [], Fraction = "" ),
-        string_concat(Whole, Fraction, All),
-        string_codes(All, [Digit|Digits]),
-        digits([Digit|Digits]),
-        Power is Power0 + Exponent,
-        format(atom(Text), "0~w.~w0e~d", [Whole, Fraction, Power]),
-        atom_number(Text, X)
-    ).
-
-%!  bound_words(?Op, ?Shift, ?Use, ?Words) is nondet.
-%
-%   Words and a number N say that a count stands in Op to N + Shift.
-
-bound_words(>=,   0, usual,   [at, least]).
-bound_words(=<,   0, usual,   [at, most]).
-bound_words(=:=,  0, usual,   [exactly]).
-bound_words(>=,   1, usual,   [more, than]).
-bound_words(=<,  -1, usual,   [fewer, than]).
-bound_words(=<,  -1, variant, [less, than]).
-bound_words(=<,   0, variant, [no, more, than]).
 
 %!  place_words(?Relation, ?Use, ?Words) is nondet.
 %

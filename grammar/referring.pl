@@ -15,16 +15,17 @@
 
 /** <module> How a sentence refers to its objects
 
-An entity is entity(Variable, Noun, Features, Labels). Noun is `object`, `part` or
-`scene`; Features are what the phrase that introduces it says; Labels is [] or the
-paper's variable, as [Label]. Writing and reading both use fitting/4, so what is
-written to fit one entity is read as that entity.
+An entity is entity(Variable, Noun, Features, Labels). Noun is `object`, `part`, `scene`
+for "an object" that is the scene, or whole(Word) for "the image". Features are what the
+phrase that introduces it says; Labels is [] or the paper's variable, as [Label]. Writing
+and reading both use fitting/4, so what is written to fit one entity is read as that entity.
 */
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module('../prolog/hybrid/scopes', [implied_distinct/4]).
 :- use_module(lexicon, [noun_spelling/3]).
+:- use_module(nouns, [noun_kind/2]).
 
 %!  fitting(+Noun, +Features, +Known, -Entities) is det.
 %
@@ -37,7 +38,7 @@ fitting(Noun, Features, Known, Entities) :-
 fits(Noun, Wanted, entity(_, Own, Features, _)) :-
     (   Wanted == []
     ->  \+ memberchk(type(_), Features),
-        ( Noun == part -> Own == part ; Own \== part )
+        ( Noun == part -> Own == part ; memberchk(Own, [object, scene]) )
     ;   subset(Wanted, Features)
     ).
 
@@ -48,10 +49,10 @@ fits(Noun, Wanted, entity(_, Own, Features, _)) :-
 introduction(Entity, Determiner, c(rule(Style, Defined, _, _), Facts, _, Implicit), NP, Tail,
              Known, [Entity|Known]) :-
     Entity = entity(X, Noun, Features, Labels),
-    NP = np(ref(X-new(Entity), _, _), new(Determiner, Other, Description, Than, Tail)),
+    NP = np(ref(X-new(Entity), _, _), new(Said, Other, Description, Than, Tail)),
     determiner_number(Determiner, Number),
     description(Style, Number, Noun, Features, Labels, Description),
-    findall(Y, (member(entity(Y, Kind, _, _), Known), Kind \== scene), Latest),
+    findall(Y, (member(entity(Y, Kind, _, _), Known), memberchk(Kind, [object, part])), Latest),
     partition(unequal(X, Implicit), Latest, Unequal, Unconstrained),
     exclude(follows(X, Facts, Defined), Unequal, Needed),
     (   Needed \== [],
@@ -61,6 +62,12 @@ introduction(Entity, Determiner, c(rule(Style, Defined, _, _), Facts, _, Implici
     ;   Other = any,
         reverse(Needed, Earliest),
         maplist(known_in(Known), Earliest, Than)
+    ),
+    (   Style-Determiner-Other == plain-a-any,
+        Description = d(_, Head, _, _),
+        ( Head = plural(_) ; Head = type(Type), noun_kind(Type, mass) )
+    ->  Said = bare
+    ;   Said = Determiner
     ).
 
 unequal(X, Literals, Y) :-
@@ -76,7 +83,8 @@ known_in(Known, X, NP) :-
 %
 %   NP is a later mention, whose words describe_referents/2 chooses.
 
-known(X, Known, np(ref(X-known(Known), _, _), the(_))).
+known(X, Known, np(ref(X-known(Known), _, _), Kind)) :-
+    ( memberchk(entity(X, whole(Word), _, _), Known) -> Kind = scene(Word) ; Kind = the(_) ).
 
 %!  referent(+NP, -Variable) is det.
 
@@ -86,7 +94,10 @@ referent(np(ref(Referent, _, _), _), X) :-
 %!  determiner_number(+Determiner, -Number) is det.
 
 determiner_number(Determiner, Number) :-
-    ( Determiner = count(_, N), N =\= 1 -> Number = plural ; Number = singular ).
+    (   ( Determiner = count(_, N), N =\= 1 ; Determiner = line(_) ; Determiner == compared )
+    ->  Number = plural
+    ;   Number = singular
+    ).
 
 %!  description(+Style, +Number, +Noun, +Features, ?Labels, -Description) is det.
 
@@ -96,13 +107,19 @@ description(Style, Number, Noun, Features, Labels, d(Colours, Head, Labels, Rest
     ;   Colours = [],
         Others = Features
     ),
-    (   Style == brief,
-        selectchk(type(Type), Others, Rest),
-        noun_spelling(Number, Type, _)
-    ->  Head = type(Type)
+    (   selectchk(type(Type), Others, Rest),
+        type_head(Style, Number, Type, Head)
+    ->  true
     ;   Rest = Others,
         ( Noun == part -> Head = part ; Head = object )
     ).
+
+type_head(brief, Number, Type, type(Type)) :-
+    noun_spelling(Number, Type, _).
+type_head(plain, Number, Type, Head) :-
+    noun_kind(Type, Kind),
+    Number-Kind \== plural-mass,
+    ( Kind \== plural, noun_spelling(Number, Type, _) -> Head = type(Type) ; Head = plural(Type) ).
 
 %!  describe_referents(+Plan, +Style) is det.
 %
@@ -110,7 +127,8 @@ description(Style, Number, Noun, Features, Labels, d(Colours, Head, Labels, Rest
 %   out gets a label, which all its mentions then carry.
 
 describe_referents(Plan, Style) :-
-    describe(Plan, [], 0, Style, Style).
+    ( Style == plain -> Choice = brief ; Choice = Style ),
+    describe(Plan, [], 0, Choice, Style).
 
 %!  plan_labels(+Plan, -Labels) is det.
 %
@@ -131,7 +149,8 @@ introduced(np(ref(Referent, _, _), _), Entity) :-
 %!  reintroduced(+Free, +Entities, +Scene, +Labels, -New, -Literals, -Known) is det.
 %
 %   New are those of the variables Free that neither Labels nor a description picks out
-%   of Entities and Scene. Literals describe them, and Known can be referred to.
+%   of Entities and Scene, which is `none` unless the sentence calls it an object. Literals
+%   describe them, and Known can be referred to.
 
 reintroduced(Free, Entities, Scene, Labels, New, Literals, Known) :-
     ( Scene == none -> All = Entities ; All = [entity(Scene, scene, [], [])|Entities] ),
@@ -181,7 +200,7 @@ describe(Plan, Earlier, First, Choice, Style) :-
     name_times(Plan).
 
 choose(Style, NP, Chosen) :-
-    (   NP = np(ref(X-known(Known), _, _), _)
+    (   NP = np(ref(X-known(Known), _, _), the(_))
     ->  Entity = entity(X, Noun, Features, Labels),
         memberchk(Entity, Known),
         (   selection(Style, Features, Selected),

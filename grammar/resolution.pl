@@ -1,127 +1,121 @@
-:- module(hybrid_resolution, [plan_statement/2]).
+:- module(hybrid_resolution, [plan_statements/3]).
 :- encoding(utf8).
 
-/** <module> From the plan of a sentence to its rule
+/** <module> From the plan of a sentence to its statements
 
-Each description is resolved to the one earlier entity that it fits. The
-nonterminals list a body's literals, and thread Known, the latest first: entities,
-hidden(Entity) for those of a finished negation or count, and chain(Time).
+The nonterminals list a body's literals, and thread Known, the latest first: entities,
+hidden(Entity) for those of a finished negation, count or alternative, assumed(X) for one
+that "the" introduced, and chain(Time). Env is env(Scene, Times, Placed, Options).
 */
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- use_module('../prolog/hybrid/ontology', [scene_variable/2, body_literal/3]).
-:- use_module(referring, [fitting/4]).
-:- use_module(tokens, [phrase_span/3]).
+:- use_module(connectives).
+:- use_module(qualities).
+:- use_module(reference).
+:- use_module(subjects).
 
-%!  plan_statement(+Plan, -Statement) is det.
+%!  plan_statements(+Plan, +Options, -Statements) is det.
 %
-%   Statement is a rule, not yet in normal form, or otherwise(Class).
+%   Statements are not yet in normal form. Options has the known words of known.pl, and
+%   grouping(Choice) for a sentence that mixes "and" with "or" (see connectives.pl).
 %
 %   @throws problem(Span, Problem), Span being From-To or `none`
 
-plan_statement(otherwise(NP, Class), otherwise(Class)) :-
-    (   NP = np(_, Kind),
-        ( Kind = scene(_) ; Kind = the(d([], object, _, [])) )
+plan_statements(otherwise(NP, Said), _, [otherwise(Class)]) :-
+    (   NP = np(_, the(d([], object, _, [])))
     ->  true
-    ;   refuse(NP, otherwise_of_part)
-    ).
-plan_statement(always(Said), rule(Heads, [])) :-
-    foldl(head(env(Scene, _, _), [entity(Scene, object, [], [])]), Said, Heads, none, _).
-plan_statement(if(Clauses, Said), rule(Heads, Body)) :-
-    Env = env(Scene, _Times, Placed),
+    ;   catch(definite(NP, _, [], _), problem(_, _), refuse(NP, otherwise_of_part))
+    ),
+    class_name(Said, Class).
+plan_statements(only(Said), _, [only(Class)]) :-
+    class_name(Said, Class).
+plan_statements(ignore(_, Things, Groups), _, Statements) :-
+    ( Groups == [] -> Classes = all ; maplist(class_name, Groups, Classes) ),
+    findall(ignore(Thing, Classes), member(Thing, Things), Statements).
+plan_statements(both(First, Second), Options, Statements) :-
+    plan_statements(First, Options, Some),
+    plan_statements(Second, Options, More),
+    append(Some, More, Statements).
+plan_statements(always(Said), _, [rule(Heads, [])]) :-
+    foldl(head(env(Scene, _, _, []), [entity(Scene, object, [], [])]), Said, Heads, none, _).
+plan_statements(if(Clauses, Said), Options, [rule(Heads, Body)]) :-
+    Said = [head(Subject, _, _)|_],
+    (   (   Subject = np(_, scene(_))
+        ;   Subject = np(_, the(d([], type(Noun), [], []))), scene_word(Noun, _)
+        )
+    ->  Settings = [assuming|Options]
+    ;   Settings = Options
+    ),
+    Env = env(Scene, _Times, Placed, Settings),
     phrase(clauses(Clauses, Env, [], Known), Literals),
     foldl(head(Env, Known), Said, Heads, none, _),
     find_scene(rule(Heads, Literals), Scene, Known, Body),
-    Said = [head(Subject, _, _)|_],
     close_list(Placed),
     check_subject(Subject, rule(Heads, Body), Scene, Placed, Known).
 
+class_name(Said, Class) :-
+    ( Said = has(type(Class)) -> true ; arg(1, Said, Class) ).
+
 head(Env, Known, head(Said, vp(Polarity, Predicate), Probability), Head:Probability, Last, X) :-
-    ( Said == same -> X = Last ; definite(Said, Env, Known, X) ),
+    ( Said == same -> X = Last ; referent(Said, Env, Known, X) ),
     (   Predicate = related(Name, NP)
-    ->  definite(NP, Env, Known, Y),
-        ( NP = np(_, scene(_)) -> refuse(NP, placed_scene([])) ; Head = relation(X, Y, Name) )
-    ;   ( Predicate = has(type(Class)) -> true ; Predicate = named(Class) ),
+    ->  referent(NP, Env, Known, Y),
+        ( is_scene(Y, Env) -> refuse(NP, placed_scene([])) ; Head = relation(X, Y, Name) )
+    ;   class_name(Predicate, Class),
         ( Polarity == yes -> Head = type(X, Class) ; Head = veto(X, Class) )
     ).
 
-%   "The scene" and "the action" name the same thing as a bare object that contains parts.
-find_scene(rule(Heads, Literals), Scene, Known, Body) :-
-    Heads = [Head:_|_],
-    arg(1, Head, Subject),
-    (   Subject == Scene
-    ->  ignore(( last(Known, entity(First, object, [], _)),
-                 holds_parts(First, Literals),
-                 scene_variable(rule([type(First, _):1], Literals), _),
-                 First = Scene
-               )),
-        Body = Literals
-    ;   scene_variable(rule(Heads, Literals), _)
-    ->  Scene = Subject,
-        Body = Literals
-    ;   maplist(without_scene(Scene), Literals, Body)
-    ).
+referent(NP, env(Scene, _, _, _), Known, X) :-
+    definite(NP, Scene, Known, X).
 
-without_scene(Scene, Literal, Plain) :-
-    (   Literal = (\+ Body)
-    ->  maplist(without_scene(Scene), Body, Inner),
-        Plain = (\+ Inner)
-    ;   Literal = count(V, Body, Op, N)
-    ->  maplist(without_scene(Scene), Body, Inner),
-        Plain = count(V, Inner, Op, N)
-    ;   ( Literal = relation(X, Y, contain) ; Literal = (Y \= X) ),
-        X == Scene
-    ->  Plain = object(Y)
-    ;   Plain = Literal
-    ).
+is_scene(X, env(Scene, _, _, _)) :-
+    X == Scene.
 
-holds_parts(X, Body) :-
-    body_literal(Body, _, relation(Y, _, contain)),
-    X == Y,
-    !.
+clauses(Joined, Env, Known0, Known) -->
+    { Env = env(_, _, _, Options), grouped(Joined, Options, Clauses) },
+    each_clause(Clauses, Env, Known0, Known).
 
-check_subject(Subject, Rule, Scene, Placed, Known) :-
-    Rule = rule([Head:_|_], Body),
-    arg(1, Head, X),
-    (   member(NP, Placed),
-        NP = np(ref(Y, _, _), _),
-        (   Y == Scene
-        ;   Y == X,
-            functor(Head, _, 2),
-            member(entity(Z, object, [], _), Known), Z == X,
-            holds_parts(X, Body),
-            \+ ( member(Literal, Body), describes(Literal, Z1), Z1 == X )
-        )
-    ->  include(other_entity(Y), Known, Parts),
-        refuse(NP, placed_scene(Parts))
-    ;   member(entity(Z, part, [], _), Known), Z == X,
-        scene_variable(Rule, _)
-    ->  refuse(Subject, bare_part)
-    ;   true
-    ).
-
-describes(type(X, _), X).
-describes(property(X, _, _), X).
-
-other_entity(X, entity(Y, _, _, _)) :-
-    X \== Y.
-
-clauses([], _, Known, Known) --> [].
-clauses([Clause|Clauses], Env, Known0, Known) -->
+each_clause([], _, Known, Known) --> [].
+each_clause([Clause|Clauses], Env, Known0, Known) -->
     clause(Clause, Env, Known0, Known1),
-    clauses(Clauses, Env, Known1, Known).
+    each_clause(Clauses, Env, Known1, Known).
 
-clause(says(NP, VPs), Env, Known0, Known) -->
-    with(NP, Env, _, verbs(VPs, NP, Env), Known0, Known).
+clause(says(Said, VPs), Env, Known0, Known) -->
+    (   { Said = np(_, new(bare, any, d([], type(Type), [], []), [], none)),
+          VPs = [vp(Polarity, covers(Op, N))]
+        }
+    ->  clause(share(Polarity, Op, N, named(Type)), Env, Known0, Known)
+    ;   { introducing(Said, _, Env, NP, Known0, Known1) },
+        with(NP, Env, _, verbs(VPs, NP, Env), Known1, Known)
+    ).
 clause(there(NP), Env, Known0, Known) -->
     with(NP, Env, _, literals([]), Known0, Known).
+clause(share(Polarity, Op, N, Noun), env(Scene, _, _, _), Known, Known) -->
+    { arg(1, Noun, Type), Share = measure(Scene, share(Type), Op, N) },
+    ( { Polarity == yes } -> [Share] ; [\+ [Share]] ).
 clause(denied(Clauses), Env, Known0, Known) -->
     [\+ Body],
     { enclosed(clauses(Clauses, Env), Body, Known0, Known) }.
-clause(before(time(_, First), time(_, Second)), env(_, Times, _), Known, Known) -->
+clause(group(Clauses), Env, Known0, Known) -->
+    clauses(Clauses, Env, Known0, Known).
+clause(any(Branches), Env, Known0, Known) -->
+    [or(Bodies)],
+    { foldl(branch(Env), Branches, Bodies, Known0, Known) }.
+clause(before(time(_, First), time(_, Second)), env(_, Times, _, _), Known, Known) -->
     { memberchk(First-Earlier, Times), memberchk(Second-Later, Times) },
     [Earlier < Later].
+
+branch(Env, Clauses, Body, Known0, Known) :-
+    enclosed(each_clause(Clauses, Env), Body, Known0, Known).
+
+introducing(Said, Subject, env(_, _, _, Options), NP, Known0, Known) :-
+    (   Options = [assuming|_],
+        assumed(Said, Subject, Known0, NP)
+    ->  NP = np(ref(X, _, _), _),
+        Known = [assumed(X)|Known0]
+    ;   NP-Known = Said-Known0
+    ).
 
 literals(Literals, Known, Known, List, Rest) :-
     append(Literals, Rest, List).
@@ -139,20 +133,46 @@ enclosed(Goal, Body, Known0, Known) :-
 hidden(hidden(Entity), hidden(Entity)).
 hidden(entity(X, Noun, Features, Labels), hidden(entity(X, Noun, Features, Labels))).
 
-%   Goal holds of NP's referent X. "No" and a count reach over Goal.
+%   Goal holds of NP's referent X. "No", "every" and a count reach over Goal.
+with(more(Many, Few), Env, X, Goal, Known0, Known) -->
+    !,
+    % Goal is a list of literals about X, of which each side needs its own.
+    { term_variables(Goal, All),
+      exclude(==(X), All, Kept),
+      copy_term(Kept-X-Goal, Kept-Y-Other),
+      Many = np(ref(X, _, _), _),
+      Few = np(ref(Y, _, _), _),
+      enclosed(introduced(Many, Env, Goal), One, Known0, Known1),
+      enclosed(introduced(Few, Env, Other), Two, Known1, Known)
+    },
+    [more(X, One, Y, Two)].
 with(NP, Env, X, Goal, Known0, Known) -->
     (   { NP = np(ref(X, _, _), new(Determiner, _, _, _, _)) }
-    ->  (   { Determiner == a }
+    ->  (   { existential(Determiner) }
         ->  introduced(NP, Env, Goal, Known0, Known)
-        ;   { enclosed(introduced(NP, Env, Goal), Body, Known0, Known) },
-            ( { Determiner = count(Op, N) } -> [count(X, Body, Op, N)] ; [\+ Body] )
+        ;   { ( Determiner == every -> Inner = denied(Goal) ; Inner = Goal ),
+              enclosed(introduced(NP, Env, Inner), Body, Known0, Known)
+            },
+            (   { Determiner = count(Op, N) }
+            ->  [count(X, Body, Op, N)]
+            ;   { Determiner = line(N) }
+            ->  [in_line(X, Body, N)]
+            ;   [\+ Body]
+            )
         )
     ;   { Known0 == [], NP = np(Ref, the(d([], object, Labels, []))) }
     ->  % "If the object contains": nothing else could be meant.
         with(np(Ref, new(a, any, d([], object, Labels, []), [], none)), Env, X, Goal, [], Known)
-    ;   { definite(NP, Env, Known0, X) },
+    ;   { referent(NP, Env, Known0, X) },
         call(Goal, Known0, Known)
     ).
+
+existential(a).
+existential(bare).
+
+denied(Goal, Known0, Known) -->
+    { enclosed(Goal, Body, Known0, Known) },
+    [\+ Body].
 
 introduced(NP, Env, Goal, Known0, Known) -->
     { NP = np(ref(X, _, _), new(_, Other, Description, Than, Tail)),
@@ -160,12 +180,15 @@ introduced(NP, Env, Goal, Known0, Known) -->
       (   Labels = [Label],
           memberchk(entity(_, _, _, Labels), Known0)
       ->  refuse(NP, label_taken(Label))
+      ;   Description = d([A, B|Words], _, _, _),
+          exclude(has_attribute(Env), [A, B|Words], [_, _|_])
+      ->  refuse(NP, two_colours)
       ;   true
       ),
       Known1 = [entity(X, Noun, Features, Labels)|Known0]
     },
     [object(X)],
-    foldl(feature(X), Features),
+    foldl(feature(X, Env), Features),
     ( { Other == another } -> foldl(apart(X), Known0) ; [] ),
     foldl(other_than(X, Env, Known0), Than),
     { phrase(tail(Tail, NP, Env, Known1, Known2), Literals) },
@@ -173,51 +196,97 @@ introduced(NP, Env, Goal, Known0, Known) -->
     literals(Literals, _, _).
 
 tail(none, _, _, Known, Known) --> [].
+tail(placed(Name, Object), NP, Env, Known0, Known) -->
+    verbs([vp(yes, related(Name, Object))], NP, Env, Known0, Known).
 tail(that(VPs), NP, Env, Known0, Known) --> verbs(VPs, NP, Env, Known0, Known).
 tail(such(Clauses), _, Env, Known0, Known) --> clauses(Clauses, Env, Known0, Known).
 
-described(d(Colours, Head, Labels, Rest), Noun, Features, Labels) :-
-    (   Head = type(_)
-    ->  Noun = object,
-        Features = [Head|Untyped]
-    ;   Noun = Head,
-        Features = Untyped
-    ),
-    ( Colours = [Colour] -> Untyped = [property(colour, Colour)|Rest] ; Untyped = Rest ).
+feature(X, _, type(Type)) --> [type(X, Type)].
+feature(X, Env, property(Said, Value)) -->
+    { Said == colour, attribute(Env, adjective, Value, Own) -> Attribute = Own ; Attribute = Said },
+    [property(X, Value, Attribute)].
 
-feature(X, type(Type)) --> [type(X, Type)].
-feature(X, property(Attribute, Value)) --> [property(X, Value, Attribute)].
+%   In the scenes, Word is a value of Attribute alone.
+attribute(env(_, _, _, Options), Kind, Word, Attribute) :-
+    Entry =.. [Kind, Word, Attribute],
+    memberchk(Entry, Options).
+
+has_attribute(Env, Word) :-
+    attribute(Env, adjective, Word, _).
 
 apart(X, Item) -->
     ( { Item = entity(Y, _, _, _) } -> [Y \= X] ; [] ).
 
 other_than(X, Env, Known, NP) -->
-    { definite(NP, Env, Known, Y) },
+    { referent(NP, Env, Known, Y) },
     [X \= Y].
 
 verbs([], _, _, Known, Known) --> [].
-verbs([vp(Polarity, Predicate)|VPs], Subject, Env, Known0, Known) -->
+verbs([Item|VPs], Subject, Env, Known0, Known) -->
+    { bare_item(Item, vp(Polarity, Said)),
+      % What "the" would introduce under "not" is meant to be there all the same.
+      (   Said = related(Name, Object),
+          ( Polarity == yes ; Name == contain )
+      ->  Subject = np(ref(X, _, _), _),
+          introducing(Object, X, Env, NP, Known0, Known1),
+          Predicate = related(Name, NP)
+      ;   Predicate-Known1 = Said-Known0
+      )
+    },
     (   { Polarity == yes }
-    ->  predicate(Predicate, Subject, Env, Known0, Known1)
-    ;   { enclosed(predicate(Predicate, Subject, Env), Body, Known0, Known1) },
-        [\+ Body]
+    ->  predicate(Predicate, Subject, Env, Known1, Known2)
+    ;   denied(predicate(Predicate, Subject, Env), Known1, Known2)
     ),
-    verbs(VPs, Subject, Env, Known1, Known).
+    verbs(VPs, Subject, Env, Known2, Known).
 
-predicate(has(Feature), Subject, _, Known, Known) -->
-    (   { Subject = np(_, scene(_)) }
-    ->  { refuse(Subject, described_scene) }
-    ;   { Subject = np(ref(X, _, _), _) },
-        feature(X, Feature)
+predicate(all(VPs), Subject, Env, Known0, Known) -->
+    verbs(VPs, Subject, Env, Known0, Known).
+predicate(any(VPs), Subject, Env, Known0, Known) -->
+    { foldl(verb_branch(Subject, Env), VPs, Bodies, Known0, Known) },
+    [or(Bodies)].
+predicate(kind(Type), Subject, Env, Known0, Known) -->
+    predicate(has(type(Type)), Subject, Env, Known0, Known).
+predicate(has(Feature), Subject, Env, Known, Known) -->
+    { Subject = np(ref(X, _, _), _) },
+    (   { \+ is_scene(X, Env) }
+    ->  feature(X, Env, Feature)
+    ;   { Feature = property(Attribute, Value) }
+    ->  [quality(X, Value, Attribute)]
+    ;   { refuse(Subject, described_scene) }
     ).
+predicate(adjective(Word), Subject, Env, Known, Known) -->
+    { Subject = np(ref(X, _, _), _) },
+    (   { \+ is_scene(X, Env) }
+    ->  feature(X, Env, property(colour, Word))
+    ;   {   attribute(Env, quality, Word, Attribute), Value = Word
+        ;   quality_meant(Word, Value, Attribute)
+        }
+    ->  [quality(X, Value, Attribute)]
+    ;   { include(other_entity(X), Known, Parts), refuse(Subject, no_quality(Word, Parts)) }
+    ).
+predicate(background(Word), np(ref(X, _, _), _), _, Known, Known) -->
+    { background_meant(Word, Value), background_attribute(Value, Attribute) },
+    [quality(X, Value, Attribute)].
+predicate(measure(Name, Op, N), np(ref(X, _, _), _), _, Known, Known) -->
+    [measure(X, Name, Op, N)].
+predicate(covers(Op, N), Subject, Env, Known0, Known) -->
+    predicate(spans(share, Op, N), Subject, Env, Known0, Known).
+predicate(spans(Name, Op, N), Subject, Env, Known, Known) -->
+    { Subject = np(ref(X, _, _), _), ( is_scene(X, Env) -> placed(Env, Subject) ; true ) },
+    [measure(X, Name, Op, N)].
+predicate(away(Op, N, NP), Subject, Env, Known0, Known) -->
+    { Subject = np(ref(X, _, _), _), placed(Env, Subject), placed(Env, NP) },
+    with(NP, Env, Y, literals([measure(X, Y, distance, Op, N)]), Known0, Known).
 predicate(distinct(NP), np(ref(X, _, _), _), Env, Known0, Known) -->
     with(NP, Env, Y, literals([X \= Y]), Known0, Known).
 predicate(related(Name, NP), Subject, Env, Known0, Known) -->
     { Subject = np(ref(X, _, _), _),
       ( Name == contain -> true ; placed(Env, Subject) ),
-      placed(Env, NP)
+      % "A cat in the image" asks nothing more of the cat.
+      ( Name == converse(contain) -> true ; placed(Env, NP) ),
+      ( Name = converse(Own) -> Literal = relation(Y, X, Own) ; Literal = relation(X, Y, Name) )
     },
-    with(NP, Env, Y, literals([relation(X, Y, Name)]), Known0, Known).
+    with(NP, Env, Y, literals([Literal]), Known0, Known).
 predicate(chain(Timing, [step(State, Object)|Steps]), Subject, Env, Known0, Known) -->
     { Subject = np(ref(X, _, _), _),
       placed(Env, Subject),
@@ -230,7 +299,7 @@ predicate(chain(Timing, [step(State, Object)|Steps]), Subject, Env, Known0, Know
     ;   { placed(Env, Object) },
         with(Object, Env, Y, Chain, [chain(Time)|Known0], Known1),
         {   Object = np(_, new(Determiner, _, _, _, _)),
-            Determiner \== a
+            \+ existential(Determiner)
         ->  exclude(==(chain(Time)), Known1, Known)
         ;   Known = Known1
         }
@@ -239,7 +308,7 @@ predicate(chain(Timing, [step(State, Object)|Steps]), Subject, Env, Known0, Know
 ordered(sometime, _, _, _, _, []).
 ordered(later, Time, Subject, _, Known, [Earlier < Time]) :-
     ( memberchk(chain(Earlier), Known) -> true ; refuse(Subject, nothing_earlier) ).
-ordered(at(time(_, Label)), Time, _, env(_, Times, _), _, []) :-
+ordered(at(time(_, Label)), Time, _, env(_, Times, _, _), _, []) :-
     memberchk(Label-Time, Times).
 
 chain(First, Steps, Time, Order, Subject, Y, Env, Known, Known) -->
@@ -251,42 +320,16 @@ chain(First, Steps, Time, Order, Subject, Y, Env, Known, Known) -->
 step_state(Subject, Y, Env, Known, step(State, Object), State) :-
     (   Object == it
     ->  true
-    ;   ( Object == alone -> NP = Subject ; NP = Object, definite(NP, Env, Known, _) ),
+    ;   ( Object == alone -> NP = Subject ; NP = Object, referent(NP, Env, Known, _) ),
         NP = np(ref(Z, _, _), _),
         ( Z == Y -> true ; refuse(NP, broken_chain) )
     ).
 
-definite(NP, env(Scene, _, _), Known, X) :-
-    NP = np(ref(X, _, _), Kind),
-    (   Kind = scene(_)
-    ->  X = Scene
-    ;   candidates(Kind, Known, Entities),
-        (   Entities = [entity(Y, _, _, _)]
-        ->  X = Y
-        ;   Entities = [_|_]
-        ->  refuse(NP, ambiguous(Entities))
-        ;   findall(Entity, member(hidden(Entity), Known), Hidden),
-            candidates(Kind, Hidden, [_|_])
-        ->  refuse(NP, out_of_scope)
-        ;   include(other_entity(_), Known, Earlier),
-            refuse(NP, no_antecedent(Earlier))
-        )
-    ).
-
-candidates(label(Label), Known, Entities) :-
-    include(labelled([Label], []), Known, Entities).
-candidates(the(Description), Known, Entities) :-
-    described(Description, Noun, Features, Labels),
-    (   Labels == []
-    ->  fitting(Noun, Features, Known, Entities)
-    ;   include(labelled(Labels, Features), Known, Entities)
-    ).
-
-labelled(Labels, Wanted, entity(_, _, Features, Labels)) :-
-    subset(Wanted, Features).
+verb_branch(Subject, Env, VP, Body, Known0, Known) :-
+    enclosed(verbs([VP], Subject, Env), Body, Known0, Known).
 
 %   Note, in an open list, a phrase that must be a part and not the scene.
-placed(env(_, _, Placed), NP) :-
+placed(env(_, _, Placed, _), NP) :-
     add_last(Placed, NP).
 
 add_last(List, Item) :-
@@ -294,7 +337,3 @@ add_last(List, Item) :-
 
 close_list(List) :-
     ( var(List) -> List = [] ; List = [_|Rest], close_list(Rest) ).
-
-refuse(np(ref(_, From, To), _), Problem) :-
-    phrase_span(From, To, Span),
-    throw(problem(Span, Problem)).

@@ -1,15 +1,16 @@
-:- module(hybrid_tokens, [text_tokens/2, tokens_sentences/2, tokens_text/4, phrase_span/3]).
+:- module(hybrid_tokens, [text_tokens/2, tokens_sentences/2, phrase_span/3, quote/2]).
 :- encoding(utf8).
+:- set_prolog_flag(optimise, true).
 
-/** <module> Text to tokens and back
+/** <module> Text to tokens, and tokens to sentences
 
-A token is t(Form, Role, From-To). Form is w(Word) for a word, number or mark, in
+A token is t(Form, Role, From-To, Mark). Form is w(Word) for a word, number or mark, in
 lower case, or q(Name) for a quoted name, exactly. The grammar fills in Role.
-From and To are character offsets.
+From and To are character offsets. Mark is `line` for a token that begins a line
+or follows a full stop, and `loose` while everyday wordings are read.
 */
 
-:- use_module(library(lists), [append/3]).
-:- use_module(lexicon, [article/2, cardinal_word/2]).
+:- use_module(numbers, [cardinal_word/2]).
 
 %!  text_tokens(+Text, -Tokens) is det.
 %
@@ -32,7 +33,8 @@ line([Code|Codes], At, Tokens) :-
     Next is At + 1,
     line(Codes, Next, Tokens).
 line(Codes, At, Tokens) :-
-    tokens(Codes, At, Tokens).
+    tokens(Codes, At, Tokens),
+    ( Tokens = [t(_, _, _, line)|_] -> true ; true ).
 
 comment([], _, []).
 comment([Code|Codes], At, Tokens) :-
@@ -52,7 +54,7 @@ tokens([Code|Codes], From, Tokens) :-
     ;   quote(Code, Kind)
     ->  (   quoted(Codes, Kind, Inside, Rest, Next, To)
         ->  atom_codes(Name, Inside),
-            Tokens = [t(q(Name), _, From-To)|More],
+            Tokens = [t(q(Name), _, From-To, _)|More],
             tokens(Rest, To, More)
         ;   throw(problem(From-Next, unclosed_quote))
         )
@@ -61,20 +63,30 @@ tokens([Code|Codes], From, Tokens) :-
         atom_length(Typed, Length),
         To is From + Length,
         downcase_atom(Typed, Word),
-        (   contraction(Word, Verb)
-        ->  Tokens = [t(w(Verb), _, From-To), t(w(not), _, From-To)|More]
-        ;   Tokens = [t(w(Word), _, From-To)|More]
+        (   contraction(Word, First, Second)
+        ->  Tokens = [t(w(First), _, From-To, _), t(w(Second), _, From-To, _)|More]
+        ;   Tokens = [t(w(Word), _, From-To, _)|More]
         ),
         tokens(Rest, To, More)
-    ;   char_code(Mark, Code),
-        Tokens = [t(w(Mark), _, From-Next)|More],
+    ;   ( Code == 0'! -> Mark = '.' ; char_code(Mark, Code) ),
+        Tokens = [t(w(Mark), _, From-Next, _)|More],
         ( Mark == '.' -> line(Codes, Next, More) ; tokens(Codes, Next, More) )
     ).
 
-contraction('isn''t', is).
-contraction('aren''t', are).
-contraction('doesn''t', does).
-contraction('don''t', do).
+contraction('isn''t', is, not).             contraction(isnt, is, not).
+contraction('aren''t', are, not).           contraction(arent, are, not).
+contraction('doesn''t', does, not).         contraction(doesnt, does, not).
+contraction('don''t', do, not).             contraction(dont, do, not).
+contraction('hasn''t', has, not).           contraction('haven''t', have, not).
+contraction('can''t', can, not).            contraction(cant, can, not).
+contraction(cannot, can, not).              contraction('won''t', will, not).
+contraction('shouldn''t', should, not).     contraction(shouldnt, should, not).
+contraction('mustn''t', must, not).         contraction('it''s', it, is).
+contraction('it''ll', it, will).            contraction('that''s', that, is).
+contraction('there''s', there, is).         contraction(theres, there, is).
+contraction('there''re', there, are).       contraction('they''re', they, are).
+contraction('what''s', what, is).           contraction('image''s', image, is).
+contraction('photo''s', photo, is).         contraction('picture''s', picture, is).
 
 space(Code) :-
     (   Code =< 0x20
@@ -86,6 +98,10 @@ space(Code) :-
         )
     ).
 
+%!  quote(?Code, ?Kind) is nondet.
+%
+%   Code is a `single` or `double` quotation mark.
+
 quote(0'", double).
 quote(0x201C, double).
 quote(0x201D, double).
@@ -96,11 +112,13 @@ quote(0x2019, single).
 
 %   Not char_type/2, which depends on the locale.
 letter(Code) :-
-    (   between(0'a, 0'z, Code)
+    (   Code >= 0'a, Code =< 0'z
     ->  true
     ;   Code > 0x7F
     ->  \+ space(Code),
         \+ quote(Code, _)
+    ;   Code == 0'\s
+    ->  fail
     ;   between(0'A, 0'Z, Code)
     ->  true
     ;   digit(Code)
@@ -167,100 +185,55 @@ unescaped([Code|Rest], Code, Rest, 2) :-
 %!  tokens_sentences(+Tokens, -Sentences) is det.
 %
 %   Each of Sentences is a list of tokens. One that lacks its full stop ends where
-%   the next begins. The bullet or number of a list's item is no part of it.
+%   the next plainly begins. The bullet or number of a list's item is no part of it.
 
 tokens_sentences(Marked, Sentences) :-
-    (   unmarked(Marked, [Token|Tokens])
+    ( item(Marked, Item) -> Tokens = Item ; Tokens = Marked ),
+    (   Tokens = [t(w('.'), _, _, _)|Rest]
+    ->  tokens_sentences(Rest, Sentences)
+    ;   Tokens = [Token|Later]
     ->  Sentences = [[Token|Sentence]|More],
-        sentence_rest(Tokens, Sentence, Rest),
+        sentence_rest(Later, Token, Sentence, Rest),
         tokens_sentences(Rest, More)
     ;   Sentences = []
     ).
 
-unmarked(Marked, Tokens) :-
-    (   (   Marked = [t(w(Bullet), _, _)|Item],
-            memberchk(Bullet, [-, *, >, '•'])
-        ;   Marked = [t(w(Number), _, _), t(w(Mark), _, _)|Item],
-            memberchk(Mark, ['.', ')']),
-            cardinal_word(_, Number)
-        ),
-        opening(Item)
-    ->  Tokens = Item
-    ;   Tokens = Marked
-    ).
+item([t(w(Word), _, _, _)|Tokens], Item) :-
+    (   memberchk(Word, [-, *, >, '•'])
+    ->  Item = Tokens
+    ;   Tokens = [t(w(Mark), _, _, _)|Item],
+        memberchk(Mark, ['.', ')']),
+        cardinal_word(_, Word)
+    ),
+    Item = [_|_].
 
-sentence_rest([], [], []).
-sentence_rest([Token|Tokens], Sentence, Rest) :-
-    Token = t(Form, _, _),
+%   First is the sentence's first token. An "if" inside a line can be that of "It is a cat if".
+sentence_rest([], _, [], []).
+sentence_rest([Token|Tokens], First, Sentence, Rest) :-
+    Token = t(Form, _, _, Mark),
     (   Form == w('.')
     ->  Sentence = [Token],
         Rest = Tokens
-    ;   opening([Token|Tokens])
+    ;   (   Form == w(otherwise)
+        ;   Mark == line,
+            ( item([Token|Tokens], _) ; Form == w(if), First = t(w(if), _, _, _) )
+        )
     ->  Sentence = [],
         Rest = [Token|Tokens]
-    ;   memberchk(Form, [w(','), w(;), w(!), w(-), w(*), w(>), w('•')]),
-        opening(Tokens)
+    ;   ( Form == w(',') ; Form == w(;) ),
+        ( Tokens = [] ; Tokens = [t(w(otherwise), _, _, _)|_] )
     ->  Sentence = [],
         Rest = Tokens
     ;   Sentence = [Token|More],
-        sentence_rest(Tokens, More, Rest)
+        sentence_rest(Tokens, First, More, Rest)
     ).
-
-opening([t(w(if), _, _)|_]).
-opening([t(w(otherwise), _, _)|_]).
-opening([t(w(in), _, _), t(w(every), _, _)|_]).
-
-%!  tokens_text(+Tokens, +Start, -End, -Text:string) is det.
-%
-%   Text spells Tokens, which get their offsets, from Start to End.
-
-tokens_text(Tokens, Start, End, Text) :-
-    spelt(Tokens, w('('), Start, End, Pieces),
-    atomic_list_concat(Pieces, Atom),
-    atom_string(Atom, Text).
 
 %!  phrase_span(+Tokens, +After, -Span) is det.
 %
 %   Span is the From-To of the phrase that starts Tokens and stops at its tail After.
 
-phrase_span([t(_, _, From-End)|Tokens], After, From-To) :-
+phrase_span([t(_, _, From-End, _)|Tokens], After, From-To) :-
     (   same_term(Tokens, After)
     ->  To = End
     ;   phrase_span(Tokens, After, _-To)
     ).
-
-spelt([], _, End, End, []).
-spelt([t(Form, Role, From-To)|Tokens], Previous, At, End, [Gap, Piece|Pieces]) :-
-    (   ( Previous == w('(') ; Form == w(')') ; Form == w('.') )
-    ->  Gap = '', From = At
-    ;   Gap = ' ', From is At + 1
-    ),
-    piece(Form, Role, Tokens, Piece),
-    atom_length(Piece, Length),
-    To is From + Length,
-    spelt(Tokens, Form, To, End, Pieces).
-
-piece(w(Word), Role, Following, Piece) :-
-    (   Role == label
-    ->  upcase_atom(Word, Piece)
-    ;   Word == a,
-        Following = [t(Next, _, _)|_]
-    ->  arg(1, Next, Noun),
-        article(Noun, Piece)
-    ;   Piece = Word
-    ).
-piece(q(Name), _, _, Piece) :-
-    atom_codes(Name, Codes),
-    escaped(Codes, Escaped),
-    atom_codes(Piece, [0'"|Escaped]).
-
-escaped([], `"`).
-escaped([Code|Codes], Escaped) :-
-    (   ( Code == 0'\\ ; quote(Code, double) )
-    ->  Escaped = [0'\\, Code|More]
-    ;   ( Code < 0x20 ; between(0x7F, 0x9F, Code) ; between(0x2028, 0x2029, Code) )
-    ->  format(codes(Escape), "\\u~|~`0t~16r~4+", [Code]),
-        append(Escape, More, Escaped)
-    ;   Escaped = [Code|More]
-    ),
-    escaped(Codes, More).

@@ -58,14 +58,14 @@ learn(Rules, Options0) :-
 %!  say(+Rules, -Text:string) is det.
 %!  say(+Rules, +Style, -Text:string) is det.
 %
-%   Text says Rules in English; say/1 prints it. Style is `paper`, `explicit` or `brief`.
+%   Text says Rules in English; say/1 prints it. Style is `plain`, `paper`, `explicit` or `brief`.
 
 say(Rules) :-
     say(Rules, Text),
     writeln(Text).
 
 say(Rules, Text) :-
-    say(Rules, paper, Text).
+    say(Rules, plain, Text).
 
 say(Rules, Style, Text) :-
     program(Rules, Program),

@@ -5,6 +5,7 @@
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
+:- use_module(library(occurs), [sub_term/2]).
 :- use_module(library(random)).
 :- use_module('../grammar/diagnosis').
 :- use_module('../grammar/english').
@@ -39,8 +40,8 @@ round_trip(Seed, Styles, Outcome) :-
     length(Scenes, 3),
     maplist(scene(World), Scenes),
     maplist(behaviour(Rule), Scenes, Expected),
-    All = [paper, explicit, brief],
-    Index is Seed mod 3,
+    All = [plain, paper, explicit, brief],
+    Index is Seed mod 4,
     ( Styles == every -> Chosen = All ; nth0(Index, All, One), Chosen = [One] ),
     catch(( forall(member(Style, Chosen), survives(Rule, Style, Scenes, Expected)),
             told_apart(World, Rule, Scenes, Expected),
@@ -101,8 +102,8 @@ random_sentences(First, Last) :-
 
 random_sentence(Seed, Outcome) :-
     set_random(seed(Seed)),
-    once(( repeat, walk([t(w(if), _, _)], Walked) )),
-    findall(Word, member(t(w(Word), _, _), Walked), Words),
+    once(( repeat, walk([t(w(if), _, _, _)], Walked) )),
+    findall(Word, member(t(w(Word), _, _, _), Walked), Words),
     atomic_list_concat(Words, ' ', Text),
     catch(( text_tokens(Text, Tokens),
             must(findall(x, sentence(_, Tokens, []), [x]), not_one_reading),
@@ -118,7 +119,7 @@ walk(Prefix, Tokens) :-
     Length < 45,
     next_tokens(Prefix, Next),
     (   memberchk(word(_, '.'), Next), maybe(0.8)
-    ->  append(Prefix, [t(w('.'), _, _)], Tokens)
+    ->  append(Prefix, [t(w('.'), _, _, _)], Tokens)
     ;   (   member(Word, [')', then]), memberchk(word(_, Word), Next), maybe(0.4)
         ->  true
         ;   exclude([word(Use, W)]>>(W == '.' ; Use == motion, maybe(0.9)), Next, Choices),
@@ -126,7 +127,7 @@ walk(Prefix, Tokens) :-
             filler(Item, Fillers),
             random_member(Word, Fillers)
         ),
-        append(Prefix, [t(w(Word), _, _)], Longer),
+        append(Prefix, [t(w(Word), _, _, _)], Longer),
         walk(Longer, Tokens)
     ).
 
@@ -135,6 +136,7 @@ filler(name(noun(_)), [box, box, boxes, red, half]).
 filler(name(Kind), [box, red, size, state, time]) :- Kind \= noun(_).
 filler(label, [a, b]).
 filler(cardinal, [one, '2']).
+filler(figure(_), ['40']).
 filler(probability, ['0.5']).
 
 %!  random_programs(+First, +Last, -Texts) is det.
@@ -148,9 +150,9 @@ random_program(Seed, Text) :-
     set_random(seed(Seed)),
     random_member(Medium, [image, image, image, video]),
     World = world(Medium, plain),
-    some(2, 4, valid_rule(World, class, 2), Rules),
+    some(2, 4, exportable_rule(World, class, 2), Rules),
     (   maybe(0.3)
-    ->  valid_rule(World, concept, 1, rule([Head:_|_], Body)),
+    ->  exportable_rule(World, concept, 1, rule([Head:_|_], Body)),
         once(( member(Use, [type(_, Name), relation(_, _, Name)]), \+ Use \= Head )),
         functor(Head, _, Arity),
         arg(Arity, Head, Name),
@@ -160,6 +162,12 @@ random_program(Seed, Text) :-
     random_member(Default, [[], [otherwise(other)], [otherwise(tower)]]),
     append([Concepts, Rules, Default], Program),
     program_lpad(Program, Text).
+
+exportable_rule(World, Kind, Size, Rule) :-
+    repeat,
+    valid_rule(World, Kind, Size, Rule),
+    \+ ( sub_term(Term, Rule), subsumes_term(in_line(_, _, _), Term) ),
+    !.
 
 % Rules
 
@@ -181,9 +189,9 @@ rule(World, Kind, Size, rule(Heads, Body)) :-
     ( Kind == class -> Least = 0 ; Least = 1 ),
     random_between(Least, Size, Count),
     length(Parts, Count),
-    body(World, Parts, [], [], 2, Size, Body),
+    body(World-Kind-Scene, Parts, [], [], 2, Size, Body),
     random_member(Probabilities, [[1.0], [1.0], [0.9], [0.125], [1.0e-5], [0.6, 0.3]]),
-    maplist(head(World, Kind, _, Parts), Probabilities, Heads).
+    maplist(head(World, Kind, Scene, Parts), Probabilities, Heads).
 
 head(World, class, Scene, _, P, Head:P) :-
     word(World, class, Class),
@@ -196,7 +204,9 @@ head(World, concept, _, Parts, P, Head:P) :-
     ;   word(World, new_relation, Name), Head = relation(X, Y, Name)
     ).
 
-body(World, Own, Outer, Times0, Depth, Size, Body) :-
+body(Setting, Own, Outer, Times0, Depth, Size, Body) :-
+    Setting = World-Kind-Scene,
+    ( Kind == class, maybe(0.25) -> some(1, 2, whole(World, Scene), Qualities) ; Qualities = [] ),
     maplist(description(World), Own, Descriptions),
     append(Own, Outer, Parts),
     ( Parts == [] -> Links = [] ; some(0, Size, link(World, Own, Parts), Links) ),
@@ -207,10 +217,28 @@ body(World, Own, Outer, Times0, Depth, Size, Body) :-
     ;   Order = []
     ),
     (   Depth > 0, Chance is 0.3 * Depth - 0.1, maybe(Chance)
-    ->  some(1, Depth, nested(World, Parts, Times, Depth), Nested)
+    ->  some(1, Depth, nested(Setting, Parts, Times, Depth), Nested)
     ;   Nested = []
     ),
-    append([Links, Order, Nested|Descriptions], Body).
+    append([Qualities, Links, Order, Nested|Descriptions], Body).
+
+whole(World, Scene, Literal) :-
+    random(Draw),
+    (   Draw < 0.5
+    ->  word(World, quality, Attribute-Value),
+        Literal = quality(Scene, Value, Attribute)
+    ;   ( Draw < 0.8 -> word(World, type, Type), Name = share(Type) ; word(World, number, Name) ),
+        threshold(Name, Op, N),
+        Literal = measure(Scene, Name, Op, N)
+    ).
+
+threshold(Name, Op, N) :-
+    random_member(Op, [<, =<, >, >=]),
+    Fractions = [0.5, 0.25, 0.4, 0.07, 0.125, 0, 1, 1.0e-5, 0.3333333333333333, 0.123456789],
+    (   ( Name = share(_) ; Name == share ; maybe(0.7) )
+    ->  random_member(N, Fractions)
+    ;   random_member(N, [120, 1.5, 30.0, -2.5])
+    ).
 
 description(World, X, [object(X)|Literals]) :-
     word(World, type, Type),
@@ -219,6 +247,12 @@ description(World, X, [object(X)|Literals]) :-
     convlist([Chance-Literal, Literal]>>maybe(Chance),
              [0.6-type(X, Type), 0.3-property(X, Colour, colour), 0.15-Other], Literals).
 
+unary(World, X, measure(X, Name, Op, N)) :-
+    maybe(0.35),
+    !,
+    word(World, number, Own),
+    random_member(Name, [share, share, width, height, aspect, Own]),
+    threshold(Name, Op, N).
 unary(World, X, Literal) :-
     random_member(Kind, [type, colour, position, value]),
     word(World, Kind, Name),
@@ -241,6 +275,9 @@ link(World, Own, Parts, Literal) :-
     ->  unary(World, X, Literal)
     ;   Draw < 0.25
     ->  Literal = (X \= Y)
+    ;   Draw < 0.3
+    ->  threshold(distance, Op, N),
+        Literal = measure(X, Y, distance, Op, N)
     ;   Draw < 0.45
     ->  word(World, attribute, Other),
         random_member(Attribute, [type, colour, Other]),
@@ -253,16 +290,31 @@ link(World, Own, Parts, Literal) :-
 nested(World, Parts, Times, Depth, Literal) :-
     Below is Depth - 1,
     random_member(Size, [1, 1, 2]),
-    (   maybe(0.6)
-    ->  random_member(Own, [[], [_], [_], [_, _]]),
-        body(World, Own, Parts, Times, Below, Size, Body),
+    random(Draw),
+    (   Draw < 0.45
+    ->  branch(World, Parts, Times, Below, Size, Body),
         Literal = (\+ Body)
+    ;   Draw < 0.67
+    ->  some(2, 3, branch(World, Parts, Times, Below, 1), Bodies),
+        Literal = or(Bodies)
+    ;   Draw < 0.71
+    ->  body(World, [V], Parts, Times, Below, 1, Body),
+        random_member(N, [3, 3, 5]),
+        Literal = in_line(V, Body, N)
+    ;   Draw < 0.75
+    ->  body(World, [V], Parts, Times, Below, 1, Many),
+        body(World, [W], Parts, Times, Below, 1, Few),
+        Literal = more(V, Many, W, Few)
     ;   random_member(Own, [[V], [V], [V, _]]),
         body(World, Own, Parts, Times, Below, Size, Body),
         random_member(Op, [>=, =<, =:=]),
         random_member(N, [0, 1, 1, 2, 2, 3, 21]),
         Literal = count(V, Body, Op, N)
     ).
+
+branch(Setting, Parts, Times, Depth, Size, Body) :-
+    random_member(Own, [[], [_], [_], [_], [_, _]]),
+    body(Setting, Own, Parts, Times, Depth, Size, Body).
 
 some(Least, Most, Goal, Items) :-
     random_between(Least, Most, Count),
@@ -273,17 +325,23 @@ word(world(_, Names), Kind, Word) :-
     ( words(Kind, Names, Words) -> true ; words(Kind, plain, Words) ),
     random_member(Word, Words).
 
-words(type, plain, [square, circle, box]).
+words(type, plain, [square, circle, box, ice]).
 words(type, awkward,
-      ['traffic light', object, 'Leg', skis, table, 'лошадь', a, 'it''s "x"\\', '3', top]).
+      ['traffic light', object, 'Leg', skis, table, 'лошадь', a, 'it''s "x"\\', '3', top,
+       photo, video, present, background, 'tall grass', sheep, half]).
 words(colour, plain, [red, blue]).
 words(colour, awkward, [orange, 'dark red', other, still, and]).
+words(quality, plain,
+      [focus-blurred, lighting-dark, shape-square, background-blue, shade-dark, season-winter]).
+words(quality, awkward, [focus-blurry, background-dark, background-light, type-a, of-'x y']).
+words(number, plain, [brightness, weight]).
+words(number, awkward, [background, different, 'max/min', distance]).
 words(position, plain, [left, right, top, bottom, centre]).
 words(attribute, plain, [size]).
 words(attribute, awkward, [color, of, 'max/min']).
 words(value, plain, [large, small]).
 words(value, awkward, [then, b, '0.5']).
-words(class, plain, [house, tower, other]).
+words(class, plain, [house, tower, other, scenery]).
 words(class, awkward, [not, 'Hispanic-Muslim', '1', '家', a, mod, '', 'two\nlines', '[]']).
 words(new_type, plain, [roof]).
 words(new_type, awkward, [part, 'a roof']).
@@ -317,7 +375,18 @@ scene(World, scene(s, size(40, 40), Parts, Given)) :-
                       Occurrences)
             ),
             Chains),
-    append(Relations, Chains, Given).
+    findall(quality(Attribute)-Value,
+            ( World = world(_, Names), words(quality, Names, Qualities),
+              member(Attribute-Value, Qualities), maybe(0.5) ),
+            Words),
+    findall(Row,
+            ( World = world(_, Names), words(number, Names, Measures), member(Name, Measures),
+              ( random(Number), Row = measure(Name)-Number
+              ; length(Numbers, Count), maplist(random, Numbers), Row = measures(Name)-Numbers
+              )
+            ),
+            Rows),
+    append([Relations, Chains, Words, Rows], Given).
 
 part(World, Index, part(Index, box(X, Y, Right, Bottom), [type-Type, colour-Colour, Name-Value])) :-
     maplist(word(World), [type, colour, attribute, value], [Type, Colour, Name, Value]),

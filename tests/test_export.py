@@ -39,11 +39,11 @@ def random_scene(seed, most=5):
         parts.append(
             Part(
                 str(index),
-                draw.choice(["square", "circle", "box"]),
+                draw.choice(["square", "circle", "box", "ice"]),
                 draw.choice(["red", "blue"]),
                 (x, y, x + side, y + side),
                 draw.choice([None, 0.55, 0.7, 0.95]),
-                {"size": draw.choice(["large", "small"])},
+                {"size": draw.choice(["large", "small"]), "weight": draw.random()},
             )
         )
     pairs = [(a.id, b.id) for a in parts for b in parts]
@@ -56,7 +56,9 @@ def random_scene(seed, most=5):
         for states in ([("still",), ("up", "down")] if a == b else [("dc",), ("dc", "po")])
         if draw.random() < 0.5
     ]
-    return Scene(f"s{seed}", tuple(parts), None, (40, 40), relations, tuple(chains))
+    words = {"focus": "blurred", "lighting": "dark", "background": "blue", "season": "winter"}
+    whole = {**dict(draw.sample(sorted(words.items()), 2)), "brightness": draw.random()}
+    return Scene(f"s{seed}", tuple(parts), None, (40, 40), relations, tuple(chains), whole)
 
 
 def run_problog(text):
@@ -96,7 +98,8 @@ def test_our_scores_are_problogs(programs):
 
 
 def test_uncertain_scores_are_the_mean_over_all_worlds(programs):
-    for seed, rules in enumerate(programs[: max(15, PROGRAMS // 10)]):
+    unshared = [rules for rules in programs if "share(" not in rules.lpad]
+    for seed, rules in enumerate(unshared[: max(15, PROGRAMS // 10)]):
         scene = random_scene(seed, most=4)
         worlds, weights = [], []
         for there in itertools.product([True, False], repeat=len(scene.objects)):

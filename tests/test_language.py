@@ -123,18 +123,14 @@ def test_edits_as_people_type_them(typed, meant):
         (house("two cups"), "two", '"at least two" or "exactly two"'),
         (house("a large red cup"), "cup", "of size large"),
         (house("a cup and a different cup"), "different", "another cup"),
-        (house("a cup or a mug"), "or", "a sentence for each"),
         (house("a cup that is on a plate and is red"), "is", "Repeat the subject"),
         (TWO_BLUE + "the triangle is on top of the square" + THEN, "top", '"above"'),
         (house("a cup B and a mug B"), "a mug B", "already names"),
         (house('a "cup'), '"', "not closed"),
         (house("a cup")[:-1] + " with a probability of 90.", "90", "between 0 and 1"),
-        ("If an object contains a cup then it is a house", "it", "say which object"),
         ("If an object contains a cup", "", "stops too early"),
         ("If an object contains a cup, the object is a house", "", 'starts with "then"'),
-        ("If an object has a cup" + THEN, "cup", '"contains a wheel"'),
         ("If there is a cup" + THEN, "the object", '"the image"'),
-        (house("a cup on a plate and contains a fork"), "contains", "Repeat the subject"),
         (house("a cup")[:-1] + " with a probability of 0,9.", "9", "with a point"),
         (house("a trangle and the triangle is red"), "the triangle", 'earlier "trangle"'),
         ("If later a hand grows then the action is wave", "a hand", "needs an earlier event"),
@@ -313,13 +309,13 @@ def test_say_and_parse_commands(cli, tmp_path, monkeypatch):
     english, lpad = tmp_path / "rules.txt", tmp_path / "rules.pl"
     english.write_text(house("a “Tür”"), encoding="utf-16")
     parsed = cli("parse", english, "--out", lpad, "--json").json
-    assert parsed["text"] == house('an object of type "Tür"')
+    assert parsed["text"] == 'If the image contains a "Tür" then it is a house.'
     assert cli("say", lpad, "--style", "brief").out == house('a "Tür"') + "\n"
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(parsed["lpad"].encode())))
     assert cli("say", "-", "--json").json == parsed
     english.write_text("")
     for arguments, said in [
-        (("say", lpad, "--style", "terse"), "paper, explicit or brief"),
+        (("say", lpad, "--style", "terse"), "plain, paper, explicit or brief"),
         (("say", tmp_path / "missing.pl"), "missing.pl"),
         (("parse", english), "no rules"),
         (("say", lpad, "--out", lpad), "would replace an input"),

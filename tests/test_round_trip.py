@@ -31,11 +31,11 @@ def run(goal):
     return cases, telling
 
 
-@pytest.mark.parametrize(("lpad", "paper", "explicit", "brief"), STORED)
-def test_stored_sentences(lpad, paper, explicit, brief):
+@pytest.mark.parametrize(("lpad", "plain", "paper", "explicit", "brief"), STORED)
+def test_stored_sentences(lpad, plain, paper, explicit, brief):
     rules = Rules.from_lpad(lpad)
     assert Rules.from_lpad(rules.lpad) == rules
-    for style, sentence in zip(STYLES, (paper, explicit, brief), strict=True):
+    for style, sentence in zip(STYLES, (plain, paper, explicit, brief), strict=True):
         assert rules.say(style) == sentence
         read = Rules.parse(sentence)
         assert read.equivalent(rules)

@@ -1,12 +1,12 @@
 """What an edit changes: the rules that differ, paired off, and their conditions."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from hybrid.logic.rules import Condition, Rules
+from hybrid.logic.rules import Condition, Ignored, Rules
 from hybrid.logic.vocabulary import names_used
 
-_SYMMETRIC = ("\\=", "relation(_,_,same(", "relation(_,_,different(")
+_SYMMETRIC = ("\\=", "relation(_,_,same(", "relation(_,_,different(", "measure(_,_,distance")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,20 +25,25 @@ class Difference:
 
     changes: tuple[Change, ...]
     classes: tuple[str, ...]
-    """Those whose rules or vetoes changed, also through a concept, and a changed Otherwise."""
+    """Those whose rules or vetoes changed, also through a concept, a changed Otherwise, and
+    those of the statements that changed."""
+    stated: tuple[str, ...] = ()
+    """The sentences "Nothing else is ..." and "Ignore ..." that are new."""
+    withdrawn: tuple[str, ...] = ()
+    """Those that are gone."""
 
     @property
     def added(self) -> tuple[str, ...]:
-        """The English of the conditions that are new."""
-        return tuple(text for change in self.changes for text in change.added)
+        """The English of the conditions and statements that are new."""
+        return tuple(text for change in self.changes for text in change.added) + self.stated
 
     @property
     def removed(self) -> tuple[str, ...]:
-        """The English of the conditions that are gone."""
-        return tuple(text for change in self.changes for text in change.removed)
+        """The English of the conditions and statements that are gone."""
+        return tuple(text for change in self.changes for text in change.removed) + self.withdrawn
 
     def __bool__(self) -> bool:
-        return bool(self.changes or self.classes)
+        return bool(self.changes or self.classes or self.stated or self.withdrawn)
 
 
 def difference(before: Rules, after: Rules, style: str) -> Difference:
@@ -64,7 +69,35 @@ def difference(before: Rules, after: Rules, style: str) -> Difference:
             change = Change(None, rule, *_compare((), conditions))
         changes.append(change)
     changes += [Change(rule, None, *_compare(had, ())) for rule, had in old]
-    return Difference(tuple(changes), _classes(before, after, changes))
+    stated, withdrawn = _beyond(after, before), _beyond(before, after)
+    named = [
+        name
+        for rules in (stated, withdrawn)
+        for name in (*rules.closed, *(name for item in rules.ignored for name in item.classes))
+    ]
+    return Difference(
+        tuple(changes),
+        tuple(dict.fromkeys([*_classes(before, after, changes), *named])),
+        *(tuple(rules.say(style).splitlines()) for rules in (stated, withdrawn)),
+    )
+
+
+def _beyond(rules: Rules, other: Rules) -> Rules:
+    """The statements of `rules` that those of `other` do not make."""
+
+    def each(program: Rules) -> list[Ignored]:
+        everywhere = {(item.kind, item.name) for item in program.ignored if not item.classes}
+        return [
+            replace(item, classes=classes)
+            for item in program.ignored
+            if not (item.classes and (item.kind, item.name) in everywhere)
+            for classes in [(name,) for name in item.classes] or [()]
+        ]
+
+    had = each(other)
+    ignored = Rules.ignoring(*(item for item in each(rules) if item not in had))
+    closed = Rules.closing(name for name in rules.closed if name not in other.closed)
+    return (closed + ignored).knowing(rules.words)
 
 
 def _concludes(rule: Rules) -> set[tuple[str, str, bool]]:

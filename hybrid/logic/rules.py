@@ -1,20 +1,21 @@
 """Rules: a program that can be said, read, compared and edited. Prolog does each of these."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from hybrid.errors import HybridError
 from hybrid.files import StrPath, read_text, write_text
-from hybrid.logic.bridge import Raw, call
+from hybrid.logic.bridge import Raw, Term, call
 from hybrid.logic.syntax import RuleError
 
 if TYPE_CHECKING:
     from hybrid.logic.changes import Difference
     from hybrid.logic.vocabulary import UnknownWord, Vocabulary
 
-STYLES = ("paper", "explicit", "brief")
+STYLES = ("plain", "paper", "explicit", "brief")
 LPAD_SUFFIXES = (".pl", ".lpad", ".cpl")
 _NOTHING = Raw("[]")
 
@@ -34,9 +35,10 @@ class Condition:
     """One thing that a rule asks. A variable is its position among the rule's, from 0."""
 
     kind: str
-    """object, type, property, relation, chain, inequality, order, negation or count."""
+    """object, type, property, relation, chain, inequality, order, negation, count, quality,
+    measure or alternatives."""
     text: str
-    """A clause that stands alone: "the triangle is located on the square"."""
+    """A clause that stands alone: "the triangle is on the square"."""
     positions: tuple[int, ...]
     """Of its literals in the rule's body, from 0."""
     variables: tuple[int, ...]
@@ -55,18 +57,55 @@ class Phrase:
     variable: int
 
 
+@dataclass(frozen=True, slots=True)
+class Ignored:
+    """Something that must not change a model's answer."""
+
+    kind: str
+    """background, colour, position, type or quality."""
+    name: str | None = None
+    """Of the type or quality."""
+    classes: tuple[str, ...] = ()
+    """Those for which it does not matter. None are listed where that is all of them."""
+
+
 @dataclass(frozen=True)
 class Rules:
-    """Class rules, vetoes and concept rules, and perhaps an Otherwise class."""
+    """Class rules, vetoes and concept rules, perhaps an Otherwise class, and statements.
+
+    The statements are "Nothing else is ..." and "Ignore ...". They are not rules, so `len` and
+    iteration pass over them.
+    """
 
     term: Raw = _NOTHING
     background: Raw = field(default=_NOTHING, compare=False, repr=False)
     """Concept rules that these may use; see `given`."""
+    words: "Vocabulary | None" = field(default=None, compare=False, repr=False)
+    """The names that the style `plain` may show bare; see `knowing`."""
 
     @classmethod
     def from_term(cls, text: str) -> "Rules":
         """The program that Prolog wrote with `program_term/2`."""
         return cls(Raw(text))
+
+    @classmethod
+    def ignoring(cls, *ignored: Ignored) -> "Rules":
+        """The statements that each of these does not matter."""
+        things = [Term(i.kind, i.name) if i.name is not None else i.kind for i in ignored]
+        classes = [list(i.classes) or "all" for i in ignored]
+        return cls._stating([Term("ignore", *pair) for pair in zip(things, classes, strict=True)])
+
+    @classmethod
+    def closing(cls, classes: Iterable[str]) -> "Rules":
+        """The statements that nothing else is of these classes."""
+        return cls._stating([Term("only", name) for name in classes])
+
+    @classmethod
+    def _stating(cls, facts: list[Term]) -> "Rules":
+        reply = _ask("read_lpad", facts)
+        if "term" not in reply:
+            raise HybridError(reply["reason"])
+        return cls.from_term(reply["term"])
 
     @classmethod
     def parse(
@@ -86,7 +125,7 @@ class Rules:
     def _read(
         cls, english: str, source: str, vocabulary: "Vocabulary | None"
     ) -> tuple["Rules", dict[str, tuple[int, int]]]:
-        reply = _ask("parse", english, source, vocabulary.compounds() if vocabulary else [])
+        reply = _ask("parse", english, source, vocabulary.lexicon if vocabulary else [])
         places = {name: (start, end) for name, start, end in reversed(reply["places"])}
         if "error" in reply:
             if vocabulary and (slip := vocabulary.slip(places)):
@@ -120,9 +159,9 @@ class Rules:
             rules, _ = cls._read(text, source, vocabulary)
         return rules.resolve(vocabulary) if vocabulary else rules
 
-    def save(self, path: StrPath, style: str = "paper") -> None:
-        """Write LPAD to a .pl file, and English to any other."""
-        write_text(path, (self.lpad if is_lpad(path) else self.say(style)) + "\n")
+    def save(self, path: StrPath, style: str = "plain") -> None:
+        """Write LPAD to a .pl file, and to any other English that reads the same with no scenes."""
+        write_text(path, (self.lpad if is_lpad(path) else self.knowing(None).say(style)) + "\n")
 
     def given(self, background: "Rules | None") -> "Rules":
         """These rules, knowing which types and relations `background` defines.
@@ -132,13 +171,24 @@ class Rules:
         """
         return replace(self, background=background.term) if background else self
 
-    def say(self, style: str = "paper") -> str:
+    def knowing(self, vocabulary: "Vocabulary | None") -> "Rules":
+        """These rules, to be shown where the names of `vocabulary` are known.
+
+        The style `plain` then says a tree trunk for "tree trunk" or tree_trunk, which only
+        `parse` with that vocabulary reads back.
+        """
+        return replace(self, words=vocabulary)
+
+    def _style(self, style: str) -> str | Term:
+        return Term(style, self.words.lexicon) if self.words and style == "plain" else style
+
+    def say(self, style: str = "plain") -> str:
         """The English, a sentence a line."""
-        return "\n".join(_ask("say", self.term, self.background, style))
+        return "\n".join(_ask("say", self.term, self.background, self._style(style)))
 
     @cached_property
     def text(self) -> str:
-        """The English, in the paper's style."""
+        """The English, in the style `plain`."""
         return self.say()
 
     @cached_property
@@ -150,22 +200,24 @@ class Rules:
         """Whether they differ at most in variable names, literal order and redundant literals."""
         return bool(_ask("same_meaning", self.term, other.term))
 
-    def conditions(self, style: str = "paper") -> list[tuple[Condition, ...]]:
+    def conditions(self, style: str = "plain") -> list[tuple[Condition, ...]]:
         """For each rule, its conditions."""
         return [
             tuple(Condition(kind, text, tuple(at), tuple(of), key) for kind, text, at, of, key in r)
-            for r in _ask("conditions", self.term, self.background, style)
+            for r in _ask("conditions", self.term, self.background, self._style(style))
         ]
 
-    def phrases(self, style: str = "paper") -> list[Phrase]:
+    def phrases(self, style: str = "plain") -> list[Phrase]:
         """The noun phrases of `say(style)`."""
-        return [Phrase(*row) for row in _ask("phrases", self.term, self.background, style)]
+        rows = _ask("phrases", self.term, self.background, self._style(style))
+        return [Phrase(*row) for row in rows]
 
-    def diff(self, other: "Rules", style: str = "brief") -> "Difference":
+    def diff(self, other: "Rules", style: str = "plain") -> "Difference":
         """What changes from these rules to `other`."""
         from hybrid.logic.changes import difference
 
-        return difference(self, other, style)
+        words = self.words or other.words
+        return difference(self.knowing(words), other.knowing(words), style)
 
     def resolve(self, vocabulary: "Vocabulary") -> "Rules":
         """These rules with the scenes' spelling of names that differ in case, number or spacing."""
@@ -197,6 +249,21 @@ class Rules:
         default: str | None = self._outline["otherwise"]
         return default
 
+    @cached_property
+    def _statements(self) -> dict[str, Any]:
+        return dict(_ask("statements", self.term))
+
+    @property
+    def closed(self) -> tuple[str, ...]:
+        """The classes that only their rules give: "Nothing else is a house."."""
+        return tuple(dict.fromkeys(self._statements["closed"]))
+
+    @property
+    def ignored(self) -> tuple[Ignored, ...]:
+        """What does not matter."""
+        rows = self._statements["ignored"]
+        return tuple(dict.fromkeys(Ignored(kind, name, tuple(of)) for kind, name, of in rows))
+
     @property
     def has_uncertain_concepts(self) -> bool:
         """Whether a concept rule has a probability under 1, which takes ProbLog to decide."""
@@ -204,20 +271,20 @@ class Rules:
         return any(probability < 1 for rule in rules for _, _, probability in rule["heads"])
 
     def __add__(self, other: "Rules") -> "Rules":
-        """The rules of both. If both have an Otherwise class, the second's stands."""
+        """The rules and statements of both. Of two Otherwise classes, the second stands."""
         known = other.background if self.background == _NOTHING else self.background
-        return Rules(Raw(_ask("join", self.term, other.term)), known)
+        return Rules(Raw(_ask("join", self.term, other.term)), known, self.words or other.words)
 
     def __iter__(self) -> Iterator["Rules"]:
         """Each rule by itself. Otherwise is not a rule."""
         concepts = Raw(self._outline["concepts"])
-        return (Rules(Raw(rule["term"]), concepts) for rule in self._outline["rules"])
+        return (Rules(Raw(rule["term"]), concepts, self.words) for rule in self._outline["rules"])
 
     def __len__(self) -> int:
         return len(self._outline["rules"])
 
     def __bool__(self) -> bool:
-        """False only with no rule and no Otherwise."""
+        """False only with no sentence at all."""
         return self.term != _NOTHING
 
     def __str__(self) -> str:

@@ -3,9 +3,10 @@
 import difflib
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from hybrid.logic.bridge import Term, call
@@ -14,6 +15,8 @@ from hybrid.scene import Scene
 
 _SEPARATORS = re.compile(r"[\s_-]+")
 _SPELLINGS = {"color": "colour", "gray": "grey", "center": "centre"}
+_BARE = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
+_SAID_OTHERWISE = ("colour", "position", "background", "shade")
 _DEFAULT_CLASS = "other"
 _MOST_LISTED = 12
 
@@ -58,6 +61,12 @@ class Vocabulary:
     states: frozenset[str] = frozenset()
     classes: frozenset[str] = frozenset()
     """If there are none, any class is accepted."""
+    qualities: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    """The words of whole scenes, for each attribute."""
+    measures: frozenset[str] = frozenset()
+    """The names of the numbers that scenes or their parts have."""
+    mass: frozenset[str] = frozenset()
+    """Types that take no article, beyond those of the shipped list."""
 
     @classmethod
     def of(
@@ -71,12 +80,17 @@ class Vocabulary:
         The classes are the scenes' labels, unless they are given.
         """
         types, relations, states, labels = set(), {"contain"}, set[str](), set()
-        values = defaultdict(set)
+        values, qualities, measures = defaultdict(set), defaultdict(set), set()
         boxes = False
         for scene in scenes:
             if scene.label is not None:
                 labels.add(scene.label)
             relations.update(scene.relations)
+            for attribute, value in scene.properties.items():
+                if isinstance(value, str):
+                    qualities[attribute].add(value)
+                else:
+                    measures.add(attribute)
             for chain in scene.chains:
                 states.update(chain.states)
             for part in scene.objects:
@@ -85,17 +99,23 @@ class Vocabulary:
                 if part.colour is not None:
                     values["colour"].add(part.colour)
                 for attribute, value in part.properties.items():
-                    values[attribute].add(value)
+                    if not isinstance(value, str):
+                        measures.add(attribute)
+                    if not isinstance(value, float):
+                        values[attribute].add(str(value))
         if boxes:
             derived = call("api/language", "derived_names")
             relations.update(derived["relations"])
             values["position"].update(derived["positions"])
+            measures.update(derived["measures"])
         found = cls(
             frozenset(types),
             {attribute: frozenset(names) for attribute, names in values.items()},
             frozenset(relations),
             frozenset(states),
             frozenset(labels if classes is None else classes),
+            {attribute: frozenset(names) for attribute, names in qualities.items()},
+            frozenset(measures),
         )
         return found._with(_names(background)["defined"]) if background else found
 
@@ -112,6 +132,9 @@ class Vocabulary:
         known = self._with(names["defined"])
         changes, unknown = [], []
         for kind, attribute, word, forms in names["used"]:
+            if kind == "quality":
+                known._match_quality(attribute, word, changes, unknown)
+                continue
             owner = _resolve(attribute, [], known.values) if kind == "value" else ""
             if owner is None or (kind == "class" and not known.classes):
                 continue
@@ -128,11 +151,27 @@ class Vocabulary:
             unknown[:0] = [known._unknown("colour", colour, ()) for colour in colours]
         return changes, unknown
 
+    def _match_quality(
+        self, attribute: str, word: str, changes: list[list[Term]], unknown: list[UnknownWord]
+    ) -> None:
+        owner = _resolve(attribute, [], self.qualities) or attribute
+        pool = self.qualities.get(owner, frozenset())
+        found = _resolve(word, [], pool)
+        # No reference image need be blurred for a rule about blurred ones to make sense.
+        if found is None and not (
+            "sharpness" in self.measures and call("api/language", "measured", attribute, word)
+        ):
+            unknown.append(self._unknown(attribute, word, pool))
+        elif found is not None and (owner, found) != (attribute, word):
+            changes.append([Term("quality", attribute, word), Term("quality", owner, found)])
+
     def _pool(self, kind: str, attribute: str) -> Collection[str]:
         if kind == "value":
             return self.values[attribute]
         if kind == "attribute":
             return {"type", *self.values}
+        if kind == "measure":
+            return self.measures
         pools = {"type": self.types, "relation": self.relations, "state": self.states}
         return pools.get(kind, self.classes)
 
@@ -167,21 +206,40 @@ class Vocabulary:
                         return self._unknown(kind, word, used)
         return None
 
-    def compounds(self) -> list[list[Any] | Term]:
-        """The [words, name] of names of several words, which can then be typed without quotes.
-
-        So can relations, where their words cannot be those of a video's states.
-        """
+    @cached_property
+    def lexicon(self) -> list[Term | str]:
+        """What the grammar needs to read and show these names: see grammar/known.pl."""
         colours = {_fold(colour) for colour in self.values.get("colour", ())}
         types = {_fold(name) for name in self.types}
-        names = self.types.union(self.classes, *self.values.values())
-        relations = [] if self.states else _longest_first(self.relations)
-        return [Term("relation", *item) for item in relations] + [
-            [words, name]
-            for words, name in _longest_first(names)
-            # "A red light" is a light that is red, wherever it can be.
-            if len(words) > 1 and not (words[0] in colours and "".join(words[1:]) in types)
+        names = self.types.union(
+            self.classes, self.measures, *self.values.values(), *self.qualities.values()
+        )
+        folded = Counter(map(_fold, names))
+        entries: list[Term | str] = ["video"] if self.states else []
+        # A relation is typed as words where those cannot be the words of a video's states.
+        entries += [
+            Term("relation", *r) for r in _longest_first(() if self.states else self.relations)
         ]
+        for words, name in _longest_first(names):
+            if len(words) == 1 and not (name.endswith("s") and folded[_fold(name[:-1])] == 0):
+                if folded[_fold(name)] == 1 and _BARE.fullmatch(name) and not name.islower():
+                    entries.append(Term("single", name))
+            # "A red light" is a light that is red, wherever it can be.
+            elif not (words[0] in colours and "".join(words[1:]) in types):
+                entries.append(Term("compound", words, name))
+        entries += [Term("mass", name) for name in sorted(self.mass)]
+        entries += [Term("class", name) for name in sorted(self.classes)]
+        entries += [Term("name", name.lower()) for name in sorted(names | self.relations)]
+        for kind, attributes in (("adjective", self.values), ("quality", self.qualities)):
+            owners = Counter(word for words in attributes.values() for word in words)
+            entries += [
+                Term(kind, word, attribute)
+                for attribute, words in attributes.items()
+                if attribute not in _SAID_OTHERWISE
+                for word in sorted(words)
+                if owners[word] == 1
+            ]
+        return entries
 
     def terms(self) -> list[Term]:
         """Every name, as prolog/hybrid/names.pl writes them."""
@@ -217,7 +275,14 @@ def _names(rules: Rules) -> dict[str, Any]:
 
 
 def _longest_first(names: Iterable[str]) -> list[tuple[list[str], str]]:
-    split = [(_SEPARATORS.split(name.strip().lower()), name) for name in sorted(names)]
+    """The words of each name. A hyphen may be typed as it is, or as a space."""
+    split = [
+        (list(words), name)
+        for name in sorted(names)
+        for words in dict.fromkeys(
+            tuple(re.split(gaps, name.strip().lower())) for gaps in (r"[\s_]+", _SEPARATORS)
+        )
+    ]
     return sorted(split, key=lambda item: -len(item[0]))
 
 

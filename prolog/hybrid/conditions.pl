@@ -11,7 +11,9 @@ A variable is named by its position in term_variables/2 of its rule, from 0.
 :- use_module('../../grammar/english', [clauses//1]).
 :- use_module('../../grammar/planning', [literal_plan/6, statement_plan/4]).
 :- use_module('../../grammar/referring', [plan_labels/2, plan_phrases/2, referent/2]).
-:- use_module('../../grammar/tokens', [tokens_text/4, phrase_span/3]).
+:- use_module('../../grammar/spelling', [tokens_text/5]).
+:- use_module('../../grammar/tokens', [phrase_span/3]).
+:- use_module(language, [style_voice/3]).
 :- use_module(scopes).
 
 %!  rule_conditions(+Rule, +Style, +Defined, -Conditions) is det.
@@ -20,9 +22,11 @@ A variable is named by its position in term_variables/2 of its rule, from 0.
 %   those of its literals in the body, from 0, and Variables those that it shares with
 %   the rest of the rule. Conditions that differ only in their variables have one Key.
 
-rule_conditions(Rule, Style, Defined, Conditions) :-
+rule_conditions(Rule, Given, Defined, Conditions) :-
+    style_voice(Given, Style, Voice),
     rule_core(Rule, Core),
-    rule_items(Rule, Items),
+    rule_items(Rule, Separate),
+    ( Style == plain -> maplist(typed_item(Separate), Separate, Items) ; Items = Separate ),
     list_to_set(Items, Distinct),
     once(statement_plan(Rule, Style, program(Defined, image), Plan)),
     plan_labels(Plan, Labels),
@@ -33,12 +37,18 @@ rule_conditions(Rule, Style, Defined, Conditions) :-
               once(kind(Item, Kind)),
               literal_plan(Core, Item, Style, Defined, Labels, Clauses),
               once(phrase(clauses(Clauses), Tokens)),
-              tokens_text(Tokens, 0, _, Text),
-              free_variables(Item, Free),
+              tokens_text(Tokens, Voice, 0, _, Text),
+              free_variables(Item, Shared),
+              arg(1, Core, Scene),
+              delete(Shared, Scene, Free),
               maplist(arg(1), Free, Variables),
               key(Item, Key)
             ),
             Conditions).
+
+%   To say that there is a wheel is also to say that there is an object.
+typed_item(Items, Item, Typed) :-
+    ( Item = object(X), memberchk(type(X, Type), Items) -> Typed = type(X, Type) ; Typed = Item ).
 
 kind(object(_), object).
 kind(type(_, _), type).
@@ -49,6 +59,12 @@ kind(_ \= _, inequality).
 kind(_ < _, order).
 kind(not(_), negation).
 kind(count(_, _, _, _), count).
+kind(in_line(_, _, _), count).
+kind(more(_, _, _, _), count).
+kind(quality(_, _, _), quality).
+kind(measure(_, _, _, _), measure).
+kind(measure(_, _, _, _, _), measure).
+kind(or(_), alternatives).
 
 key(Item, Key) :-
     anonymous(Item, Pattern, [], _),
@@ -76,5 +92,7 @@ plan_spans(Plan, Spans) :-
 span(NP, span(From, To, N)) :-
     NP = np(ref(Referent, Tokens, After), _),
     nonvar(Referent),
-    referent(NP, v(N)),
+    referent(NP, X),
+    nonvar(X),
+    X = v(N),
     phrase_span(Tokens, After, From-To).

@@ -24,9 +24,9 @@ max_inferences(50_000_000).
 equivalent_programs(Program1, Program2) :-
     append(Program1, Program2, Both),
     defined_names(Both, Defined),
-    outline(Program1, Default, Groups1),
-    outline(Program2, Default2, Groups2),
-    Default == Default2,
+    outline(Program1, Statements1, Groups1),
+    outline(Program2, Statements2, Groups2),
+    Statements1 == Statements2,
     max_inferences(Limit),
     call_with_inference_limit(maplist(pair_off(Defined), Groups1, Groups2), Limit, Result),
     !,
@@ -35,11 +35,19 @@ equivalent_programs(Program1, Program2) :-
     ;   true
     ).
 
-outline(Program, Default, [Unordered|Runs]) :-
+outline(Program, Default-Facts, [Unordered|Runs]) :-
     ( memberchk(otherwise(Default), Program) -> true ; Default = other ),
+    findall(Fact, fact(Program, Fact), All),
+    sort(All, Facts),
     findall(Rule, (member(Rule, Program), Rule = rule(_, _)), Rules),
     partition(gives_no_class, Rules, Unordered, Ordered),
     runs(Ordered, Runs).
+
+fact(Program, only(Class)) :-
+    member(only(Class), Program).
+fact(Program, ignore(What, For)) :-
+    member(ignore(What, Classes), Program),
+    ( memberchk(ignore(What, all), Program) -> For = all ; member(Class, Classes), For = [Class] ).
 
 gives_no_class(Rule) :-
     ( concept_rule(Rule) -> true ; classes(Rule, []) ).
@@ -70,7 +78,8 @@ pair_off(Defined, [Rule|Rules], Others) :-
     pair_off(Defined, Rules, Rest).
 
 %   A query is q(Variables, Plain, Nested), with Prolog variables. Nested holds
-%   none(Query), least(N, V, Query) and most(N, V, Query).
+%   none(Query), any(Queries), more(V, Query, W, Query), and least, most and lined, each
+%   with (N, V, Query).
 query(Rule, Kind-Heads-Query) :-
     rule_core(Rule, core(Scene, Unsorted, Scope)),
     ( Scene == none -> Kind = concept ; Kind = class ),
@@ -99,8 +108,23 @@ merged(q(Vs1, Plain1, Nested1), q(Vs2, Plain2, Nested2), q(Vs, Plain, Nested)) :
 literal_query(Names, Literal) -->
     (   { Literal = not(scope([], [not(Scope)])) }
     ->  { scope_query(Scope, Names, _, Query) }, [Query]
-    ;   { Literal = not(scope([], [count(V, Scope, Op, N)])), opposite(Op, N, Other, M) }
+    ;   { Literal = not(scope([], [count(V, Scope, Op, N)])), opposite_count(Op, N, Other, M) }
     ->  literal_query(Names, count(V, Scope, Other, M))
+    ;   { Literal = not(scope(Locals, Literals)), selectchk(or(Scopes), Literals, Others) }
+    ->  foldl(denied_branch(Locals, Others, Names), Scopes)
+    ;   { Literal = or(Scopes) }
+    ->  { maplist(branch_query(Names), Scopes, Queries) }, [q([], [], [any(Queries)])]
+    ;   { Literal = in_line(V, Scope, N) }
+    ->  at_least(N, V, Scope, Names), counted(lined, N, V, Scope, Names)
+    ;   { Literal = more(V, Many, W, Few) }
+    ->  { scope_query(Many, [V-X|Names], _, One), scope_query(Few, [W-Y|Names], _, Other) },
+        at_least(1, V, Many, Names), [q([], [], [more(X, One, Y, Other)])]
+    ;   { Literal =.. [measure|Arguments] }
+    ->  % An integer would be taken for an object.
+        { append(First, [N], Arguments), Float is float(N), append(First, [Float], Normal),
+          Measure =.. [measure|Normal], renamed(Names, Measure, Plain)
+        },
+        [q([], [Plain], [])]
     ;   { Literal = not(Scope) }
     ->  { scope_query(Scope, Names, _, Query) }, [q([], [], [none(Query)])]
     ;   { Literal = count(V, Scope, Op, N) }
@@ -109,9 +133,12 @@ literal_query(Names, Literal) -->
     ;   { renamed(Names, Literal, Plain) }, [q([], [Plain], [])]
     ).
 
-opposite(>=, N, =<, M) :- N > 0, M is N - 1.
-opposite(=<, N, >=, M) :- M is N + 1.
-opposite(=:=, 0, >=, 1).
+branch_query(Names, Scope, Query) :-
+    scope_query(Scope, Names, _, Query).
+
+denied_branch(Outer, Others, Names, scope(Own, Branch)) -->
+    { append(Outer, Own, Locals), append(Others, Branch, Literals) },
+    literal_query(Names, not(scope(Locals, Literals))).
 
 at_least(N, V, scope(Locals, Literals), Names) -->
     (   { N =:= 0 }
@@ -134,11 +161,21 @@ counted(Bound, N, V, Scope, Names) -->
 subsumes(Kind-Heads-Given, Kind-WantedHeads-Wanted, Defined) :-
     \+ \+ ( assume(Given, facts([], [], Defined), Facts),
             Heads = WantedHeads,
-            satisfy(Wanted, Given, Facts)
+            follows(Wanted, Given, Facts)
           ).
 
 implies(Given, Wanted, Outer) :-
-    \+ \+ ( assume(Given, Outer, Facts), satisfy(Wanted, Given, Facts) ).
+    \+ \+ ( assume(Given, Outer, Facts), follows(Wanted, Given, Facts) ).
+
+%   Wanted follows from what is given, or else from each of some alternatives in it.
+follows(Wanted, Given, Facts) :-
+    (   satisfy(Wanted, Given, Facts)
+    ->  true
+    ;   Given = q(_, _, Nested),
+        selectchk(any(Branches), Nested, Others),
+        forall(member(q(Variables, Plain, Own), Branches),
+               ( append(Own, Others, All), implies(q(Variables, Plain, All), Wanted, Facts) ))
+    ).
 
 %   The variables become objects of their own, numbered on from those around them.
 assume(q(Variables, Plain, _), facts(Objects0, Literals0, Defined),
@@ -156,7 +193,12 @@ satisfy(q(Variables, Plain, Nested), Given, Facts) :-
     Facts = facts(Objects, _, _),
     maplist(some_object(Objects, Nested), Variables),
     forall(member(Wanted, Nested),
-           ( member(Held, Known), nested_implies(Held, Wanted, Facts) )).
+           (   member(Held, Known),
+               nested_implies(Held, Wanted, Facts)
+           ;   Wanted = any(Branches),
+               member(Branch, Branches),
+               satisfy(Branch, q([], [], Known), Facts)
+           )).
 
 %   An object of which nothing is asked can be any one.
 some_object(Objects, Nested, Kind-Variable) :-
@@ -264,6 +306,15 @@ holds(X \= Y, facts(Objects, Literals, Defined)) :-
 holds(X < Y, facts(_, Literals, _)) :-
     !,
     earlier(X, Y, Literals).
+holds(measure(X, Name, Op, N), facts(_, Literals, _)) :-
+    !,
+    member(measure(X, Name, Held, M), Literals),
+    tighter(Held, M, Op, N).
+holds(measure(X, Y, Name, Op, N), facts(_, Literals, _)) :-
+    !,
+    member(measure(One, Other, Name, Held, M), Literals),
+    ( X-Y = One-Other ; X-Y = Other-One ),
+    tighter(Held, M, Op, N).
 holds(Literal, facts(_, Literals, _)) :-
     member(Literal, Literals).
 holds(relation(X, Y, Name), facts(_, Literals, _)) :-
@@ -274,6 +325,14 @@ holds(relation(X, Y, Name), facts(_, Literals, Defined)) :-
     only_value(Attribute, X, One, Literals, Defined),
     only_value(Attribute, Y, Other, Literals, Defined),
     ( Name = same(_) -> One == Other ; One \== Other ).
+
+%   Every number that is Held than M is Op than N.
+tighter(Held, M, Op, N) :-
+    (   M =:= N
+    ->  memberchk(Held-Op, [Op-Op, (<)-(=<), (>)-(>=)])
+    ;   ( M > N -> Side = [>, >=] ; Side = [<, =<] ),
+        subset([Held, Op], Side)
+    ).
 
 earlier(X, Y, Literals) :-
     select(X < Next, Literals, Others),
@@ -291,6 +350,13 @@ nested_implies(least(N, X, Given), least(M, X, Wanted), Facts) :-
     N >= M,
     assume(q([v-X], [], []), Facts, Inside),
     implies(Given, Wanted, Inside).
+nested_implies(lined(N, X, Given), lined(M, X, Wanted), Facts) :-
+    nested_implies(least(N, X, Given), least(M, X, Wanted), Facts).
+nested_implies(more(X, Many, Y, Few), more(X, Also, Y, Other), Facts) :-
+    \+ \+ nested_implies(least(1, X, Many), least(1, X, Also), Facts),
+    nested_implies(most(1, Y, Few), most(1, Y, Other), Facts).
+nested_implies(any(Branches), any(Wanted), Facts) :-
+    forall(member(Branch, Branches), implies(Branch, q([], [], [any(Wanted)]), Facts)).
 nested_implies(most(N, X, Given), most(M, X, Wanted), Facts) :-
     N =< M,
     assume(q([v-X], [], []), Facts, Inside),

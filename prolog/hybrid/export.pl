@@ -11,7 +11,9 @@ A Dialect is `problog` or `cplint`, and the result is a list of lines.
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- use_module(lpad, [name_text/2, variable_name/2]).
+:- use_module(library(terms), [mapsubterms/3]).
+:- use_module(lpad, [name_text/2, statement_lpad/2, variable_name/2]).
+:- use_module(measures).
 :- use_module(ontology).
 :- use_module(scopes).
 
@@ -22,7 +24,9 @@ A Dialect is `problog` or `cplint`, and the result is a list of lines.
 export_frame(Dialect, Lines, Text) :-
     Guide = [ "% Ask for class(Scene, Class). A scene is given by these facts:",
               "%   scene(Scene, Parts), part(Scene, Part) (probabilistic if in doubt),",
-              "%   type(Part, Type), property(Part, Value, Attribute), relation(Part, Part, Name).",
+              "%   type(Part, Type), property(Part, Value, Attribute), relation(Part, Part, Name),",
+              "%   quality(Scene, Value, Attribute), measure(PartOrScene, Name, Number),",
+              "%   distance(Part, Part, Number).",
               "" ],
     (   Dialect == cplint
     ->  append([ [":- encoding(utf8).", ":- use_module(library(pita)).", ":- pita.", ""], Guide,
@@ -43,7 +47,14 @@ export_rules(Program, Dialect, Lines) :-
     findall(Clause, program_clause(Program, Defined, Default, Clause), Clauses),
     maplist(clause_text(Dialect), Clauses, Own),
     findall(Line, fixed(Line), Fixed),
-    append(Own, Fixed, Lines).
+    findall(Line, statement_line(Program, Line), Statements),
+    append([Own, Statements, Fixed], Lines).
+
+%   These speak of a model. They stand as facts that can be asked for, and change no score.
+statement_line(Program, Line) :-
+    member(Statement, Program),
+    ( Statement = only(_) ; Statement = ignore(_, _) ),
+    statement_lpad(Statement, Line).
 
 program_clause(Program, Defined, _, Clause) :-
     nth0(Position, Program, Rule),
@@ -69,14 +80,19 @@ fixed("at_least(0, _, _).").
 fixed("at_least(N, Count, [X|Xs]) :- N > 0, counted(Count, X), \c
        M is N - 1, at_least(M, Count, Xs).").
 fixed("at_least(N, Count, [_|Xs]) :- N > 0, at_least(N, Count, Xs).").
+fixed("exceeds(Many, Few, Xs) :- up_to(Xs, N), at_least(N, Many, Xs), \\+ at_least(N, Few, Xs).").
+fixed("up_to([_|_], 1).").
+fixed("up_to([_|Xs], N) :- up_to(Xs, M), N is M + 1.").
 fixed("% A predicate with no clause would be an error.").
 fixed(Line) :-
     member(Head, [ "supported(_, _)", "vetoed(_, _)", "counted(_, _)", "scene(_, _)", "part(_, _)",
-                   "type(_, _)", "property(_, _, _)", "relation(_, _, _)" ]),
+                   "type(_, _)", "property(_, _, _)", "relation(_, _, _)", "quality(_, _, _)",
+                   "measure(_, _, _)", "distance(_, _, _)" ]),
     string_concat(Head, " :- 0 > 1.", Line).
 
 %   A clause is Heads-Goals, in which scene(), parts() and any() are variables too.
-rule_clauses(core(Scene, Heads, Scope), Name, Defined) -->
+rule_clauses(core(Scene, Heads, Numbered), Name, Defined) -->
+    { mapsubterms(as_scene(Scene), Numbered, Scope) },
     (   { Scene == none }
     ->  { findall(X, (member(Head:_, Heads), literal_variables(Head, Xs), member(X, Xs)), All),
           list_to_set(All, Arguments),
@@ -93,6 +109,8 @@ rule_clauses(core(Scene, Heads, Scope), Name, Defined) -->
         each(Clauses)
     ),
     helper(Helper, Name, Scope, [], Defined).
+
+as_scene(v(N), v(N), scene()).
 
 verdict(type(_, Class), supported(scene(), Class)).
 verdict(veto(_, Class), vetoed(scene(), Class)).
@@ -112,7 +130,7 @@ helper(Head, Name, scope(Locals, Literals), Bound, Defined) -->
     { append(First, Last, Goals) }.
 
 is_test(Literal) :-
-    ( Literal = (_ \= _) ; Literal = (_ < _) ; nested_scope(Literal, _) ),
+    ( Literal = (_ \= _) ; Literal = (_ < _) ; functor(Literal, measure, _) ; is_nested(Literal) ),
     !.
 
 is_time(t(_)).
@@ -138,7 +156,8 @@ goal(Defined, Literal, Goal) :-
 
 tests([], _, _, _, _, []) --> [].
 tests([Test|Tests], Index, Parent, Bound, Defined, Goals) -->
-    { free_variables(Test, Free),
+    { free_variables(Test, Variables),
+      delete(Variables, scene(), Free),
       format(atom(Name), "~w_~d", [Parent, Index]),
       Helper =.. [Name, scene()|Free],
       Next is Index + 1
@@ -155,10 +174,43 @@ tests([Test|Tests], Index, Parent, Bound, Defined, Goals) -->
                   ),
                   Own)
         }
+    ;   { Test = or(Scopes) }
+    ->  branches(Scopes, 1, Helper, Bound, Defined),
+        { Own = [Helper] }
+    ;   { Test = more(V, _, W, _) }
+    ->  { findall(Scope, nested_scope(Test, Scope), [Many, Few]),
+          atom_concat(Name, '_fewer', Second),
+          Other =.. [Second, scene()|Free],
+          Own = [exceeds(Helper, Other, parts())]
+        },
+        helper(counted(Helper, V), Name, Many, Bound, Defined),
+        helper(counted(Other, W), Second, Few, Bound, Defined)
+    ;   { Test = in_line(_, _, _) }
+    ->  { refuse("\"in a line\" (in_line/3) needs the geometry of boxes") }
+    ;   { number_goal(Test, Defined, n(Index), Lookup, Op, N) }
+    ->  { Compare =.. [Op, n(Index), N], Own = [Lookup, Compare] }
     ;   { Own = [Test] }
     ),
     { append(Own, Rest, Goals) },
     tests(Tests, Next, Parent, Bound, Defined, Rest).
+
+branches([], _, _, _, _) --> [].
+branches([Scope|Scopes], Index, Head, Bound, Defined) -->
+    { functor(Head, Parent, _), format(atom(Name), "~w_or~d", [Parent, Index]), Next is Index + 1 },
+    helper(Head, Name, Scope, Bound, Defined),
+    branches(Scopes, Next, Head, Bound, Defined).
+
+number_goal(measure(X, Y, distance, Op, N), _, Number, distance(X, Y, Number), Op, N).
+number_goal(measure(X, Measure, Op, N), Defined, Number, measure(X, Measure, Number), Op, N) :-
+    (   Measure = share(Type),
+        memberchk(type(Type), Defined)
+    ->  refuse("the share of the image that a type of your own covers needs its parts' outlines")
+    ;   true
+    ).
+
+refuse(Cause) :-
+    format(string(Text), "These rules cannot go to ProbLog or cplint: ~w.", [Cause]),
+    throw(hybrid_error(Text)).
 
 %!  export_scene(+Program, +Dialect, +Scene, +Scores, -Lines) is det.
 %
@@ -175,7 +227,9 @@ export_scene(Program, Dialect, Scene, Scores, Lines) :-
     Scene = scene(Id, _, Parts, _),
     include(relevant(Needs), Parts, Relevant),
     maplist(constant(Id), Relevant, Constants),
-    findall(Fact, scene_fact(Needs, Scene, Relevant, Fact), Found),
+    findall(Fact,
+            ( scene_fact(Needs, Scene, Relevant, Fact) ; whole_fact(Needs, Scene, Scores, Fact) ),
+            Found),
     sort(Found, Facts),
     findall([part(Id, X):Score]-[],
             ( member(Part, Relevant), constant(Id, Part, X),
@@ -186,7 +240,8 @@ export_scene(Program, Dialect, Scene, Scores, Lines) :-
     append([[[scene(Id, Constants)]-[]], Choices, Certain], Clauses),
     maplist(clause_text(Dialect), Clauses, Lines).
 
-%   A need is part(Type), value(Attribute) or pair(Name, Type, Type). An open type is unbound.
+%   A need is part(Type), value(Attribute), pair(Name, Type, Type), quality(Attribute),
+%   measure(Measure) or distance(Type, Type). An open type is unbound.
 wanted(scope(Locals, Literals), Around, Defined, Wanted) :-
     append(Literals, Around, Facts),
     (   member(v(N), Locals),
@@ -200,6 +255,14 @@ wanted(scope(Locals, Literals), Around, Defined, Wanted) :-
             detected(X, Facts, Defined, From),
             detected(Y, Facts, Defined, To),
             Wanted = pair(Name, From, To)
+        ;   Literal = quality(_, _, Attribute),
+            Wanted = quality(Attribute)
+        ;   Literal = measure(_, Measure, _, _),
+            Wanted = measure(Measure)
+        ;   Literal = measure(X, Y, _, _, _),
+            detected(X, Facts, Defined, From),
+            detected(Y, Facts, Defined, To),
+            Wanted = distance(From, To)
         ;   nested_scope(Literal, Scope),
             wanted(Scope, Facts, Defined, Wanted)
         )
@@ -232,6 +295,32 @@ scene_fact(Needs, Scene, Parts, Fact) :-
         related(Source, Part, Other),
         constant(Id, Other, Y),
         Fact = relation(X, Y, Name)
+    ;   member(measure(Name), Needs),
+        part_measure(Scene, Part, Name, Number),
+        Fact = measure(X, Name, Number)
+    ;   member(distance(From, To), Needs),
+        has_type(Part, From),
+        member(Other, Parts),
+        has_type(Other, To),
+        pair_measure(Scene, Part, Other, distance, Number),
+        constant(Id, Other, Y),
+        Fact = distance(X, Y, Number)
+    ).
+
+whole_fact(Needs, Scene, _, quality(Id, Value, Attribute)) :-
+    Scene = scene(Id, _, _, _),
+    member(quality(Attribute), Needs),
+    scene_quality(Scene, Attribute, Value).
+whole_fact(Needs, Scene, Scores, measure(Id, Measure, Number)) :-
+    Scene = scene(Id, _, Parts, _),
+    member(measure(Measure), Needs),
+    (   Measure = share(Type),
+        nth0(Index, Parts, Part),
+        has_type(Part, Type),
+        nth0(Index, Scores, Score),
+        Score < 1
+    ->  refuse("with --uncertain, the share of the image that a type covers has no one value")
+    ;   scene_measure(Scene, Measure, Number)
     ).
 
 constant(Id, part(Index, _, _), p(Id, Index)).
@@ -239,6 +328,7 @@ constant(Id, part(Index, _, _), p(Id, Index)).
 clause_text(Dialect, Heads-Goals0, Text) :-
     (   selectchk(scene(scene(), parts()), Goals0, scene(scene(), any()), Unlisted),
         \+ memberchk(at_least(_, _, _), Goals0),
+        \+ memberchk(exceeds(_, _, _), Goals0),
         \+ memberchk(\+ at_least(_, _, _), Goals0)
     ->  Goals = Unlisted
     ;   Goals = Goals0
@@ -278,7 +368,7 @@ term_text(Term, Text) :-
         maplist(term_text, Arguments, Texts),
         (   Functor == (\+)
         ->  format(string(Text), "\\+ ~w", Texts)
-        ;   memberchk(Functor, [\=, <])
+        ;   memberchk(Functor, [\=, <, =<, >, >=])
         ->  Texts = [Left, Right],
             format(string(Text), "~w ~w ~w", [Left, Functor, Right])
         ;   atomic_list_concat(Texts, ', ', Inside),
@@ -290,6 +380,7 @@ variable_text(scene(), 'Scene').
 variable_text(parts(), 'Parts').
 variable_text(any(), '_').
 variable_text(v(N), Name) :- variable_name(N, Name).
+variable_text(n(N), Name) :- format(atom(Name), "Number~d", [N]).
 variable_text(t(N), Name) :- format(atom(Name), "_time~d", [N]).
 
 terms_text(Terms, Text) :-

@@ -6,7 +6,8 @@
             clauses_program/2,
             equivalent/2,
             program_sentences/4,
-            read_sentences/3,
+            read_sentences/4,
+            style_voice/3,
             read_clauses/2
           ]).
 :- encoding(utf8).
@@ -18,30 +19,29 @@ Bad input raises hybrid_error(Text), whose Text is fit to show.
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- use_module('../../grammar/english').
+:- use_module('../../grammar/english', [sentence//1]).
 :- use_module('../../grammar/planning').
+:- use_module('../../grammar/spelling').
 :- use_module('../../grammar/tokens').
 :- use_module(lpad).
 :- use_module(ontology, [body_literal/3, class_rule/1]).
 :- use_module(scopes, [defined_names/2]).
 :- use_module(validation).
 % These are loaded on first use, as saying a rule needs none of them.
-:- autoload('../../grammar/diagnosis', [diagnose/3]).
-:- autoload('../../grammar/resolution', [plan_statement/2]).
+:- autoload('../../grammar/reading', [read_sentence/3, sentence_pieces/2]).
 :- autoload(equivalence, [equivalent_programs/2]).
-:- autoload(messages, [problem_report/5, problem_text/2]).
+:- autoload(messages, [problem_text/2]).
+:- autoload(refusals, [refusal_report/6]).
 
 :- multifile prolog:message//1.
 
 prolog:message(unhandled_exception(hybrid_error(Text))) --> ['~w'-[Text]].
 prolog:message(hybrid_error(Text)) --> ['~w'-[Text]].
 
-max_words(20_000).
-max_brackets(8).
-
 %!  program_text(+Program, +Style, -Text:string) is det.
 %
-%   Text says Program, a sentence a line. Style is `paper`, `explicit` or `brief`.
+%   Text says Program, a sentence a line. Style is `plain`, `paper`, `explicit` or `brief`,
+%   or plain(Words) with the known words of grammar/known.pl.
 
 program_text(Program, Style, Text) :-
     program_sentences(Program, [], Style, Sentences),
@@ -57,24 +57,34 @@ joined(Lines, Text) :-
 %   Sentences holds sentence(Text, Plan) for each statement. The tokens in Plan have
 %   their offsets in the whole text. Background's concept rules are heeded, not said.
 
-program_sentences(Program, Background, Style, Sentences) :-
-    (   memberchk(Style, [paper, explicit, brief])
-    ->  true
-    ;   complain(unknown_style(Style))
-    ),
+program_sentences(Program, Background, Given, Sentences) :-
+    style_voice(Given, Style, Voice),
     append(Background, Program, All),
     defined_names(All, Defined),
     include(class_rule, Program, Deciding),
-    (   Deciding \== [],
-        forall(member(rule(_, Body), Deciding), body_literal(Body, _, relation(_, _, chain(_, _))))
-    ->  Medium = video
-    ;   Medium = image
-    ),
-    foldl(say(Style, program(Defined, Medium)), Program, Sentences, 0, _).
+    partition(has_chain, Deciding, Moving, Still),
+    ( Moving \== [], ( Style == plain ; Still == [] ) -> Medium = video ; Medium = image ),
+    foldl(say(Style, Voice, program(Defined, Medium)), Program, Sentences, 0, _).
 
-say(Style, Context, Statement, sentence(Text, Plan), Start, Next) :-
+has_chain(rule(_, Body)) :-
+    body_literal(Body, _, relation(_, _, chain(_, _))),
+    !.
+
+%!  style_voice(+Given, -Style, -Voice) is det.
+%
+%   The style Given plans a sentence as Style, and spells it in Voice (see spelling.pl).
+
+style_voice(Given, Style, Voice) :-
+    (   ( Given = plain(Words) ; Given == plain, Words = [] )
+    ->  Style-Voice = plain-plain(Words)
+    ;   memberchk(Given, [paper, explicit, brief])
+    ->  Style-Voice = Given-exact
+    ;   complain(unknown_style(Given))
+    ).
+
+say(Style, Voice, Context, Statement, sentence(Text, Plan), Start, Next) :-
     once(( statement_plan(Statement, Style, Context, Plan), sentence(Plan, Tokens, []) )),
-    tokens_text(Tokens, Start, End, Lower),
+    tokens_text(Tokens, Voice, Start, End, Lower),
     sub_string(Lower, 0, 1, _, Initial),
     sub_string(Lower, 1, _, 0, Rest),
     string_upper(Initial, Capital),
@@ -86,55 +96,46 @@ say(Style, Context, Statement, sentence(Text, Plan), Start, Next) :-
 %   Program is what the sentences of Text say.
 
 text_program(Text, Program) :-
-    catch(( text_tokens(Text, Tokens), read_sentences(Tokens, Program, _) ),
+    catch(( text_tokens(Text, Tokens), read_sentences(Tokens, [], Program, _) ),
           problem(Span, Problem),
-          ( problem_report(text, Text, Span, Problem, Report),
+          ( refusal_report(text, Text, [], Span, Problem, Report),
             get_dict(text, Report, Message),
             throw(hybrid_error(Message))
           )).
 
-%!  read_sentences(+Tokens, -Program, -Spans) is det.
+%!  read_sentences(+Tokens, +Words, -Program, -Reads) is det.
 %
-%   As text_program/2. Each of Tokens gets its role, and Spans has each sentence's From-To.
+%   As text_program/2, with the known Words. Reads holds read(Statements, Tokens) for each
+%   sentence, whose tokens have their roles.
 %
-%   @throws problem(From-To, Problem)
+%   @throws problem(From-To, in(SentenceTokens, Problem)) or problem(From-To, Problem)
 
-read_sentences(Tokens, Program, Spans) :-
+read_sentences(Tokens, Words, Program, Reads) :-
     tokens_sentences(Tokens, Sentences),
-    maplist(read_sentence, Sentences, Statements, Spans),
+    foldl(read_passage(Words), Sentences, Reads, []),
+    foldl(read_statements, Reads, Statements, []),
     catch(checked(Statements, Program), problem(statement(Index), Problem),
-          ( nth0(Index, Spans, Span), throw(problem(Span, Problem)) )).
-
-read_sentence(Typed, Statement, From-To) :-
-    Typed = [t(_, _, From-_)|_],
-    last(Typed, t(Last, _, _-To)),
-    ( Last == w('.') -> Tokens = Typed ; append(Typed, [t(w('.'), _, To-To)], Tokens) ),
-    check_size(Tokens, 0, 0),
-    (   sentence(Plan, Tokens, [])
-    ->  true
-    ;   diagnose(Tokens, Span, Problem),
-        throw(problem(Span, Problem))
-    ),
-    plan_statement(Plan, Said),
-    catch(normal_statement(Said, Statement), problem(none, Fault),
-          (   Fault = probability(P),
-              memberchk(t(_, probability(P), Place), Tokens)
-          ->  throw(problem(Place, Fault))
-          ;   throw(problem(From-To, Fault))
+          ( findall(From-To,
+                    ( member(read(Own, [t(_, _, From-_, _)|Rest]), Reads),
+                      member(_, Own),
+                      last(Rest, t(_, _, _-To, _))
+                    ),
+                    Spans),
+            nth0(Index, Spans, Span),
+            throw(problem(Span, Problem))
           )).
 
-check_size([], _, _).
-check_size([t(Form, _, Span)|Tokens], Count, Depth0) :-
-    max_words(Words),
-    max_brackets(Brackets),
-    ( memberchk(Form-Step, [w('(')-1, w(')')-(-1)]) -> Depth is Depth0 + Step ; Depth = Depth0 ),
-    (   Count >= Words
-    ->  throw(problem(Span, too_long(Words, words)))
-    ;   Depth > Brackets
-    ->  throw(problem(Span, too_deep(Brackets)))
-    ;   Next is Count + 1,
-        check_size(Tokens, Next, Depth)
-    ).
+read_statements(read(Own, _), Statements, Rest) :-
+    append(Own, Rest, Statements).
+
+read_passage(Words, Tokens, Reads, Rest) :-
+    catch(( read_sentence(Tokens, Words, Read), Reads = [Read|Rest] ),
+          problem(Span, Problem),
+          (   Problem == unreadable,
+              sentence_pieces(Tokens, Pieces)
+          ->  foldl(read_passage(Words), Pieces, Reads, Rest)
+          ;   throw(problem(Span, in(Tokens, Problem)))
+          )).
 
 %   Otherwise goes last, so that a rule's position is the same with it and without.
 checked(Statements, Program) :-

@@ -8,7 +8,10 @@ Clauses are data here: none is ever called or asserted.
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
+:- use_module(library(occurs), [sub_var/2]).
 :- use_module(ontology, [body_literal/3]).
+:- use_module(scopes, [nesting/3, is_nested/1]).
+:- use_module('../../grammar/qualities', [ignorable_quality/1]).
 
 %!  clause_statements(+Clause, -Statements) is det.
 %
@@ -23,9 +26,8 @@ clause_statements(Clause0, Statements) :-
     ->  refuse(bad_head, Clause)
     ;   Clause = (:- Directive)
     ->  ( ground(Directive), framing(Directive) -> Statements = [] ; refuse(directive, Directive) )
-    ;   Clause = otherwise(Given),
-        name_atom(Given, Class)
-    ->  Statements = [otherwise(Class)]
+    ;   fact(Clause, Statement)
+    ->  Statements = [Statement]
     ;   ( Clause = (Disjunction :- Goal) -> true ; Disjunction = Clause, Goal = true ),
         phrase(heads(Disjunction), Heads),
         ( Heads == [] -> refuse(bad_head, Disjunction) ; true ),
@@ -34,6 +36,26 @@ clause_statements(Clause0, Statements) :-
         compare_values(Literals, [], Body),
         Statements = [rule(Heads, Body)]
     ).
+
+fact(otherwise(Given), otherwise(Class)) :-
+    name_atom(Given, Class).
+fact(only(Given), only(Class)) :-
+    name_atom(Given, Class).
+fact(ignore(Thing), Statement) :-
+    fact(ignore(Thing, all), Statement).
+fact(ignore(Thing, Given), ignore(What, Classes)) :-
+    (   ground(Thing),
+        ignorable(Thing, What),
+        ( Given == all -> Classes = all ; is_list(Given), maplist(name_atom, Given, Classes) ),
+        Classes \== []
+    ->  true
+    ;   refuse(bad_ignore, ignore(Thing, Given))
+    ).
+
+ignorable(What, What) :- memberchk(What, [background, colour, position]).
+ignorable(color, colour).
+ignorable(type(Given), type(Name)) :- name_atom(Given, Name).
+ignorable(quality(Name), quality(Name)) :- ignorable_quality(Name).
 
 framing(use_module(library(_))).
 framing(Directive) :-
@@ -89,7 +111,26 @@ body(Goal) -->
 %   value(X, Attribute, Variable), equal/2 and unequal/2 are left for compare_values/3.
 goal(true) --> [].
 goal((First, Second)) --> body(First), body(Second).
-goal((_ ; _)) --> { throw(problem(none, body_disjunction)) }.
+goal((First ; Second)) -->
+    { phrase(branches((First ; Second)), Bodies) }, [or(Bodies)].
+goal(or(Goals)) -->
+    { is_list(Goals), Goals = [_, _|_], foldl(branches, Goals, Bodies, []) }, [or(Bodies)].
+goal([]) --> [].
+goal([First|Rest]) --> body(First), body(Rest).
+goal(quality(X, Value, Attribute)) -->
+    { var(X), name_atom(Value, Word), name_atom(Attribute, Name) }, [quality(X, Word, Name)].
+goal(measure(X, Given, Op, N)) -->
+    { var(X), nonvar(Given), threshold(Op, N, Normal),
+      ( Given = share(Of) -> name_atom(Of, Type), Name = share(Type) ; name_atom(Given, Name) )
+    },
+    [measure(X, Name, Normal, N)].
+goal(measure(X, Y, Measure, Op, N)) -->
+    { var(X), var(Y), Measure == distance, threshold(Op, N, Normal) },
+    [measure(X, Y, distance, Normal, N)].
+goal(in_line(V, Goal, N)) -->
+    { var(V), integer(N), phrase(body(Goal), Inner) }, [in_line(V, Inner, N)].
+goal(more(V, Goal, W, Other)) -->
+    { var(V), var(W), phrase(body(Goal), Many), phrase(body(Other), Few) }, [more(V, Many, W, Few)].
 goal(not(Goal)) --> goal(\+ Goal).
 goal(\+ Goal) -->
     { phrase(body(Goal), Inner) },
@@ -122,6 +163,18 @@ goal(Goal) -->
         },
         [Literal]
     ).
+
+branches(Goal) -->
+    (   { nonvar(Goal), Goal = (First ; Second) }
+    ->  branches(First), branches(Second)
+    ;   { phrase(body(Goal), Body) }, [Body]
+    ).
+
+threshold(Op, N, Normal) :-
+    atom(Op),
+    memberchk(Op-Normal, [(<)-(<), (=<)-(=<), (<=)-(=<), (>)-(>), (>=)-(>=)]),
+    number(N),
+    abs(N) < 1.0e15.
 
 identity(\=, unequal).
 identity(\==, unequal).
@@ -196,14 +249,10 @@ anchored(Value, Anchors, X, Attribute) :-
     !.
 
 compared(Anchors, Siblings, Literal) -->
-    (   { Literal = (\+ Inner) }
-    ->  { compare_values(Inner, Anchors, Body) }, [\+ Body]
-    ;   { Literal = count(V, Inner, Op, N) }
-    ->  { body_literal(Inner, _, value(_, _, Value)), Value == V
-        ->  throw(problem(none, value_as_object))
-        ;   compare_values(Inner, Anchors, Body)
-        },
-        [count(V, Body, Op, N)]
+    (   { nesting(Literal, Form, Inners) }
+    ->  { maplist(inner_values(Anchors), Inners, Bodies), once(nesting(Nested, Form, Bodies)) },
+        shared_objects(Literal, Anchors, Siblings),
+        [Nested]
     ;   { Literal = value(Y, Attribute, Value) }
     ->  { anchored(Value, Anchors, X, Own), one_attribute(Own, Attribute) },
         (   { X \== Y }
@@ -216,6 +265,41 @@ compared(Anchors, Siblings, Literal) -->
     ->  ( comparison(Kind, Left, Right, Anchors) -> [] ; { refuse_comparison(Kind, Left, Right) } )
     ;   [Literal]
     ).
+
+inner_values(Anchors, Counted-Inner, Counted-Body) :-
+    (   Counted = [V],
+        body_literal(Inner, _, value(_, _, Value)),
+        Value == V
+    ->  throw(problem(none, value_as_object))
+    ;   compare_values(Inner, Anchors, Body)
+    ).
+
+%   As in Prolog, alternatives bind their variables for the literals beside them.
+shared_objects(Literal, Anchors, Siblings) -->
+    (   { Literal = or(_) }
+    ->  { exclude(==(Literal), Siblings, Others),
+          phrase(bindings(Literal), Plain),
+          term_variables(Plain, Variables),
+          include(shared_object(Others, Anchors), Variables, Shared)
+        },
+        foldl(object, Shared)
+    ;   []
+    ).
+
+bindings(Literal) -->
+    (   { Literal = or(Bodies) }
+    ->  { append(Bodies, Literals) }, foldl(bindings, Literals)
+    ;   { is_nested(Literal) }
+    ->  []
+    ;   [Literal]
+    ).
+
+shared_object(Others, Anchors, X) :-
+    sub_var(X, Others),
+    \+ anchored(X, Anchors, _, _),
+    \+ ( member(Other, Others), \+ is_nested(Other), sub_var(X, Other) ).
+
+object(X) --> [object(X)].
 
 %   Otherwise the literal must still say that its object has the attribute at all.
 compared_beside(Value, Y, Siblings) :-
@@ -263,9 +347,11 @@ refuse(Kind, Term0) :-
 %
 %   Text is one clause, which any Prolog reads whatever its operators.
 
-statement_lpad(otherwise(Class), Text) :-
-    name_text(Class, Name),
-    format(string(Text), "otherwise(~w).", [Name]).
+statement_lpad(Statement, Text) :-
+    Statement \= rule(_, _),
+    !,
+    term_text(Statement, Fact),
+    string_concat(Fact, ".", Text).
 statement_lpad(rule(Heads0, Body0), Text) :-
     copy_term(Heads0-Body0, Heads-Body),
     term_variables(Heads-Body, Variables),
@@ -312,6 +398,8 @@ wrapped(Text, Piece, Width0, Width) :-
 term_text(Term, Text) :-
     (   atom(Term)
     ->  name_text(Term, Text)
+    ;   number(Term)
+    ->  Text = Term
     ;   Term = variable(Text)
     ->  true
     ;   once(layout(Term, Format, Parts)),
@@ -325,6 +413,18 @@ layout(\+ Body, "\\+ ~w", [Text]) :-
     goal_text(Body, Text).
 layout(count(variable(V), Body, Op, N), "count(~w, ~w) ~w ~d", [V, Text, Op, N]) :-
     goal_text(Body, Text).
+layout(in_line(variable(V), Body, N), "in_line(~w, ~w, ~d)", [V, Text, N]) :-
+    goal_text(Body, Text).
+layout(more(variable(V), Many, variable(W), Few), "more(~w, ~w, ~w, ~w)", [V, One, W, Other]) :-
+    goal_text(Many, One),
+    goal_text(Few, Other).
+layout(or(Bodies), "(~w)", [Text]) :-
+    maplist(terms_text, Bodies, Texts),
+    atomic_list_concat(Texts, ' ; ', Text).
+layout(Measure, "measure(~w, ~w, ~w)", [Text, Op, N]) :-
+    Measure =.. [measure|Arguments],
+    append(First, [Op, N], Arguments),
+    terms_text(First, Text).
 layout(variable(X) \= variable(Y), "~w \\= ~w", [X, Y]).
 layout(variable(X) < variable(Y), "~w < ~w", [X, Y]).
 layout([State|States], "[~w]", [Text]) :-
@@ -338,7 +438,7 @@ goal_text([Literal|Literals], Text) :-
     terms_text([Literal|Literals], Inner),
     (   Literals == [],
         functor(Literal, Functor, _),
-        memberchk(Functor, [object, type, property, relation])
+        memberchk(Functor, [object, type, property, relation, quality, measure, or])
     ->  Text = Inner
     ;   format(string(Text), "(~w)", [Inner])
     ).

@@ -16,7 +16,9 @@ has the inferences that one rule may take in one scene before it is refused.
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
+:- use_module(measures).
 :- use_module(ontology).
+:- use_module(scopes, [nesting/3, is_nested/1]).
 
 :- create_prolog_flag(hybrid_search_limit, 100_000_000, [keep(true)]).
 
@@ -92,23 +94,28 @@ too_long([Head:_|_], scene(Id, _, Parts, _), Limit) :-
 
 object_literal(X, object(X)).
 
-%   The scene contains every part, and is none of them.
+%   The scene contains every part, and is none of them. A test of the scene is whole(Test).
 without_scene(Whole, Body0, Body) :-
     convlist(about_parts(Whole), Body0, Body).
 
 about_parts(Whole, Literal0, Literal) :-
-    (   Literal0 = (\+ Inner0)
-    ->  without_scene(Whole, Inner0, Inner),
-        Literal = (\+ Inner)
-    ;   Literal0 = count(X, Inner0, Op, N)
-    ->  without_scene(Whole, Inner0, Inner),
-        Literal = count(X, Inner, Op, N)
+    (   nesting(Literal0, Form, Inners0)
+    ->  maplist(inner_parts(Whole), Inners0, Inners),
+        once(nesting(Literal, Form, Inners))
+    ;   Literal0 = quality(_, Value, Attribute)
+    ->  Literal = whole(quality(Value, Attribute))
+    ;   Literal0 = measure(X, Measure, Op, N),
+        X == Whole
+    ->  Literal = whole(measure(Measure, Op, N))
     ;   term_variables(Literal0, Variables),
         among([Whole], Variables)
     ->  exclude(==(Whole), Variables, [Part]),
         Literal = object(Part)
     ;   Literal = Literal0
     ).
+
+inner_parts(Whole, Counted-Body0, Counted-Body) :-
+    without_scene(Whole, Body0, Body).
 
 among(Some, Variables) :-
     member(X, Some),
@@ -121,7 +128,7 @@ in(Variables, X) :-
 
 %   body_goal(+Body, +Outer, +Wanted, +Indexed, -Goal): Outer are bound already.
 body_goal(Body, Outer, Wanted, Indexed, (Prepare, Search)) :-
-    exclude(nested, Body, Plain),
+    exclude(is_nested, Body, Plain),
     term_variables(Outer-Plain, Scope),
     foldl(part_variables, Plain, Mentioned, []),
     term_variables(Mentioned, Parts0),
@@ -134,10 +141,9 @@ body_goal(Body, Outer, Wanted, Indexed, (Prepare, Search)) :-
     append(Tests, Choices, Steps),
     search(Steps, Outer, Wanted, Search).
 
-nested(\+ _).
-nested(count(_, _, _, _)).
-
 part_variables(relation(X, Y, _)) --> !, [X, Y].
+part_variables(measure(X, Y, _, _, _)) --> !, [X, Y].
+part_variables(whole(_)) --> !.
 part_variables(_ < _) --> !.
 part_variables(X \= Y) --> !, [X, Y].
 part_variables(Literal) --> { arg(1, Literal, X) }, [X].
@@ -203,13 +209,37 @@ test_step(Scope, Indexed, Literal, step(Needs, Binds, Goal), Prepare) :-
 
 test_goal(X \= Y, _, _, X \== Y).
 test_goal(Earlier < Later, _, _, Earlier < Later).
-test_goal(\+ Body, Outer, Indexed, \+ Goal) :-
-    body_goal(Body, Outer, [], Indexed, Goal).
+test_goal(\+ Body, Outer, Indexed, Goal) :-
+    denial(Outer, Indexed, Body, Goal).
 test_goal(count(X, Body, Op, N), Outer, Indexed, (counted(X, Goal, Count), Compare)) :-
     body_goal([object(X)|Body], Outer, [X], Indexed, Goal),
     Compare =.. [Op, Count, N].
+test_goal(more(X, Many, Y, Few), Outer, Indexed,
+          (counted(X, Goal, More), counted(Y, Other, Fewer), More > Fewer)) :-
+    body_goal([object(X)|Many], Outer, [X], Indexed, Goal),
+    body_goal([object(Y)|Few], Outer, [Y], Indexed, Other).
+test_goal(in_line(X, Body, N), Outer, Indexed,
+          (findall(X, Goal, All), sort(All, Parts), most_in_line(Parts, Count), Count >= N)) :-
+    body_goal([object(X)|Body], Outer, [X], Indexed, Goal).
+test_goal(or(Bodies), Outer, Indexed, \+ Neither) :-
+    maplist(denial(Outer, Indexed), Bodies, Goals),
+    conjunction(Goals, Neither).
+test_goal(whole(quality(Value, Attribute)), _, indexed(Scene, _),
+          once(scene_quality(Scene, Attribute, Value))).
+test_goal(whole(measure(Measure, Op, N)), _, indexed(Scene, _),
+          (scene_measure(Scene, Measure, Number), Compare)) :-
+    Compare =.. [Op, Number, N].
+test_goal(measure(X, Measure, Op, N), _, indexed(Scene, _),
+          (part_measure(Scene, X, Measure, Number), Compare)) :-
+    Compare =.. [Op, Number, N].
+test_goal(measure(X, Y, Measure, Op, N), _, indexed(Scene, _),
+          (pair_measure(Scene, X, Y, Measure, Number), Compare)) :-
+    Compare =.. [Op, Number, N].
 test_goal(Literal, _, indexed(Scene, _), has(Keys, Scene, X)) :-
     described(Literal, X, Keys).
+
+denial(Outer, Indexed, Body, \+ Goal) :-
+    body_goal(Body, Outer, [], Indexed, Goal).
 
 :- meta_predicate counted(?, 0, -).
 

@@ -9,10 +9,10 @@ is a text, and advice on what to do next.
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- use_module('../../grammar/diagnosis', [one_slip/2]).
-:- use_module('../../grammar/english', [definite//1]).
+:- use_module('../../grammar/slips').
+:- use_module('../../grammar/phrases', [definite//2]).
 :- use_module('../../grammar/referring', [description/6]).
-:- use_module('../../grammar/tokens', [tokens_text/4]).
+:- use_module('../../grammar/spelling', [tokens_text/5]).
 
 %!  problem_text(+Problem, -Text:string) is det.
 %
@@ -161,6 +161,15 @@ words(probability_sum(Sum), _, "The probabilities of these alternatives add up t
 words(negative_count, _, "No count is below zero.", "").
 words(empty_negation, _, "This negation denies what is always so, and the rule could never hold.",
       "A scene contains every one of its parts.").
+words(empty_alternative, _, "One of these alternatives is always so.", "").
+words(short_line, _, "Any two objects are in a line.", "A line takes at least three.").
+words(share_range(N), _, "A share of ~w is not between 0 and 1, that is 100%."-[N], "").
+words(quality_of_part, _, "Only a rule for a class can speak of the whole image's qualities, \c
+                           and no part has them.", "").
+words(mixed_or, _, "This mixes \"and\" with \"or\".", "Use \"either\" or brackets.").
+words(readings(_), _, "This can be read in more than one way.", "Use \"either\" or brackets.").
+words(two_colours, Phrase, "Only a colour can stand before the noun in \"~w\"."-[Phrase], "").
+words(no_quality(Word, _), Phrase, "\"~w\" is the whole image, which cannot be \"~w\"."-[Phrase, Word], "").
 words(self_inequality, _, "An object cannot be distinct from itself.", "").
 words(mixed_heads, _, "These alternatives are not all about the scene, nor all about its parts.",
       "Write a rule for each.").
@@ -184,9 +193,11 @@ words(bad_head(Term), _, "~w cannot be the head of a rule."-[Term],
       "A head is type(A, Name), veto(A, Name) or relation(A, B, Name), \c
        with variables for objects.").
 words(bad_literal(Term), _, "~w is not a condition that a rule can have."-[Term],
-      "Use object/1, type/2, property/3 and relation/3 with variables for objects, \\=, \\+, \c
-       and count(X, Goal) >= N.").
-words(body_disjunction, _, "A body cannot have alternatives (;).", "Write a rule for each.").
+      "Use object/1, type/2, property/3, relation/3, quality/3, measure/4 and measure/5 with \c
+       variables for objects, \\=, \\+, (;), count(X, Goal) >= N, in_line/3 and more/4.").
+words(bad_ignore(Term), _, "~w does not say what to ignore."-[Term],
+      "Write ignore(What, all) or ignore(What, [Class, ...]). What is background, colour, \c
+       position, type(Name) or quality(Name), as in quality(brightness).").
 words(directive(Term), _,
       "~w is a directive, and a rules file is data: nothing in it is run."-[Term],
       "Remove it.").
@@ -194,7 +205,7 @@ words(value_as_object, _, "One variable is used both for a value and for an obje
 words(mixed_attributes(One, Other), _, "A ~w is compared with a ~w."-[One, Other],
       "Only values of one attribute can be the same or different.").
 words(unknown_style(Style), _, "There is no style \"~w\"."-[Style],
-      "Choose paper, explicit or brief.").
+      "Choose plain, paper, explicit or brief.").
 
 advice(decimal_comma, "Write a probability with a point: 0.9.").
 advice(no_then, "The conclusion starts with \"then\".").
@@ -219,10 +230,7 @@ respelt(Phrase, Entities, Word, Earlier) :-
     member(Word, Words),
     member(entity(_, _, Features, _), Entities),
     ( member(type(Earlier), Features) ; member(property(_, Earlier), Features) ),
-    Word \== Earlier,
-    atom_chars(Word, [A, B, C, D|Letters]),
-    atom_chars(Earlier, Wanted),
-    one_slip([A, B, C, D|Letters], Wanted).
+    one_slip(Word, Earlier).
 
 %   Variant wordings and verbs of motion are offered only where nothing else can follow.
 offered(Next, Words) :-
@@ -238,6 +246,7 @@ item_text(word(Use, Word), Use, Text) :-
 item_text(name(Kind), usual, Text) :-
     kind_text(Kind, Text).
 item_text(label, usual, "<a letter>").
+item_text(figure(_), usual, "<a number>").
 item_text(cardinal, usual, "<a number>").
 item_text(probability, usual, "<a probability>").
 
@@ -251,6 +260,9 @@ kind_text(value(_), "<a value>").
 kind_text(preposition, "<a relation>").
 kind_text(relation, "<a relation>").
 kind_text(state, "<a state>").
+kind_text(class(_), "<a class>").
+kind_text(background, "<a colour>").
+kind_text(measure, "<a measure>").
 
 shown_word(Word, Shown) :-
     (   sub_string(Word, 0, 1, _, "<")
@@ -287,5 +299,5 @@ told_apart(Conjunction, All, Text, Distinct, Seen, [Text|Seen]) :-
 
 entity_text(Style, entity(_, Noun, Features, Labels), Text) :-
     description(Style, singular, Noun, Features, Labels, Description),
-    once(phrase(definite(np(_, the(Description))), Tokens)),
-    tokens_text(Tokens, 0, _, Text).
+    once(phrase(definite(_, np(_, the(Description))), Tokens)),
+    tokens_text(Tokens, exact, 0, _, Text).

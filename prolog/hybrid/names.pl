@@ -3,12 +3,14 @@
 
 /** <module> The names that a program uses
 
-A name is class(C), type(T), value(Attribute, V), attribute(A), relation(R) or state(S).
+A name is class(C), type(T), value(Attribute, V), attribute(A), relation(R), state(S),
+measure(M) or, of the whole scene, quality(Attribute, V).
 */
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(ontology, [class_rule/1]).
+:- use_module(scopes, [nesting/3]).
 
 %!  program_names(+Program, -Names) is det.
 %
@@ -31,7 +33,12 @@ changed(Changes, Old, New) -->
     { memberchk(Old-Other, Changes) -> New = Other ; New = Old }.
 
 statement(Visit, otherwise(Old), otherwise(New)) -->
-    call(Visit, class(Old), class(New)).
+    class(Visit, Old, New).
+statement(Visit, only(Old), only(New)) -->
+    class(Visit, Old, New).
+statement(Visit, ignore(What0, Classes0), ignore(What, Classes)) -->
+    ( { What0 = type(_) } -> call(Visit, What0, What) ; { What = What0 } ),
+    ( { Classes0 == all } -> { Classes = all } ; foldl(class(Visit), Classes0, Classes) ).
 statement(Visit, rule(Heads0, Body0), rule(Heads, Body)) -->
     foldl(literal(Visit), Body0, Body),
     (   { class_rule(rule(Heads0, Body0)) }
@@ -39,9 +46,12 @@ statement(Visit, rule(Heads0, Body0), rule(Heads, Body)) -->
     ;   foldl(concept_head(Visit), Heads0, Heads)
     ).
 
+class(Visit, Old, New) -->
+    call(Visit, class(Old), class(New)).
+
 class_head(Visit, Head0:P, Head:P) -->
     { Head0 =.. [Functor, X, Old] },
-    call(Visit, class(Old), class(New)),
+    class(Visit, Old, New),
     { Head =.. [Functor, X, New] }.
 
 concept_head(Visit, Head0:P, Head:P) -->
@@ -64,9 +74,20 @@ named(relation(X, Y, Old), Visit, relation(X, Y, New)) -->
         { New =.. [Comparison, Attribute] }
     ;   call(Visit, relation(Old), relation(New))
     ).
-named(\+ Body0, Visit, \+ Body) -->
-    foldl(literal(Visit), Body0, Body).
-named(count(V, Body0, Op, N), Visit, count(V, Body, Op, N)) -->
+named(quality(X, Value0, Attribute0), Visit, quality(X, Value, Attribute)) -->
+    call(Visit, quality(Attribute0, Value0), quality(Attribute, Value)).
+named(measure(X, Old, Op, N), Visit, measure(X, New, Op, N)) -->
+    (   { Old = share(Type0) }
+    ->  call(Visit, type(Type0), type(Type)),
+        { New = share(Type) }
+    ;   call(Visit, measure(Old), measure(New))
+    ).
+named(Literal0, Visit, Literal) -->
+    { nesting(Literal0, Form, Inners0) },
+    foldl(inner(Visit), Inners0, Inners),
+    { nesting(Literal, Form, Inners) }.
+
+inner(Visit, Counted-Body0, Counted-Body) -->
     foldl(literal(Visit), Body0, Body).
 
 state(Visit, Old, New) -->

@@ -2,12 +2,15 @@
           [ rule_core/2,
             rule_items/2,
             core_rule/2,
+            nesting/3,
+            is_nested/1,
             nested_scope/2,
             literal_variables/2,
             free_variables/2,
             core_literal/2,
             renamed/3,
             defined_names/2,
+            opposite_count/4,
             implied_distinct/4
           ]).
 :- encoding(utf8).
@@ -16,15 +19,17 @@
 
 The core of a rule is the ground term core(Scene, Heads, scope(Locals, Literals)).
 An object is v(N) and a time t(N), N being the variable's position in the rule.
-Scene is `none` in a concept rule. A negation is not(Scope) and a count is
-count(V, Scope, Op, N). What only introduces a variable, object/1 and the scene's
-`contain`, is left out: Locals lists the variables that a scope introduces.
+Scene is `none` in a concept rule. A negation is not(Scope), and every other literal
+of nesting/3 has a scope for each of its bodies. What only introduces a variable,
+object/1 and the scene's `contain`, is left out: Locals lists the variables that a
+scope introduces.
 */
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
+:- use_module(library(pairs), [pairs_values/2]).
 :- use_module(ontology, [scene_variable/2, concept_rule/1]).
-:- use_module('../../grammar/lexicon', [state_words/3]).
+:- use_module('../../grammar/lexicon', [place_words/3, relation_words/3, state_words/3]).
 
 %!  rule_core(+Rule, -Core) is det.
 
@@ -65,8 +70,9 @@ mark_times([]).
 mark_times([Literal|Literals]) :-
     (   Literal = relation(_, _, chain(_, Time))
     ->  Time = t(_)
-    ;   ( Literal = (\+ Inner) ; Literal = count(_, Inner, _, _) )
-    ->  mark_times(Inner)
+    ;   nesting(Literal, _, Inners)
+    ->  pairs_values(Inners, Bodies),
+        maplist(mark_times, Bodies)
     ;   true
     ),
     mark_times(Literals).
@@ -86,51 +92,92 @@ body_scope(Body, Also, Scene, Outer, scope(Locals, Literals)) :-
     list_to_set(Repeated, Literals).
 
 scoped_literal(Scene, Visible, Literal, Scoped) :-
-    (   Literal = (\+ Body)
-    ->  body_scope(Body, [], Scene, Visible, Scope),
-        Scoped = not(Scope)
-    ;   Literal = count(V, Body, Op, N)
-    ->  body_scope(Body, [], Scene, [V|Visible], Scope),
-        Scoped = count(V, Scope, Op, N)
+    (   nesting(Literal, Form, Bodies)
+    ->  maplist(inner_scope(Scene, Visible), Bodies, Scopes),
+        ( Form == (\+) -> Scopes = [_-Scope], Scoped = not(Scope) ; rebuilt(Form, Scopes, Scoped) )
     ;   Literal \= object(_),
-        literal_variables(Literal, Variables),
-        \+ memberchk(Scene, Variables),
+        (   ( Literal = quality(_, _, _) ; Literal = measure(_, _, _, _) )
+        ->  true
+        ;   literal_variables(Literal, Variables),
+            \+ memberchk(Scene, Variables)
+        ),
         Scoped = Literal
     ).
 
+inner_scope(Scene, Outer, Counted-Body, Counted-Scope) :-
+    append(Counted, Outer, Visible),
+    body_scope(Body, [], Scene, Visible, Scope).
+
+%!  nesting(?Literal, ?Form, ?Inners) is semidet.
+%
+%   Literal, of a rule or of a core, holds bodies of its own. Each of Inners is
+%   Counted-Body, Counted being [] or the variable that is counted there, and Form is
+%   the rest of Literal. Give Literal, or else Form and Inners.
+
+nesting(\+ Body, \+, [[]-Body]).
+nesting(not(Body), not, [[]-Body]).
+nesting(count(V, Body, Op, N), count(Op, N), [[V]-Body]).
+nesting(in_line(V, Body, N), in_line(N), [[V]-Body]).
+nesting(more(V, Many, W, Few), more, [[V]-Many, [W]-Few]).
+nesting(or(Bodies), or, Inners) :-
+    maplist(uncounted, Bodies, Inners).
+
+uncounted(Body, []-Body).
+
+rebuilt(Form, Inners, Literal) :-
+    once(nesting(Literal, Form, Inners)).
+
+%!  is_nested(+Literal) is semidet.
+
+is_nested(Literal) :-
+    nesting(Literal, _, _).
+
 %!  literal_variables(+Literal, -Variables) is det.
 %
-%   Variables are those of a plain literal or a head; a negation or count has none.
+%   Variables are those of a plain literal or a head; a nested literal has none.
 
 literal_variables(object(X), [X]).
 literal_variables(type(X, _), [X]).
 literal_variables(veto(X, _), [X]).
 literal_variables(property(X, _, _), [X]).
+literal_variables(quality(X, _, _), [X]).
+literal_variables(measure(X, _, _, _), [X]).
+literal_variables(measure(X, Y, _, _, _), [X, Y]).
 literal_variables(relation(X, Y, Name), [X, Y|Times]) :-
     ( Name = chain(_, Time) -> Times = [Time] ; Times = [] ).
 literal_variables(X \= Y, [X, Y]).
 literal_variables(X < Y, [X, Y]).
 literal_variables(\+ _, []).
 literal_variables(not(_), []).
+literal_variables(or(_), []).
 literal_variables(count(_, _, _, _), []).
+literal_variables(in_line(_, _, _), []).
+literal_variables(more(_, _, _, _), []).
 
-%!  nested_scope(+Literal, -Scope) is semidet.
+%!  nested_scope(+Literal, -Scope) is nondet.
 %
-%   Scope is inside a negation or count, the counted variable first among its locals.
+%   Scope is inside the core literal Literal, a counted variable first among its locals.
 
-nested_scope(not(Scope), Scope).
-nested_scope(count(V, scope(Locals, Literals), _, _), scope([V|Locals], Literals)).
+nested_scope(Literal, scope(All, Literals)) :-
+    nesting(Literal, _, Inners),
+    member(Counted-scope(Locals, Literals), Inners),
+    append(Counted, Locals, All).
 
 %!  free_variables(+Literal, -Variables) is det.
 %
 %   Variables are those that a core literal takes from the scopes around it.
 
 free_variables(Literal, Variables) :-
-    (   nested_scope(Literal, scope(Locals, Literals))
-    ->  maplist(free_variables, Literals, Lists),
-        append(Lists, All),
-        list_to_set(All, Inner),
-        subtract(Inner, Locals, Variables)
+    (   is_nested(Literal)
+    ->  findall(X,
+                ( nested_scope(Literal, scope(Locals, Literals)),
+                  member(Inner, Literals),
+                  free_variables(Inner, Free),
+                  member(X, Free),
+                  \+ memberchk(X, Locals)
+                ),
+                All),
+        list_to_set(All, Variables)
     ;   literal_variables(Literal, Variables)
     ).
 
@@ -183,15 +230,16 @@ describes(X, type(X, _)).
 describes(X, property(X, _, _)).
 
 body_item(Scene, Names, Literal, Item) :-
-    (   nested_scope(Literal, Scope)
-    ->  scope_body(Scope, Scene, Names, Inner, Body),
-        (   Literal = count(V, _, Op, N)
-        ->  memberchk(V-Counted, Inner),
-            Item = count(Counted, Body, Op, N)
-        ;   Item = (\+ Body)
-        )
+    (   nesting(Literal, Form, Scopes)
+    ->  maplist(inner_body(Scene, Names), Scopes, Bodies),
+        ( Form == not -> Bodies = [_-Body], Item = (\+ Body) ; rebuilt(Form, Bodies, Item) )
     ;   renamed(Names, Literal, Item)
     ).
+
+inner_body(Scene, Outer, Counted-scope(Locals, Literals), Renamed-Body) :-
+    append(Counted, Locals, All),
+    scope_body(scope(All, Literals), Scene, Outer, Names, Body),
+    renamed(Names, Counted, Renamed).
 
 %!  renamed(+Names, +Term0, -Term) is det.
 %
@@ -224,10 +272,19 @@ defined_names(Program, Defined) :-
             Names),
     sort(Names, Defined).
 
+%!  opposite_count(+Op, +N, -Other, -M) is semidet.
+%
+%   A count that is not Op than N is Other than M.
+
+opposite_count(>=, N, =<, M) :- N > 0, M is N - 1.
+opposite_count(=<, N, >=, M) :- M is N + 1.
+opposite_count(=:=, 0, >=, 1).
+
 %!  implied_distinct(+X, +Y, +Literals, +Defined) is semidet.
 %
 %   Literals make X and Y two objects, without an inequality. A defined type does
-%   not, as one object can be both a triangle and a roof.
+%   not, as one object can be both a triangle and a roof. Nor does `contain`, or a
+%   relation of a file's own, which it can state between an object and itself.
 
 implied_distinct(X, Y, Literals, Defined) :-
     X \== Y,
@@ -249,6 +306,4 @@ irreflexive(different(_)).
 irreflexive(chain([State|_], _)) :-
     state_words(State, 2, _).
 irreflexive(Name) :-
-    memberchk(Name, [ left_of, right_of, top_of, bottom_of, on, under, contain, close_to,
-                      directly_left_of, directly_right_of, directly_top_of, directly_bottom_of,
-                      larger_than, smaller_than ]).
+    ( place_words(Name, usual, _) ; relation_words(Name, usual, _) ).

@@ -21,12 +21,16 @@ max_depth(8).
 %   @throws problem(none, Problem)
 
 normal_statement(otherwise(Class), otherwise(Class)).
+normal_statement(only(Class), only(Class)).
+normal_statement(ignore(What, Classes), ignore(What, Distinct)) :-
+    ( Classes == all -> Distinct = all ; list_to_set(Classes, Distinct) ).
 normal_statement(rule(Heads, Body), Normal) :-
     Rule = rule(Heads, Body),
     refuse(rule_problem(Rule)),
     rule_core(Rule, Core),
-    Core = core(_, _, Scope),
+    Core = core(Scene, _, Scope),
     refuse(scope_problem(Scope, [], 0)),
+    refuse(whole_problem(Scene, Scope)),
     core_rule(Core, Normal).
 
 refuse(Search) :-
@@ -57,7 +61,11 @@ rule_problem(rule(Heads, Body), time_as_object) :-
     (   counted(Body, X)
     ;   ( member(Literal:_, Heads) ; body_literal(Body, _, Literal) ),
         Literal \= (_ < _),
-        ( arg(1, Literal, X) ; Literal = relation(_, X, _) ; Literal = (_ \= X) )
+        (   arg(1, Literal, X)
+        ;   Literal = relation(_, X, _)
+        ;   Literal = (_ \= X)
+        ;   Literal = measure(_, X, _, _, _)
+        )
     ),
     X == Time.
 rule_problem(rule(Heads, Body), counted_outside) :-
@@ -68,10 +76,14 @@ rule_problem(rule(Heads, Body), counted_outside) :-
 
 counted(Body, V) :-
     member(Literal, Body),
-    (   Literal = count(V, _, _, _)
-    ;   ( Literal = count(_, Inner, _, _) ; Literal = (\+ Inner) ),
-        counted(Inner, V)
-    ).
+    nesting(Literal, _, Inners),
+    member(Counted-Inner, Inners),
+    ( Counted = [V] ; counted(Inner, V) ).
+
+whole_problem(Scene, Scope, quality_of_part) :-
+    core_literal(Scope, Literal),
+    ( Literal = quality(X, _, _) ; Literal = measure(X, share(_), _, _) ),
+    X \== Scene.
 
 scope_problem(_, _, Depth, too_deep(Limit)) :-
     max_depth(Limit),
@@ -94,7 +106,16 @@ literal_problem(X < Y, _, time_unbound) :-
 literal_problem(not(scope([], [])), _, empty_negation).
 literal_problem(count(_, _, _, N), _, negative_count) :-
     N < 0.
-literal_problem(count(V, _, _, _), Visible, counted_outside) :-
+literal_problem(or(Scopes), _, empty_alternative) :-
+    memberchk(scope([], []), Scopes).
+literal_problem(in_line(_, _, N), _, short_line) :-
+    N < 3.
+literal_problem(measure(_, Measure, _, N), _, share_range(N)) :-
+    ( Measure == share ; Measure = share(_) ),
+    \+ ( N >= 0, N =< 1 ).
+literal_problem(Literal, Visible, counted_outside) :-
+    nesting(Literal, _, Inners),
+    member([V]-_, Inners),
     memberchk(V, Visible).
 
 %!  check_program(+Program) is det.

@@ -9,6 +9,7 @@
 :- use_module('../inference').
 :- use_module('../matching').
 :- use_module('../ontology').
+:- use_module('../scopes', [nesting/3]).
 :- use_module(store).
 
 %!  decisions(+Handle, +Program, -Reply:dict) is det.
@@ -34,10 +35,19 @@ named_score(Class-Score, [Name, Score]) :-
 
 asks_for_absence(Program, Reply) :-
     (   member(rule(_, Body), Program),
-        member(Literal, Body),
-        ( Literal = (\+ _) ; Literal = count(_, _, Op, N), call(Op, 0, N) )
+        met_by_absence(Body)
     ->  Reply = true
     ;   Reply = false
+    ).
+
+met_by_absence(Body) :-
+    member(Literal, Body),
+    (   Literal = (\+ _)
+    ;   ( Literal = count(_, _, Op, N) ; Literal = measure(_, share(_), Op, N) ),
+        call(Op, 0, N)
+    ;   Literal = or(Bodies),
+        member(Inner, Bodies),
+        met_by_absence(Inner)
     ).
 
 %!  weighted(+Program, +Probability, +Otherwise:list, -Reply:string) is det.
@@ -76,15 +86,24 @@ grounding(Program, Position, Scene0, _{unmet:Unmet, parts:Parts, involved:Involv
     Rule = rule(_, Body),
     maplist(stands_for(Body, Met, Scene, Kept, Binding), Variables, Parts),
     findall(Index, (member(X, Kept), candidate(Met, Scene, X, Index)), Indexes),
-    append([Indexes|Parts], All),
+    findall(Index,
+            ( body_literal(Body, _, measure(_, share(Type), _, _)),
+              scene_part(Scene, Part),
+              part_value(Scene, Part, type, Type),
+              arg(1, Part, Index)
+            ),
+            Covering),
+    append([Indexes, Covering|Parts], All),
     sort(All, Involved).
 
-%   A variable under a count or a negation stands for all that it could be there.
+%   A variable of a nested literal, such as a count or a negation, stands for all that it
+%   could be there.
 stands_for(Body, rule(Heads, Met), Scene, Kept, Binding, X, Indexes) :-
     (   nth0(N, Kept, Y), Y == X, nth0(N, Binding, Index), integer(Index)
     ->  Indexes = [Index]
     ;   member(Literal, Body),
-        ( Literal = (\+ Inner) ; Literal = count(_, Inner, _, _) ),
+        nesting(Literal, _, Inners),
+        member(_-Inner, Inners),
         sub_var(X, Inner)
     ->  exclude(==(Literal), Met, Others),
         append(Inner, Others, Opened),

@@ -1,7 +1,7 @@
 :- module(hybrid_api_language,
           [ say/4, phrases/4, conditions/4, parse/4, read_lpad/2, write_lpad/2, outline/3,
-            join/3, same_meaning/3, locate/7, names/3, rename/3, derived_names/1, following/3,
-            state_text/2
+            statements/2, join/3, same_meaning/3, locate/7, names/3, rename/3, derived_names/1, following/3,
+            state_text/2, measured/3
           ]).
 :- encoding(utf8).
 
@@ -11,14 +11,20 @@
 :- use_module(library(lists)).
 :- use_module('../../../grammar/english', [sentence//1]).
 :- use_module('../../../grammar/lexicon').
+:- use_module('../../../grammar/nouns').
+:- use_module('../../../grammar/numbers', [cardinal_word/2]).
+:- use_module('../../../grammar/qualities').
+:- use_module('../../../grammar/spelling', [form_text/2]).
 :- use_module('../../../grammar/tokens').
 :- use_module('../language').
-:- use_module('../ontology', [program_term/2, concept_rule/1, class_rule/1]).
+:- use_module('../ontology', [program_term/2, concept_rule/1, class_rule/1, derived_measure/1]).
 :- use_module('../scopes', [defined_names/2]).
 :- use_module('../validation', [check_program/1]).
 :- autoload('../../../grammar/diagnosis', [next_tokens/2]).
+:- autoload('../../../grammar/known', [compounded/3]).
+:- autoload('../refusals', [refusal_report/6]).
 :- autoload('../conditions', [rule_conditions/4, plan_spans/2]).
-:- autoload('../messages', [problem_report/5, located_report/5, problem_text/2]).
+:- autoload('../messages', [located_report/5, problem_text/2]).
 :- autoload('../names', [program_names/2, renamed_program/3]).
 
 %!  say(+Program, +Background, +Style, -Sentences:list(string)) is det.
@@ -41,7 +47,7 @@ phrases(Program, Background, Style, Reply) :-
 %!  conditions(+Program, +Background, +Style, -Conditions) is det.
 
 conditions(Program, Background, Style, Reply) :-
-    program_sentences([], [], Style, _),
+    style_voice(Style, _, _),
     append(Background, Program, All),
     defined_names(All, Defined),
     findall(Rows,
@@ -60,76 +66,40 @@ conditions(Program, Background, Style, Reply) :-
 
 parse(Text, Source, Compounds, Reply) :-
     catch(( typed_tokens(Text, Compounds, Tokens),
-            read_sentences(Tokens, Program, _),
+            read_sentences(Tokens, Compounds, Program, Reads),
             program_term(Program, Term),
-            name_places(Tokens, Places),
+            maplist(arg(2), Reads, Lists),
+            append(Lists, Read),
+            name_places(Read, Places),
             Reply = _{term:Term, places:Places}
           ),
           problem(Span, Problem),
-          ( problem_report(Source, Text, Span, Problem, Report),
+          ( refusal_report(Source, Text, Compounds, Span, Problem, Report),
             suspects(Problem, Span, Text, Compounds, Suspects),
             Reply = _{error:Report, places:Suspects}
           )).
 
 typed_tokens(Text, Compounds, Tokens) :-
     text_tokens(Text, Words),
-    compounded(Words, Compounds, Tokens).
+    ( Compounds == [] -> Tokens = Words ; compounded(Words, Compounds, Tokens) ).
 
 name_places(Tokens, Places) :-
     findall([Shown, From, To],
-            ( member(t(_, name(_, Name), From-To), Tokens), atom(Name), atom_string(Name, Shown) ),
+            ( member(t(_, name(_, Name), From-To, _), Tokens), atom(Name), atom_string(Name, Shown) ),
             Places).
 
 %   Where a description fits nothing, the slip can as well be in the earlier phrase.
 suspects(Problem, From-_, Text, Compounds, Places) :-
-    (   Problem = no_antecedent(_),
+    (   Problem = in(_, no_antecedent(_)),
         typed_tokens(Text, Compounds, Tokens),
         tokens_sentences(Tokens, Sentences),
         member(Sentence, Sentences),
-        memberchk(t(_, _, From-_), Sentence),
-        append(Sentence, [t(w('.'), _, _)], Ended),
+        memberchk(t(_, _, From-_, _), Sentence),
+        append(Sentence, [t(w('.'), _, _, _)], Ended),
         sentence(_, Ended, _)
     ->  name_places(Sentence, Places)
     ;   Places = []
     ).
-
-compounded([], _, []).
-compounded([Token|Tokens], Compounds, [Merged|Rest]) :-
-    (   Token = t(w(Word), _, From-_),
-        member([[Word|Words], Name], Compounds),
-        spelling(colour, _, w(Word)),
-        ends_compound(Words, Tokens, To, After)
-    ->  Merged = t(q(Name), _, From-To)
-    ;   Merged = Token,
-        (   Token = t(w(Verb), _, _),
-            memberchk(Verb, [is, are]),
-            stated_relation(Tokens, Compounds, After)
-        ->  true
-        ;   After = Tokens
-        )
-    ),
-    compounded(After, Compounds, Rest).
-
-%   A file's "in front of" or "near" comes before the grammar's own, unless we write those words.
-stated_relation([Token|Tokens], Compounds, [Token|After]) :-
-    Token = t(w(Word), _, _),
-    memberchk(Word, [not, located]),
-    stated_relation(Tokens, Compounds, After).
-stated_relation(Tokens, Compounds, [t(q(Name), _, From-To)|After]) :-
-    Tokens = [t(w(First), _, From-_)|_],
-    member(relation([First|Words], Name), Compounds),
-    ends_compound([First|Words], Tokens, To, After),
-    After = [t(w(Next), _, _)|_],
-    memberchk(Next, [the, a, an, another, no, any, at, exactly, more, fewer]),
-    \+ ( ( place_words(_, usual, Own) ; relation_words(_, usual, Own) ; Own = [distinct, from] ),
-         append([First|Words], _, Own)
-       ),
-    \+ ( position_words(_, _, Position), ends_compound(Position, Tokens, _, _) ).
-
-ends_compound([Noun], [t(w(Last), _, _-To)|After], To, After) :-
-    ( Last == Noun -> true ; singular(Last, Noun) ).
-ends_compound([Word, Next|Words], [t(w(Word), _, _)|Tokens], To, After) :-
-    ends_compound([Next|Words], Tokens, To, After).
 
 %!  read_lpad(+Clauses, -Reply) is det.
 %
@@ -169,20 +139,39 @@ head_row(Head:Probability, [Kind, Shown, Float]) :-
     atom_string(Name, Shown),
     Float is float(Probability).
 
+%!  statements(+Program, -Reply) is det.
+%
+%   Reply has the classes that are `closed`, and what is `ignored`, as [Kind, Name, Classes].
+
+statements(Program, _{closed:Closed, ignored:Ignored}) :-
+    findall(Name, (member(only(Class), Program), atom_string(Class, Name)), Closed),
+    findall([Kind, Name, Names],
+            ( member(ignore(What, Classes), Program),
+              What =.. [Kind|Arguments],
+              ( Arguments = [Atom] -> atom_string(Atom, Name) ; Name = null ),
+              ( Classes == all -> Names = [] ; maplist(atom_string, Classes, Names) )
+            ),
+            Ignored).
+
 %!  join(+First, +Second, -Term) is det.
 %
 %   Term has the rules of both, and Second's Otherwise class if it has one.
 
 join(First, Second, Term) :-
     append(First, Second, Both),
-    partition(is_rule, Both, Rules, Defaults),
-    ( last(Defaults, Default) -> append(Rules, [Default], Program) ; Program = Rules ),
+    partition(is_default, Both, Defaults, Others),
+    partition(is_rule, Others, Rules, Repeated),
+    list_to_set(Repeated, Statements),
+    append(Rules, Statements, Kept),
+    ( last(Defaults, Default) -> append(Kept, [Default], Program) ; Program = Kept ),
     checked_term(Program, Term).
 
 checked_term(Program, Term) :-
     catch(check_program(Program), problem(_, Problem),
           ( problem_text(Problem, Text), throw(hybrid_error(Text)) )),
     program_term(Program, Term).
+
+is_default(otherwise(_)).
 
 is_rule(rule(_, _)).
 
@@ -210,9 +199,8 @@ names(Program, Background, _{used:Used, defined:Defined}) :-
     maplist(name_row, Own, Defined).
 
 name_row(Name, [Kind, Attribute, Word, Forms]) :-
-    (   Name = value(Of, Atom)
-    ->  Kind = value,
-        atom_string(Of, Attribute)
+    (   Name =.. [Kind, Of, Atom]
+    ->  atom_string(Of, Attribute)
     ;   Name =.. [Kind, Atom],
         Attribute = ""
     ),
@@ -232,11 +220,22 @@ rename(Program, Changes, Term) :-
 
 %!  derived_names(-Reply) is det.
 %
-%   Reply lists the `relations` and `positions` that boxes give.
+%   Reply lists the `relations`, `positions` and `measures` that boxes give.
 
-derived_names(_{relations:[contain|Relations], positions:Positions}) :-
+derived_names(_{relations:[contain|Relations], positions:Positions, measures:Measures}) :-
+    findall(Name, derived_measure(Name), Measures),
     findall(Name, (place_words(Name, usual, _) ; relation_words(Name, usual, _)), Relations),
     findall(Where, position_words(Where, usual, _), Positions).
+
+%!  measured(+Attribute, +Value, -Answer:boolean) is det.
+%
+%   Value is one of the words that are given to any image for Attribute.
+
+measured(Attribute, Value, Answer) :-
+    (   ( quality_word(Value, Attribute) ; Attribute == shade, background_attribute(Value, shade) )
+    ->  Answer = true
+    ;   Answer = false
+    ).
 
 %!  state_text(+State, -Text:string) is det.
 %
@@ -251,15 +250,15 @@ state_text(State, Text) :-
 %   Words may follow the text Prefix. Names lists the scenes' names, as in names.pl.
 
 following(Prefix, Names, Words) :-
-    catch(text_tokens(Prefix, Tokens), problem(_, _), Tokens = [t(q(''), _, _)]),
+    catch(text_tokens(Prefix, Tokens), problem(_, _), Tokens = [t(q(''), _, _, _)]),
     tokens_sentences(Tokens, Sentences),
     (   last(Sentences, Open),
-        \+ last(Open, t(w('.'), _, _))
+        \+ last(Open, t(w('.'), _, _, _))
     ->  true
     ;   Open = []
     ),
     next_tokens(Open, Possible),
-    (   last(Open, t(w(a), _, _)),
+    (   last(Open, t(w(a), _, _, _)),
         memberchk(name(noun(_)), Possible)
     ->  % The article, and not the letter that names an object.
         findall(Item, ( member(Item, Possible),
@@ -294,7 +293,8 @@ offer(name(Kind), _, Names, Text) :-
              get_dict(relations, Derived, Relations), memberchk(Name, Relations) ),
         spelling(Kind, Name, Form)
     ),
-    tokens_text([t(Form, usual, _)], 0, _, Text).
+    form_text(Form, Atom),
+    atom_string(Atom, Text).
 
 fills(noun(_), type(Name), Name).
 fills(colour, value(colour, Name), Name).

@@ -1,0 +1,341 @@
+:- module(hybrid_phrases,
+          [ vp//4, relation//3, place//1, complement//2, time//1, subject//2, referring//2, np//4,
+            definite//2, held//3, new//4, description//2, position//1, tail//4, whole//0,
+            bracketed//1
+          ]).
+:- encoding(utf8).
+
+/** <module> The grammar: verb phrases and noun phrases
+
+    Predicate    has(Feature) | kind(Type) | adjective(Word) | background(Word)
+                 | related(Name, NP) | distinct(NP) | measure(Name, Op, N) | covers(Op, N)
+                 | spans(Side, Op, N) | away(Op, N, NP) | any(Predicates) | all(Predicates)
+                 | chain(Timing, Steps), each step(State, NP or alone or it)
+    NP           np(ref(Referent, Tokens, TokensAfter), Kind) | more(NP, NP)
+    Kind         scene(Word) | the(Description) | label(Label)
+                 | new(Determiner, another or any, Description, OtherThan, Tail)
+    Determiner   a | bare | no | every | compared | count(Op, N) | line(N)
+    Description  d(Colours, object or part or type(T) or plural(T), Labels, Features)
+    Tail         none | placed(Name, NP) | that(VPs) | such(Clauses)
+    Feature      type(T) | property(Attribute, Value)
+
+A phrase is `open` when it ends in a relative clause. Nothing is coordinated with an open
+phrase, since it could belong either inside that clause or outside it. "A cup on a plate"
+is `placed`, and every other phrase is `closed`.
+*/
+
+:- use_module(library(lists), [member/2]).
+:- use_module(english, [clauses//1]).
+:- use_module(lexicon).
+:- use_module(nouns, [noun_kind/2]).
+:- use_module(numbers, [bound_words/4, cardinal_word/2]).
+:- use_module(qualities, [scene_word/2]).
+:- use_module(terminals).
+:- autoload('everyday/verbs',
+            [everyday_vp//4, everyday_relation//3, everyday_place//1, everyday_complement//2]).
+:- autoload('everyday/nouns',
+            [ everyday_new//4, everyday_determiner//3, everyday_description//2, everyday_tail//4,
+              everyday_position//1, everyday_scene//1
+            ]).
+
+% Verb phrases
+
+%!  vp(+Depth, +Number, -End, ?VP)// is nondet.
+%
+%   Depth is `inner` within a relative clause, and `outer` elsewhere.
+
+vp(Depth, Number, End, vp(Polarity, related(Name, NP))) -->
+    relation(Number, Polarity, Name),
+    (   np(Depth, _, End, NP), { takes(Name, NP) }
+    ;   { Name == contain, End = closed }, more(NP)
+    ).
+vp(_, Number, closed, vp(Polarity, Predicate)) -->
+    be(Number, Polarity), complement(Number, Predicate).
+vp(Depth, Number, End, vp(Polarity, distinct(NP))) -->
+    be(Number, Polarity),
+    ( ws([distinct, from]) ; ws(variant, [different, from]) ; ws(variant, [other, than]) ),
+    np(Depth, _, End, NP).
+vp(_, Number, closed, vp(Polarity, background(Word))) -->
+    verb(Number, Polarity, has, have), indefinite(usual), name(background, Word), w(background).
+vp(_, Number, closed, vp(Polarity, measure(Name, Op, N))) -->
+    verb(Number, Polarity, has, have), indefinite(usual), name(measure, Name), w(of),
+    threshold(Op), figure(0, N).
+vp(_, Number, closed, vp(Polarity, covers(Op, N))) -->
+    verb(Number, Polarity, covers, cover), threshold(Op), amount(N), w(of), whole.
+vp(_, Number, closed, vp(Polarity, spans(Side, Op, N))) -->
+    verb(Number, Polarity, spans, span), threshold(Op), amount(N), w(of), whole,
+    { member(Side, [width, height]) }, w(Side).
+vp(Depth, Number, End, vp(Polarity, away(Op, N, NP))) -->
+    be(Number, Polarity), threshold(Op), amount(N), w(of), whole, ws([width, from]),
+    np(Depth, _, End, NP).
+vp(Depth, _, End, vp(Polarity, chain(Timing, [step(State, Object)|Steps]))) -->
+    state(first(Polarity, Timing), State, Arity),
+    (   { Arity = 1, Object = alone, End = closed }
+    ;   { Arity = 2 }, np(Depth, _, End, Object)
+    ),
+    (   { Steps = [] }
+    ;   { Steps = [_|_], Polarity = yes, End = closed }, steps(Steps)
+    ).
+vp(Depth, Number, End, VP) -->
+    loosely, everyday_vp(Depth, Number, End, VP).
+
+%   Or any three words after "is" would be a relation, a colour and a noun.
+takes(Name, np(_, Kind)) :-
+    (   Kind = new(bare, _, _, _, _), atom(Name)
+    ->  ( Name == contain -> true ; prepositional(Name) )
+    ;   true
+    ).
+
+%!  whole// is nondet.
+%
+%   The image, of which something is a fraction.
+
+whole --> w(the), w(image).
+whole --> ws(variant, [the, Noun]), { nonvar(Noun), ( scene_word(Noun, _) ; Noun == scene ) }.
+whole --> loosely, ( ws(variant, [it]) ; ws(variant, [the, frame]) ; ws(variant, [this, image]) ).
+
+%!  relation(+Number, ?Polarity, ?Name)// is nondet.
+
+relation(Number, Polarity, contain) -->
+    verb(Number, Polarity, contains, contain).
+relation(Number, Polarity, Name) -->
+    be(Number, Polarity),
+    (   { Name \== close_to }, ws(formal, [located]), { place_words(Name, Use, Words) },
+        ws(Use, Words)
+    ;   place(Name)
+    ;   { var(Name) ; atom(Name), prepositional(Name) },
+        ( [] ; ws(variant, [located]) ), name(preposition, Name)
+    ).
+relation(Number, Polarity, Name) -->
+    verb(Number, Polarity, has, have),
+    (   { Name = same(Attribute) }, ws([the, same]), name(compared, Attribute), w(as)
+    ;   { Name = different(Attribute) }, indefinite(usual), w(different),
+        name(compared, Attribute), ( w(from) ; ws(variant, [than]) ; ws(variant, [to]) )
+    ;   ws([the, relation]), name(relation, Name), w(to)
+    ).
+relation(Number, Polarity, same(Attribute)) -->
+    be(Number, Polarity), ws(variant, [the, same]), name(compared, Attribute), w(as).
+relation(Number, Polarity, Name) -->
+    loosely, everyday_relation(Number, Polarity, Name).
+
+%!  place(?Relation)// is nondet.
+%
+%   The words for Relation that need no verb.
+
+place(Name) -->
+    { place_words(Name, Use, Words) ; relation_words(Name, Use, Words) }, ws(Use, Words).
+place(Name) --> loosely, everyday_place(Name).
+
+%!  complement(+Number, ?Predicate)// is nondet.
+
+complement(_, adjective(Word)) --> name(colour, Word).
+complement(_, has(Feature)) --> feature(Feature).
+complement(_, has(property(position, Where))) --> ws(variant, [located]), position(Where).
+complement(_, kind(Type)) --> indefinite(usual), type_noun(singular, Type).
+complement(Number, Predicate) --> loosely, everyday_complement(Number, Predicate).
+
+steps([step(State, Object)|Steps]) -->
+    comma, ws([and, then]), state(rest, State, Arity),
+    (   { Arity = 1, Object = alone }
+    ;   { Arity = 2 }, ( definite(_, Object) ; { Object = it }, ws(variant, [it]) )
+    ),
+    ( { Steps = [] } ; { Steps = [_|_] }, steps(Steps) ).
+
+%   The first state of a chain carries its adverbs; `rest` stands for the others.
+state(Place, State, Arity) -->
+    adverbs(Place, [is]), { state_words(State, Arity, [is|Words]) }, ws(motion, Words).
+state(Place, State, Arity) -->
+    adverbs(Place, []), { state_words(State, Arity, Words), Words \= [is|_] }, ws(motion, Words).
+state(Place, State, Arity) -->
+    adverbs(Place, [is]), ws(motion, [in, state]), name(state, State),
+    ( { Arity = 1 } ; { Arity = 2 }, w(with) ).
+
+adverbs(rest, Copula) --> ws(motion, Copula).
+adverbs(first(Polarity, Timing), Copula) -->
+    (   { Timing = sometime }
+    ;   { Timing = later }, ws(motion, [later])
+    ;   { Timing = at(Time) }, ws(motion, [at]), time(Time)
+    ),
+    ws(motion, Copula),
+    (   { Polarity = yes }
+    ;   { Polarity = no }, ws(motion, [never])
+    ;   { Polarity = no, Copula = [is] }, ws(variant, [not])
+    ).
+
+%!  time(?Time)// is semidet.
+
+time(time(_, Label)) --> ws(motion, [time]), label(Label).
+
+% Noun phrases
+
+%!  subject(?Number, ?NP)// is nondet.
+%!  referring(?Number, ?NP)// is nondet.
+%!  np(+Depth, ?Number, -End, ?NP)// is nondet.
+%!  definite(?Number, ?NP)// is nondet.
+%
+%   As a subject, "it" is the scene.
+
+subject(Number, NP) --> referring(Number, NP).
+subject(Number, NP) --> new(outer, Number, _, NP).
+subject(singular, np(ref(_, From, To), new(every, Other, Description, Than, Tail))) -->
+    here(From), w(every), other(Other), description(singular, Description), here(To),
+    other_than(Than), tail(inner, singular, _, Tail).
+
+referring(singular, np(ref(_, From, To), scene(it))) --> here(From), w(it), here(To).
+referring(Number, NP) --> definite(Number, NP).
+
+np(_, Number, closed, NP) --> definite(Number, NP).
+np(Depth, Number, End, NP) --> new(Depth, Number, End, NP).
+
+definite(Number, np(ref(_, From, To), Kind)) -->
+    here(From),
+    (   { Kind = scene(Word), Number = singular }, scene_noun(Word)
+    ;   { Kind = the(Description) }, w(the), description(singular, Description),
+        { number_of(singular, Description, Number) }
+    ;   { Kind = label(Label), Number = singular },
+        [t(w(Label), variant, _, _)], { label_word(Label) }
+    ),
+    here(To).
+
+scene_noun(Word) -->
+    ( w(the) ; indefinite(variant) ),
+    (   { Word = image }, w(image)
+    ;   { Word = action }, ws(motion, [action])
+    ;   { Word = scene }, ws(variant, [scene])
+    ;   % It is read as a noun, as a part can have that type.
+        { Word == video }, w(video)
+    ).
+scene_noun(Word) --> loosely, everyday_scene(Word).
+
+%!  held(?Number, -End, ?NP)// is nondet.
+%
+%   What there is, or what something contains.
+
+held(Number, End, NP) --> new(outer, Number, End, NP).
+held(plural, closed, NP) --> more(NP).
+
+more(more(Many, Few)) --> w(more), compared(Many), w(than), compared(Few).
+
+compared(np(ref(_, From, To), new(compared, Other, Description, Than, Tail))) -->
+    here(From), other(Other), description(plural, Description), here(To), other_than(Than),
+    ( { Tail = none } ; { Tail = such(_) }, tail(outer, plural, _, Tail) ).
+
+%!  new(+Depth, ?Number, -End, ?NP)// is nondet.
+
+new(Depth, Number, End, np(ref(_, From, To), new(Determiner, Other, Description, Than, Tail))) -->
+    here(From),
+    (   determiner(Determiner, Other, Form), description(Form, Description)
+    ;   { Determiner = line(N) }, determiner(count(>=, N), Other, Form),
+        description(Form, Description), ws([in, a, line])
+    ;   { Determiner = bare, Other = any }, uncounted(Form, Description)
+    ),
+    here(To),
+    { number_of(Form, Description, Number) },
+    other_than(Than),
+    tail(Depth, Number, End, Tail).
+new(Depth, Number, End, NP) -->
+    loosely, everyday_new(Depth, Number, End, NP).
+
+%   A noun stands alone if it is a plural, or is never counted, or is in quotes.
+uncounted(Form, d(Colours, Noun, Labels, Features)) -->
+    colours(Colours),
+    (   { Noun = type(Type), Form = one },
+        [t(Spelt, name(noun(bare), Type), _, _)],
+        {   noun_spelling(one, Type, Spelt), \+ ( Spelt = w(_), \+ noun_kind(Type, mass) )
+        ;   nonvar(Type), Spelt = q(Type)
+        }
+    ;   { Form = many, var(Noun) }, noun(many, Noun)
+    ;   { Form = many, subsumes_term(plural(_), Noun) }, noun(many, Noun)
+    ),
+    labels(Labels), described(Features).
+
+determiner(a, any, singular) --> indefinite(usual).
+determiner(a, another, singular) --> w(another).
+determiner(a, Other, Form) --> ws(variant, [any]), other(Other), { Form = one ; Form = many }.
+determiner(no, Other, Form) --> w(no), other(Other), { Form = one ; Form = many }.
+determiner(count(Op, N), Other, Form) -->
+    (   { bound_words(Op, Shift, Use, Words) }, ws(Use, Words),
+        { integer(N) -> Shift = 0, Said = N ; true },
+        cardinal(Said)
+    ;   { var(N), Shift = 0 }, [t(w(Number), variant, _, _)], { cardinal_word(Said, Number) },
+        { member(Op-Word, [(>=)-more, (=<)-fewer, (=<)-less]) }, ws(variant, [or, Word])
+    ),
+    { N is Said + Shift, ( Said =:= 1 -> Form = singular ; Form = plural ) },
+    other(Other).
+determiner(Determiner, Other, Form) --> loosely, everyday_determiner(Determiner, Other, Form).
+
+other(any) --> [].
+other(another) --> w(other).
+
+number_of(Form, d(_, Noun, _, _), Number) :-
+    ( Noun = plural(_) -> Number = plural ; agreement(Form, Number) ).
+
+agreement(singular, singular).
+agreement(one, singular).
+agreement(plural, plural).
+agreement(many, plural).
+
+%!  description(+Form, ?Description)// is nondet.
+
+description(Form, d(Colours, Noun, Labels, Features)) -->
+    colours(Colours), noun(Form, Noun), labels(Labels), described(Features).
+description(Form, Description) --> loosely, everyday_description(Form, Description).
+
+colours([]) --> [].
+colours([Colour]) --> name(colour, Colour).
+
+labels([]) --> [].
+labels([Label]) --> label(Label).
+
+noun(Form, object) --> ( { agreement(Form, singular) } -> w(object) ; w(objects) ).
+noun(Form, part) --> ( { agreement(Form, singular) } -> w(part) ; w(parts) ).
+noun(Form, Noun) -->
+    (   { subsumes_term(plural(_), Noun) }
+    ->  % A name that is a plural is written exactly, and read back as type(Name).
+        { Noun = plural(Type) }, [t(q(Type), name(noun(Form), Type), _, _)]
+    ;   { Noun = type(Type) }, type_noun(Form, Type)
+    ).
+
+described([]) --> [].
+described([Feature|Features]) --> feature(Feature), features(Features).
+
+features([]) --> [].
+features([Feature|Features]) --> ( ws(formal, [and]) ; [] ), feature(Feature), features(Features).
+
+feature(type(Type)) --> ws([of, type]), name(type, Type).
+feature(property(position, Where)) --> position(Where).
+feature(property(Attribute, Value)) -->
+    w(of), name(attribute, Attribute), name(value(Attribute), Value).
+
+%!  position(?Where)// is nondet.
+
+position(Where) --> { position_words(Where, Use, Words) }, ws(Use, Words).
+position(Where) --> loosely, everyday_position(Where).
+
+other_than([]) --> [].
+other_than([NP|NPs]) -->
+    ws([other, than]), definite(_, NP),
+    ( { NPs = [] } ; { NPs = [_|_] }, and, other_than(NPs) ).
+
+%!  tail(+Depth, +Number, -End, ?Tail)// is nondet.
+
+tail(_, _, closed, none) --> [].
+tail(Depth, Number, open, that(VPs)) --> relatives(Depth, Number, VPs).
+tail(_, _, closed, such(Clauses)) --> ws([such, that]), bracketed(Clauses).
+tail(_, _, End, placed(Name, NP)) -->
+    place(Name), np(inner, _, Inner, NP), { Inner == open -> End = open ; End = placed }.
+tail(Depth, Number, End, Tail) --> loosely, everyday_tail(Depth, Number, End, Tail).
+
+%   Within a relative clause, "and that" could continue either it or the one around it.
+relatives(Depth, Number, [VP|VPs]) -->
+    ( w(that) ; ws(variant, [which]) ),
+    vp(inner, Number, End, VP),
+    (   { VPs = [] }
+    ;   { VPs = [_|_], Depth = outer, End = closed }, and, relatives(Depth, Number, VPs)
+    ).
+
+%!  bracketed(?Clauses)// is nondet.
+
+bracketed(Clauses) --> w('('), clauses(Clauses), w(')').
+
+and --> joint(verb, and) ; joint(verb, comma).
