@@ -133,6 +133,12 @@ def test_frames_are_turned_and_mirrored_as_a_player_shows_them(tmp_path, matrix,
     assert np.abs(np.asarray(image, int) - shown(picture((30, "red")))).mean() < 3
 
 
+def test_a_title_that_is_not_unicode(tmp_path):
+    clip = write_clip(tmp_path / "v.mp4", [picture()] * 2)
+    clip.write_bytes(clip.read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    assert Footage(clip).size == (320, 96)
+
+
 def test_a_folder_of_clips_by_class(tmp_path):
     for label, speed in ("go", 9), ("stop", 0):
         write_clip(tmp_path / label / "1.mp4", [picture((speed * n, "red")) for n in range(6)])

@@ -71,6 +71,11 @@ def test_mot_with_a_map_of_types_and_a_file_of_zones(cli, tmp_path):
     assert "gt.txt:3: -1 is no track's id" in cli("video", "chains", tmp_path / "gt.txt").err
 
 
+def test_mot_from_a_spreadsheet(tmp_path):
+    (tmp_path / "m.txt").write_text("sep=;\nCamera 3;;;;;;\n\n1;7;10,5;20;30;40;0,9\n")
+    assert load_videos(tmp_path / "m.txt")[0].tracks[0].boxes.tolist() == [[10.5, 20, 40.5, 60]]
+
+
 def test_saved_tracks_keep_fractions_of_the_image(cli, tmp_path):
     (tmp_path / "gt.txt").write_text("1,1,0.5012,0.25,0.0031,0.004\n")
     assert cli("video", "track", tmp_path / "gt.txt", "--out", tmp_path / "t.csv").status == 0

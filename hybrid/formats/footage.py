@@ -82,8 +82,10 @@ class Footage:
         av = require("av", "video", "Reading a video file")
         try:
             # A playlist in disguise could otherwise make FFmpeg open other files and addresses.
-            options = {"protocol_whitelist": "none"}
-            with self.path.open("rb") as file, av.open(file, options=options) as container:
+            settings: dict[str, Any] = {"options": {"protocol_whitelist": "none"}}
+            if int(av.__version__.split(".")[0]) < 19:  # These fail on a title that is not UTF-8.
+                settings["metadata_errors"] = "replace"
+            with self.path.open("rb") as file, av.open(file, **settings) as container:
                 if not container.streams.video:
                     raise HybridError(f"{self.path}: this file has no pictures.")
                 yield container.streams.best("video")

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from hybrid.errors import HybridError
 from hybrid.files import StrPath, read_bytes, read_text
 from hybrid.formats.rows import Rows, file_id, group_rows, names
 from hybrid.formats.table import read_table
-from hybrid.formats.tracks import ALIASES, Types
+from hybrid.formats.tracks import ALIASES, Types, is_header
 from hybrid.notes import note, some
 from hybrid.scene import MIN_SCORE
 from hybrid.tracks import Video
@@ -29,6 +30,7 @@ OFFICIAL = (
 """The classes of ground truth from MOT16 on, from 1, unless a labels.txt lists others."""
 
 _SEPARATOR = re.compile(r"\s*[,;]\s*|\s+")
+_NUMBERS = re.compile(r'[\s"]*\d[\d.eE+]*([,;\s"]+-?[\d.eE+-]+){3}')
 _CLASS_NAMES = re.compile(r"\s*\d+\s*=[^,=]+(,\s*\d+\s*=[^,=]+)*")
 FRAME, ID, CONFIDENCE, CLASS, VISIBILITY, TENTH = 0, 1, 6, 7, 8, 9
 
@@ -49,7 +51,7 @@ def read_mot(path: StrPath, types: Types = None, min_score: float = MIN_SCORE) -
     Rows with a confidence from 0 to under `min_score` are left out: ground truth marks what to
     ignore with 0, and trackers that have no confidence write -1. So are wholly hidden objects.
     """
-    texts = enumerate(read_text(path).splitlines(), 1)
+    texts = dropwhile(lambda row: _is_title(row[1]), enumerate(read_text(path).splitlines(), 1))
     lines = {n: text for n, text in texts if text.strip(" \t,;") and not text.startswith("#")}
     cells = np.array([_row(text, f"{path}:{line}") for line, text in lines.items()])
     boxes = np.hstack([cells[:, 2:4], cells[:, 2:4] + cells[:, 4:6]])
@@ -86,8 +88,15 @@ def is_mot(path: StrPath) -> bool:
     """Whether a file begins with a frame and an id, where a tracks file has its header."""
     # Only ASCII matters here, so it is enough to drop the bytes that Unicode's encodings add.
     start = read_bytes(path)[:4096].translate(None, b"\0\xef\xbb\xbf\xfe\xff")
-    rows = (line for line in start.splitlines() if line.strip(b" \t,;") and line[:1] != b"#")
-    return bool(re.match(rb'[\s"]*\d[\d.eE+]*[,;\s"]+-?\d', next(rows, b"")))
+    rows = dropwhile(_is_title, start.decode("latin-1").splitlines())
+    return bool(_NUMBERS.match(next(rows, "")))
+
+
+def _is_title(line: str) -> bool:
+    """Whether a line is neither a row of numbers nor the header of a tracks file."""
+    cells = [cell for cell in re.split(r"[\t,;|]", line) if cell.strip()]
+    wide = len(cells) >= 6 or is_header(line.split())
+    return line.startswith("#") or not (wide or _NUMBERS.match(line))
 
 
 def _is_truth(cells: np.ndarray) -> bool:
@@ -171,7 +180,10 @@ def _in_sequence(video: Video, path: Path) -> Video:
 def _row(text: str, place: str) -> list[float]:
     """Ten numbers, with NaN for those that the row lacks."""
     try:
-        cells = _SEPARATOR.split(text.strip(" \t,;"))
+        # Where semicolons separate cells, a comma is the decimal mark.
+        cells = _SEPARATOR.split(
+            (text.replace(",", ".") if ";" in text[:20] else text).strip(" \t,;")
+        )
         row = [float(cell.strip('"')) for cell in cells]
     except ValueError:
         row = []

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
-from unicodedata import normalize
+from unicodedata import is_normalized, normalize
 
 import numpy as np
 
@@ -160,7 +160,7 @@ def _track(rows: Rows, own: np.ndarray, name: str, renamed: list[str]) -> Track:
 def _one_spelling(column: Names) -> Names:
     """Join names that Unicode counts as one. Those that a slip may have parted get a note."""
     spellings, codes = column
-    first: dict[str, str] = {}
+    first = {name: name for name in spellings if is_normalized("NFKC", name)}
     joined, places = names([first.setdefault(normalize("NFKC", name), name) for name in spellings])
     alike = defaultdict(list)
     for name in joined:

@@ -155,14 +155,15 @@ def _columns(grid: Grid, typed: bool) -> dict[str, Column]:
     return chosen
 
 
-def _is_header(cells: list[str]) -> bool:
+def is_header(cells: list[str]) -> bool:
+    """Whether a row names several of a tracks file's columns."""
     keys = set(map(roles.key, cells))
     known = (keys & set(map(roles.key, (r, *roles.named(r), *a))) for r, a in ALIASES.items())
     return sum(map(bool, known)) >= 4
 
 
 def _table_rows(path: StrPath, types: Types) -> tuple[Rows, _Timing]:
-    grid = read_grid(path, _is_header)
+    grid = read_grid(path, is_header)
     chosen = _columns(grid, types is not None)
     if not grid.lines:
         raise HybridError(f"{path}: there are no rows under the header.")
@@ -261,7 +262,7 @@ def _plain_rows(path: StrPath) -> tuple[Rows, _Timing] | None:
     videos, tracks, types = ((list(seen[c]), cells[:, c].astype(np.int64)) for c in seen)
 
     def error(row: int, cause: str) -> HybridError:
-        return Table.of(read_grid(path, _is_header), {}).error(row, cause)
+        return Table.of(read_grid(path, is_header), {}).error(row, cause)
 
     more = dict(zip(header[8:], cells.T[8:], strict=True))
     rows = Rows(path, videos, tracks, types, cells[:, 1], cells[:, 4:8], error)
