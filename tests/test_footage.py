@@ -1,5 +1,6 @@
 import struct
 
+import av
 import numpy as np
 import pytest
 from clips import find, picture, write_clip
@@ -137,6 +138,18 @@ def test_a_title_that_is_not_unicode(tmp_path):
     clip = write_clip(tmp_path / "v.mp4", [picture()] * 2)
     clip.write_bytes(clip.read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandler"))
     assert Footage(clip).size == (320, 96)
+
+
+def test_a_damaged_frame_is_skipped_and_the_rest_keep_their_times(tmp_path, capsys):
+    pictures = [picture((9 * n, "red")) for n in range(20)]
+    clip = write_clip(tmp_path / "v.mp4", pictures, codec="libx264")
+    with av.open(clip) as file:
+        place = [packet.pos for packet in file.demux()][10]
+    data = clip.read_bytes()
+    clip.write_bytes(data[:place] + b"\xff" * 8 + data[place + 8 :])
+    starts = [frame.start for frame in Footage(clip).frames()]
+    assert (len(starts), starts[-1]) == (19, pytest.approx(1.9))
+    assert "1 damaged" in capsys.readouterr().err
 
 
 def test_a_folder_of_clips_by_class(tmp_path):

@@ -34,7 +34,7 @@ def read_explanations(path: StrPath) -> dict[str, set[Change]]:
         raise table.error(row, f'"{word}" is none of the relations {", ".join(MEANINGS)}.')
 
     truth = defaultdict(set)
-    rows = zip(*map(table.texts, ("label", "type_a", "type_b")), strict=True)
+    rows = zip(*map(table.names, ("label", "type_a", "type_b")), strict=True)
     for row, (label, first, second) in enumerate(rows):
         for change in product(states(row, "before"), states(row, "after")):
             truth[label].add(((first, second), change))

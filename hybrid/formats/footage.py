@@ -32,7 +32,7 @@ class Footage:
     def __init__(self, path: Path) -> None:
         self.path = path
         with self._stream() as stream:
-            first = next(stream.container.decode(stream), None)
+            first = next(_decoded(stream, []), None)
             if first is None:
                 raise HybridError(f"{path}: this video has no frames.")
             self._stored = first.width, first.height
@@ -45,7 +45,8 @@ class Footage:
     def frames(self) -> Generator[Frame, None, None]:
         """Every frame, timed by its timestamp: the rate that a file states is often false."""
         with self._stream() as stream:
-            timed = _timed(stream)
+            damaged: list[Any] = []
+            timed = _timed(stream, _decoded(stream, damaged))
             start, decoded = next(timed)
             number, spacing = 1, INSTANT
             for end, following in timed:
@@ -53,6 +54,8 @@ class Footage:
                 number, spacing, start, decoded = number + 1, end - start, end, following
             end = start + max(float((decoded.duration or 0) * stream.time_base), spacing)
             yield Frame(number, start, end, decoded)
+            if damaged:
+                note(f"{self.path}: {len(damaged):,} damaged frames were skipped.")
             if stream.frames > number and self.duration and self.duration > end + 1:
                 note(f"{self.path} is cut short: it has {end:.1f} of its {self.duration:.1f} s.")
 
@@ -113,14 +116,25 @@ def _orientation(decoded: Any) -> tuple[bool, int]:
     return a * d < b * c, -round(np.degrees(np.arctan2(b, a)))
 
 
-def _timed(stream: Any) -> Iterator[tuple[float, Any]]:
+def _decoded(stream: Any, damaged: list[Any]) -> Iterator[Any]:
+    """The frames that can be decoded, as a player goes on past a glitch in a recording."""
+    from av.error import InvalidDataError
+
+    for packet in stream.container.demux(stream):
+        try:
+            yield from packet.decode()
+        except InvalidDataError:
+            damaged.append(packet.pts)
+
+
+def _timed(stream: Any, frames: Iterable[Any]) -> Iterator[tuple[float, Any]]:
     """Each decoded frame, after the time at which a player shows it. The times increase."""
     container = stream.container
     # AVI stores no presentation times, and FFmpeg's guesses at them are out of order.
     stamp = "dts" if container.format.name == "avi" else "pts"
     late = float((stream.start_time or 0) * stream.time_base) - (container.start_time or 0) / 1e6
     shift, now, spacing = None, None, 1 / float(stream.guessed_rate or 25)
-    for decoded in container.decode(stream):
+    for decoded in frames:
         due = max(round(late, 5), 0.0) if now is None else now + spacing
         if (ticks := getattr(decoded, stamp)) is not None:
             stated = float(ticks * stream.time_base)
