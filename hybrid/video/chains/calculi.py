@@ -149,8 +149,12 @@ def qdc(rings: int, limits: Sequence[float] = ()) -> Calculus:
     return Calculus(f"qdc{rings}", states, relate, states, aspect="distance")
 
 
+def clearance(a: Poses, b: Poses) -> np.ndarray:
+    """The gap between two boxes, or minus the depth of their overlap, in the smaller one's size."""
+    return _gap(a, b) / np.minimum(a.size, b.size).clip(1e-9)
+
+
 def _clearance(a: Poses, b: Poses, lean: int) -> np.ndarray:
-    """The gap between two boxes, or the depth of their overlap, in the smaller one's size."""
     gap, unit = _gap(a, b) + _slack(a, b, lean), np.minimum(a.size, b.size)
     return _code(*(gap > limit * unit for limit in (-0.6, -0.2, 0.2, 1)))
 

@@ -10,8 +10,7 @@ from hybrid.tracks import Video
 from hybrid.video.chains.calculi import calculus_of
 from hybrid.video.chains.notation import write_chain
 from hybrid.video.chains.poses import Timeline
-from hybrid.video.chains.runs import Occurrence
-from hybrid.video.chains.scenes import find_patterns
+from hybrid.video.chains.runs import Occurrence, find_runs
 from hybrid.video.recognisers.observation import Observation, Salient, pattern_of
 
 if TYPE_CHECKING:
@@ -38,10 +37,10 @@ class Reason:
     occurrence: Occurrence = field(repr=False, compare=False)
 
     @classmethod
-    def of(cls, seen: Observation, chain: Occurrence, saliency: float, clip: int) -> "Reason":
-        video = seen.video
+    def of(cls, timeline: Timeline, chain: Occurrence, saliency: float, clip: int) -> "Reason":
+        video = timeline.video
         tracks = tuple(video.tracks[i].id for i in dict.fromkeys((chain.subject, chain.object)))
-        start, end = seen.frames[[chain.start, chain.end]].tolist()
+        start, end = timeline.frames[[chain.start, chain.end]].tolist()
         text = write_chain(pattern_of(video, chain), video.types)
         return cls(text, saliency, clip, tracks, start, end, chain)
 
@@ -131,7 +130,7 @@ def top_reasons(seen: Observation, chains: Sequence[Salient], top: int) -> tuple
         if score > 0 and len(clips[clip]) < top:
             chain = seen.mover_first(max((seen.occurrences[i] for i in numbers), key=appeal))
             involved |= {chain.subject, chain.object}
-            clips[clip].append(Reason.of(seen, chain, score, clip))
+            clips[clip].append(Reason.of(seen.timeline, chain, score, clip))
     return tuple(reason for clip in clips for reason in clip)
 
 
@@ -156,21 +155,21 @@ def rule_for(timeline: Timeline, label: str, reasons: Sequence[Reason]) -> Rules
 
 def _spoken(timeline: Timeline, reasons: Sequence[Reason]) -> list[Occurrence]:
     strong = [r.occurrence for r in reasons if r.saliency >= MINOR * reasons[0].saliency]
-    # A rule reads RCC-8's dc-po in RCC-4, so look for each chain again as the rule will.
-    wanted = [
-        c._replace(calculus=calculus_of(c.states) or c.calculus) for c in strong[: 3 * SPOKEN]
-    ]
-    found = find_patterns(timeline, [pattern_of(timeline.video, chain) for chain in wanted])
-    true = [
-        min(same, key=lambda other: abs(other.start - chain.start))
-        for chain in wanted
-        if (same := [other for other in found if other[:4] == chain[:4]])
-    ]
+    true = [said for chain in strong[: 3 * SPOKEN] if (said := _as_read(timeline, chain))]
     spoken: list[Occurrence] = []
     for chain in true:
         if len(spoken) < SPOKEN and not any(_implies(other, chain) for other in spoken):
             spoken = [*(other for other in spoken if not _implies(chain, other)), chain]
     return spoken
+
+
+def _as_read(timeline: Timeline, chain: Occurrence) -> Occurrence | None:
+    """A rule reads RCC-8's dc-po in RCC-4, so such a chain is looked for again, as the rule will."""
+    calculus = calculus_of(chain.states) or chain.calculus
+    if calculus is chain.calculus:
+        return chain
+    (runs,) = find_runs(timeline, [calculus], [(chain.subject, chain.object)])
+    return min(runs.find(chain.states), key=lambda c: abs(c.start - chain.start), default=None)
 
 
 def _lasts_through(state: Occurrence, other: Occurrence) -> bool:

@@ -32,6 +32,6 @@ class Overruling(Layer):
         """The first rule that gives a closed class in a video, and the chains that it matched."""
         for match in find_matches(self.rules, seen.video, together=False):
             if match.action == label and not match.vetoes:
-                reasons = (Reason.of(seen, c, 1.0, seen.clip_of(c)) for c in match.chains)
+                reasons = (Reason.of(seen.timeline, c, 1.0, seen.clip_of(c)) for c in match.chains)
                 return list(self.rules)[match.position], tuple(reasons)
         return None, ()
