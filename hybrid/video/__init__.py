@@ -8,12 +8,15 @@ RATE = 5.0
 
 _HOMES = {
     "Event": "events.event",
+    "RecogniserExplainer": "foreign.explainer",
+    "VideoAudit": "foreign.audit",
     "VideoExplainer": "model",
     "VideoExplanation": "recognisers.explanation",
     "correct": "correction",
     "evaluate": "evaluation",
     "find_chains": "chains.listing",
     "find_events": "finding",
+    "learn_rules": "induction.program",
     "load_video_scenes": "chains.scenes",
     "load_videos": "sources",
     "parse_chain": "chains.notation",

@@ -35,8 +35,7 @@ def draw_explanation(explanation: VideoExplanation) -> Image.Image:
     rows = top + frames[0].height + 56
     sheet = Image.new("RGB", (WIDTH, rows + ROW * len(reasons) + 2 * MARGIN), "white")
     draw = ImageDraw.Draw(sheet)
-    title = f"{video.id}: {explanation.prediction} ({explanation.probability:.0%})"
-    _write(draw, MARGIN, MARGIN, title, 24)
+    _write(draw, MARGIN, MARGIN, explanation.title, 24)
     for number, line in enumerate(lines):
         _write(draw, MARGIN, MARGIN + 40 + 24 * number, line, 18)
     for number, (frame, moment) in enumerate(zip(frames, moments, strict=True)):

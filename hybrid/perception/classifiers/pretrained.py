@@ -49,21 +49,26 @@ def from_torchvision(name: str, options: ModelOptions) -> NetworkClassifier:
     if (weights := versions.get(version.upper() or "DEFAULT")) is None:
         raise HybridError(f"{spec}: its weights are {', '.join(versions)}.")
     twin = f" Others are at hf:{HUB_TWINS[name]}." if name in HUB_TWINS else ""
-    with attempt(spec, "load", twin):
-        # By hand, since torchvision would unpickle the download without weights_only.
-        state = torch.hub.load_state_dict_from_url(
-            weights.url,
-            map_location="cpu",
-            progress=sys.stderr.isatty(),
-            check_hash=True,
-            weights_only=True,
-        )
+    state = torchvision_state(weights, spec, twin)
     if architecture.name.startswith("vit_"):  # Its weights differ in the size that they take.
         architecture = replace(architecture, settings={"image_size": weights.meta["min_size"][0]})
     network, _ = restore(architecture, state, spec, len(weights.meta["categories"]))
     classes = distinct(weights.meta["categories"])
     loaded = _Loaded(network, architecture, torchvision_preprocessing(weights), classes)
     return _classifier(loaded, spec, options)
+
+
+def torchvision_state(weights: Any, spec: str, advice: str = "") -> Any:
+    """The state dict of a member of one of torchvision's enums of weights."""
+    with attempt(spec, "load", advice):
+        # By hand, since torchvision would unpickle the download without weights_only.
+        return torch.hub.load_state_dict_from_url(
+            weights.url,
+            map_location="cpu",
+            progress=sys.stderr.isatty(),
+            check_hash=True,
+            weights_only=True,
+        )
 
 
 def from_hub(name: str, options: ModelOptions) -> NetworkClassifier:

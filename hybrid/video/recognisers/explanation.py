@@ -44,6 +44,10 @@ class Reason:
         text = write_chain(pattern_of(video, chain), video.types)
         return cls(text, saliency, clip, tracks, start, end, chain)
 
+    @property
+    def place(self) -> str:
+        return f"{', '.join(self.tracks)}, frames {self.start}-{self.end}"
+
     def to_json(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "occurrence"}
 
@@ -58,16 +62,16 @@ class VideoExplanation:
     reasons: tuple[Reason, ...]
     """The top chains of each clip, in order of clip and then of saliency."""
     rules: Rules | None
-    own_prediction: str
-    """This model's class, which differs where it disagrees with another recogniser."""
+    own_prediction: str | None
+    """Our own model's class, if there is one; it may differ from another recogniser's."""
 
     @property
     def chains(self) -> list[str]:
         return [reason.chain for reason in self.reasons]
 
     @property
-    def agrees(self) -> bool:
-        return self.prediction == self.own_prediction
+    def agrees(self) -> bool | None:
+        return None if self.own_prediction is None else self.prediction == self.own_prediction
 
     @property
     def text(self) -> str:
@@ -84,17 +88,22 @@ class VideoExplanation:
     def _repr_png_(self) -> bytes | None:
         return self.picture()._repr_png_()
 
-    def __str__(self) -> str:
-        lines = [f"{self.video.id}: {self.prediction} ({self.probability:.0%})"]
-        if not self.agrees:
-            lines.append(f"  We disagree: this model sees {self.own_prediction}.")
-        lines.append(f"  {self.text}")
+    @property
+    def title(self) -> str:
+        return f"{self.video.id}: {self.prediction} ({self.probability:.0%})"
+
+    @property
+    def details(self) -> list[str]:
+        """The lines that follow the sentence."""
         clipped = any(reason.clip for reason in self.reasons)
-        for reason in self.reasons:
-            clip = f"clip {reason.clip + 1}, " if clipped else ""
-            where = f"{clip}{', '.join(reason.tracks)}, frames {reason.start}-{reason.end}"
-            lines.append(f"  {reason.saliency:6.2f}  {reason.chain}  ({where})")
-        return "\n".join(lines)
+        return [
+            f"{r.saliency:6.2f}  {r.chain}  ({f'clip {r.clip + 1}, ' * clipped}{r.place})"
+            for r in self.reasons
+        ]
+
+    def __str__(self) -> str:
+        dissent = [f"We disagree: this model sees {self.own_prediction}."] * (self.agrees is False)
+        return "\n  ".join([self.title, *dissent, self.text, *self.details])
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -1,4 +1,5 @@
-:- module(hybrid_api_video, [rule_chains/2, chain_rule/4, rule_events/3]).
+:- module(hybrid_api_video,
+          [rule_chains/2, chain_rule/4, open_rule/5, rule_answers/2, rule_events/3]).
 :- encoding(utf8).
 
 /** <module> Rules about videos
@@ -53,15 +54,34 @@ required_type(Known, Defined, Part, Name) :-
 %   `later` where it begins after the one before it.
 
 chain_rule(Class, Types, Chains, Text) :-
-    same_length(Types, Parts),
-    foldl(part_literals(Scene), Types, Parts, Described, Distinct),
     findall(I-J, (nth0(I, Types, Type), nth0(J, Types, Type), I < J), Alike),
-    foldl(distinct_literal(Parts), Alike, Distinct, Linked),
-    phrase(chain_literals(Chains, Parts, _), Linked),
-    program_term([rule([type(Scene, Class):1.0], [object(Scene)|Described])], Text).
+    phrase(tracks(Scene, Types, Alike, Chains), Body),
+    program_term([rule([type(Scene, Class):1.0], [object(Scene)|Body])], Text).
+
+%!  open_rule(+Head, +Types:list(atom), +Chains:list, +Denied:list, -Text:string) is det.
+%
+%   As chain_rule/4 for head(Class, Probability), but two tracks may be one, and the type
+%   '' is any. No tracks may show any never(Types, States) of Denied.
+
+open_rule(head(Class, Probability), Types, Chains, Denied, Text) :-
+    phrase(( tracks(Scene, Types, [], Chains), foldl(denial(Scene), Denied) ), Body),
+    program_term([rule([type(Scene, Class):Probability], [object(Scene)|Body])], Text).
+
+denial(Scene, never(Types, States)) -->
+    { length(Types, Count),
+      Last is Count - 1,
+      phrase(tracks(Scene, Types, [], [chain(0, Last, States, sometime)]), Body)
+    },
+    [\+ Body].
+
+tracks(Scene, Types, Distinct, Chains) -->
+    foldl(part_literals(Scene), Types, Parts),
+    foldl(distinct_literal(Parts), Distinct),
+    chain_literals(Chains, Parts, _).
 
 part_literals(Scene, Type, Part) -->
-    [relation(Scene, Part, contain), type(Part, Type)].
+    [relation(Scene, Part, contain)],
+    ( { Type == '' } -> [] ; [type(Part, Type)] ).
 
 distinct_literal(Parts, I-J) -->
     { nth0(I, Parts, X), nth0(J, Parts, Y) },
@@ -73,6 +93,29 @@ chain_literals([chain(I, J, States, Timing)|Chains], Parts, Previous) -->
     [relation(X, Y, chain(States, Time))],
     ( { Timing == later } -> [Previous < Time] ; [] ),
     chain_literals(Chains, Parts, Time).
+
+%!  rule_answers(+Program, -Rules:list(dict)) is det.
+%
+%   Program is about one part, whose attributes are each `yes` or `no`. Rules has, for each
+%   way in which one of its rules can hold, the attributes that must have either value.
+
+rule_answers(Program, Rules) :-
+    findall(_{action: Action, probability: Probability, yes: Yes, no: No},
+            ( member(rule([type(_, Class):Probability], Body), Program),
+              atom_string(Class, Action),
+              phrase(answers(Body), Answers),
+              findall(Name, member(yes-Name, Answers), Yes),
+              findall(Name, member(no-Name, Answers), No)
+            ),
+            Rules).
+
+answers(Body) --> foldl(answer, Body).
+
+answer(property(_, Value, Attribute)) --> { atom_string(Attribute, Name) }, [Value-Name].
+answer(or(Bodies)) --> { member(Body, Bodies) }, answers(Body).
+answer(object(_)) --> [].
+answer(type(_, _)) --> [].
+answer(relation(_, _, contain)) --> [].
 
 %!  rule_events(+Program, +Scene, -Rules:list(dict)) is det.
 %

@@ -1,0 +1,1 @@
+"""Learning rules about clips, with the learner that serves images."""

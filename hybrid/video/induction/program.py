@@ -1,0 +1,50 @@
+"""Rules that give a folder's clips their labels."""
+
+import time
+from dataclasses import replace
+from itertools import chain, zip_longest
+from typing import Any
+
+import numpy as np
+
+from hybrid.logic.facts import Facts, weighted
+from hybrid.logic.learning import Learned, learn
+from hybrid.logic.rules import Rules
+from hybrid.video.induction.conditions import Conditions, is_presence
+from hybrid.video.induction.drafts import Draft, as_answers
+from hybrid.video.sources import Source, load_videos
+
+MOST_CHAINS = 240
+
+
+def learn_rules(source: Source, *, negation: bool = True, **options: Any) -> Learned:
+    """Learn rules of chains, with durations and speeds where the videos have a clock.
+
+    `options` are `target`, `max_rules` and `time_budget`, as for `hybrid.learn`.
+    """
+    started, videos = time.perf_counter(), load_videos(source)
+    conditions = Conditions(videos)
+    labels = np.array([video.label for video in videos], object)
+    known = np.array([video.label is not None for video in videos])
+    classes = sorted(set(labels[known]))
+    wanted = [name for name in classes if options.get("target") in (None, name)]
+    turns = zip_longest(*(conditions.telling(labels == n, known, MOST_CHAINS) for n in wanted))
+    patterns = [p for p in dict.fromkeys(chain.from_iterable(turns)) if p][:MOST_CHAINS]
+    # That some object was not tracked is a fact about the annotation, and no part of an action.
+    deniable = [negation and not is_presence(pattern) for pattern in patterns]
+    scenes = [as_answers(clip, patterns, deniable) for clip in conditions.clips]
+    learned = learn(scenes, relations=[], negation=False, **options)
+    drafts = [
+        draft.refined(conditions.clips, labels == draft.action, known)[0]
+        for draft in Draft.all_in(learned.rules, patterns)
+    ]
+    rules = sum((draft.rules for draft in drafts), Rules())
+    rules = weighted(rules, otherwise=learned.rules.otherwise)
+    used = [pattern for draft in drafts for pattern in draft.patterns]
+    said = [d.label for d in Facts(c.scene(used) for c in conditions.clips).decide(rules)]
+    if target := options.get("target"):
+        right = (np.array(said) == target) == (labels == target)
+    else:
+        right = np.array(said, object) == labels
+    seconds = time.perf_counter() - started
+    return replace(learned, rules=rules, training_accuracy=right[known].mean(), seconds=seconds)
