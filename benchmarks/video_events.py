@@ -13,8 +13,8 @@ from hybrid.formats.tracks import write_tracks
 from hybrid.formats.videos import read_segments
 from hybrid.video import VideoExplainer, find_events, load_videos, score_events
 from hybrid.video.demo import car_park, parking_videos
-from hybrid.video.events.segments import EventScore, cut_segments
 from hybrid.video.events.event import Event
+from hybrid.video.events.segments import EventScore
 
 RULES = """
 If a car is apart from a space and then overlaps it and then is inside it
@@ -29,7 +29,7 @@ FOLDS = 4
 
 def report(name: str, score: EventScore, rest: str = "") -> None:
     print(
-        f"{name}: precision {score.precision:.1%}, recall {score.recall:.1%} "
+        f"{name}: F1 {score.f1:.2f}, precision {score.precision:.1%}, recall {score.recall:.1%} "
         f"({score.found:,} found, {score.true:,} true){rest}",
         flush=True,
     )
@@ -61,8 +61,8 @@ def labelled(folder: Path) -> None:
     for fold in range(FOLDS):
         unseen = [video for video in videos if (video.group or video.id) in groups[fold::FOLDS]]
         known = {video.id: video for video in videos if video not in unseen}
-        clips = cut_segments(list(known.values()), [s for s in truth if s.video in known])
-        found += find_events(unseen, model=VideoExplainer().fit(clips))
+        model = VideoExplainer().fit(known.values(), [s for s in truth if s.video in known])
+        found += find_events(unseen, model=model)
     report(folder.name, score_events(found, truth))
     for action in sorted({event.action for event in found}):
         own = [[item for item in items if item.action == action] for items in (found, truth)]

@@ -119,18 +119,6 @@ def test_the_default_reaches_its_figures_on_cad120pp(shared):
     assert result.drop_top > 3 * abs(result.drop_random)
 
 
-def test_another_recognisers_predictions_are_explained_and_flagged(cli, demo, few, tmp_path):
-    (tmp_path / "p.csv").write_text("video,label\nvideo1,parking\nvideo2,passing\nvideo3,flying\n")
-    command = "video", "explain", few, "--model", demo[0] / "model", "--predictions"
-    found = cli(*command, tmp_path / "p.csv", "--json").json[:3]
-    assert [(item["prediction"], item["agrees"]) for item in found] == [
-        ("parking", True),
-        ("passing", False),
-        ("flying", False),
-    ]
-    assert "We disagree: this model sees leaving." in cli(*command, tmp_path / "p.csv").out
-
-
 def test_videos_are_scenes_for_rules_and_the_learner(cli, few):
     decisions = Facts(load_video_scenes(few)).decide(Rules.parse(PARKING))
     assert [decision.label for decision in decisions] == ["parking", "other", "other"] * 4
@@ -251,7 +239,7 @@ def test_bad_models_and_options_get_a_message(cli, demo, few, tmp_path):
         (model / "video.json").write_text(json.dumps(about | change))
         assert message in cli("video", "explain", few, "--model", model).err
     for arguments, message in [
-        (("train", few, "--out", few), "is not a video model"),
+        (("train", few, "--out", few), "would replace an input"),
         (("train", few / "tracks.csv", "--out", tmp_path / "x"), "No video has a label"),
         (("evaluate", few, "--method", "best"), "Choose from default"),
         (("chains", few, "--calculi", "rcc7"), 'no calculus "rcc7"'),

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -32,27 +32,40 @@ _OPTIONS: dict[str, tuple[Any, str]] = {
 }
 
 
-def with_model_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command --arch, --classes and the rest, which it receives as `model_options`.
+Command = Callable[..., None]
 
-    It goes under `@app.command()`, on a function that ends `*, model_options: ModelKeywords`.
+
+def option_group(
+    keyword: str, options: Mapping[str, tuple[Any, str]]
+) -> Callable[[Command], Command]:
+    """A decorator that gives a command `options`, each a type and its help or a whole annotation.
+
+    It goes under `@app.command()`, on a function that ends `*, KEYWORD: dict`, which receives
+    those that were given.
     """
 
-    @functools.wraps(command)
-    def run(**arguments: Any) -> None:
-        given = {name: value for name in _OPTIONS if (value := arguments.pop(name)) is not None}
-        command(**arguments, model_options=given)
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**arguments: Any) -> None:
+            given = {name: value for name in options if (value := arguments.pop(name)) is not None}
+            command(**arguments, **{keyword: given})
 
-    parameters = dict(inspect.signature(command).parameters)
-    del parameters["model_options"]
-    for name, (kind, text) in _OPTIONS.items():
-        option = Annotated[kind | None, typer.Option(help=text)]  # type: ignore[valid-type]
-        parameters[name] = inspect.Parameter(
-            name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option
-        )
-    run.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
-    run.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}
-    return run
+        parameters = dict(inspect.signature(command).parameters)
+        del parameters[keyword]
+        for name, (kind, text) in options.items():
+            option = Annotated[kind | None, typer.Option(help=text)] if text else kind  # type: ignore[valid-type]
+            parameters[name] = inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option
+            )
+        run.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
+        run.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}
+        return run
+
+    return decorate
+
+
+with_model_options = option_group("model_options", _OPTIONS)
+"""Gives a command --arch, --classes and the rest."""
 
 
 def named_files(paths: list[Path]) -> set[Path]:

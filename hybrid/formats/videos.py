@@ -112,14 +112,6 @@ def write_video_folder(folder: Path, videos: Sequence[Video]) -> None:
     write_table(folder / "videos.csv", ["video", "label", "group"], rows)
 
 
-def read_predictions(path: StrPath) -> dict[str, tuple[str, float]]:
-    """Another recogniser's label and probability for each video: video,label[,probability]."""
-    table = read_table(path, ["video", "label"], ["probability"], aliases=_ALIASES)
-    chances = table.numbers("probability") if "probability" in table else [1.0] * len(table)
-    predictions = zip(table.texts("label"), chances, strict=True)
-    return dict(zip(table.texts("video"), predictions, strict=True))
-
-
 def read_segments(path: StrPath, ids: Sequence[str] | None = None) -> list[Segment]:
     """Events in long videos: video,start,end,label[,tracks], with spaces between the tracks.
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from random import Random
+from typing import Any
 
 import numpy as np
 
@@ -56,12 +57,16 @@ def evaluate(
     clips: int = 1,
     seeds: int = SEEDS,
     model: StrPath | VideoExplainer | None = None,
+    **reading: Any,
 ) -> Evaluation:
-    """Leave one group out, for each of `seeds` seeds; or score a trained `model` as it is."""
+    """Leave one group out, for each of `seeds` seeds; or score a trained `model` as it is.
+
+    `reading` are keywords for `load_videos`.
+    """
     if seeds < 1:
         raise HybridError(f"Evaluating takes at least one seed, not {seeds}.")
     began = time.perf_counter()
-    truth, videos = _truth(source), labelled(load_videos(source))
+    truth, videos = _truth(source), labelled(load_videos(source, **reading))
     scores: dict[str | int, list[float]] = defaultdict(list)
     if model is not None:
         trained = VideoExplainer.load(model)

@@ -6,6 +6,8 @@ from dataclasses import replace
 from hybrid.errors import HybridError
 from hybrid.files import StrPath
 from hybrid.logic.rules import Rules
+from hybrid.logic.written import RulesText
+from hybrid.notes import some
 from hybrid.progress import track
 from hybrid.tracks import Video
 from hybrid.video.chains.poses import Timeline
@@ -22,7 +24,7 @@ from hybrid.video.sources import Source, load_videos
 def find_events(
     source: Source,
     *,
-    rules: Rules | StrPath | None = None,
+    rules: Rules | RulesText | StrPath | None = None,
     model: VideoExplainer | StrPath | None = None,
     within: int | None = None,
     ignore: Collection[str] = BACKGROUND,
@@ -40,6 +42,10 @@ def find_events(
         raise HybridError("There are no rules here, so there is nothing to look for.")
     if trained:
         trained.note_strangers(videos)
+        known = {name.casefold() for name in (*BACKGROUND, *trained.classes)}
+        if unknown := [name for name in ignore if name.casefold() not in known]:
+            listed = some(trained.classes, 12)
+            raise HybridError(f'The model has no class "{unknown[0]}" to ignore. It has {listed}.')
     events = []
     for video in track(videos, "Finding events"):
         found = _model_events(trained, video, ignore) if trained else rule_events(typed, video)
@@ -71,5 +77,8 @@ def _own_events(model: VideoExplainer, video: Video, wanted: Collection[str]) ->
         chains = model.recogniser.saliency(seen, model.classes.index(action))
         return rule_for(seen.timeline, action, top_reasons(seen, chains, TOP))
 
-    cues = [cue for cue in model.cues if cue.action in wanted]
-    return judged_events(Timeline.of(video), cues, model.observe, model.probabilities, sentence)
+    timeline = Timeline.of(video)
+    learnt = {action for segmenter in model.segmenters for action in segmenter.layout.actions}
+    events = [e for own in model.segmenters for e in own.events(timeline) if e.action in wanted]
+    cues = [cue for cue in model.cues if cue.action in wanted and cue.action not in learnt]
+    return events + judged_events(timeline, cues, model.observe, model.probabilities, sentence)

@@ -2,13 +2,15 @@
 
 import importlib
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Self
+from dataclasses import replace
+from os import PathLike
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath
-from hybrid.formats.videos import read_predictions
+from hybrid.formats.videos import Segment, read_segments
 from hybrid.logic.rules import Rules
 from hybrid.notes import note, some
 from hybrid.progress import track
@@ -16,10 +18,16 @@ from hybrid.tracks import Video
 from hybrid.video.chains.calculi import find_calculi
 from hybrid.video.chains.runs import check_clips
 from hybrid.video.events.cues import Cue, choose_cues
+from hybrid.video.events.learning import learn_segmenters
+from hybrid.video.events.segmenter import Segmenter
+from hybrid.video.events.segments import checked, cut_segments
 from hybrid.video.recognisers.explanation import TOP, VideoExplanation, rule_for, top_reasons
 from hybrid.video.recognisers.observation import Examples, Observation, Recogniser
 from hybrid.video.recognisers.overruling import Overruling
 from hybrid.video.sources import Source, load_videos
+
+if TYPE_CHECKING:
+    from hybrid.video.foreign.models import ClipModel
 
 METHODS = {
     "default": "network:SaliencyNetwork",
@@ -60,6 +68,7 @@ class VideoExplainer:
         self.calculi = find_calculi(usual if calculi is None else calculi)
         self.classes: list[str] = []
         self.cues: tuple[Cue, ...] = ()
+        self.segmenters: tuple[Segmenter, ...] = ()
         self.overruling: Overruling | None = None
         self._recogniser: Recogniser | None = None
 
@@ -78,9 +87,18 @@ class VideoExplainer:
         """The types of object in the chains that it has learnt."""
         return {name for pattern in self.recogniser.vocabulary for name in pattern.types if name}
 
-    def fit(self, source: Source) -> Self:
-        """Learn from a video folder, or from videos that have labels."""
-        self.classes, examples = self.examples(load_videos(source))
+    def fit(self, source: Source, segments: StrPath | Sequence[Segment] | None = None) -> Self:
+        """Learn from a video folder, or from videos that have labels.
+
+        With `segments`, the events in long videos or a CSV of them, learn when they occur.
+        """
+        videos, self.segmenters = load_videos(source), ()
+        if segments is not None:
+            if isinstance(segments, str | PathLike):
+                segments = read_segments(segments, [video.id for video in videos])
+            self.segmenters = learn_segmenters(videos, checked(videos, segments), self.calculi)
+            videos = cut_segments(videos, segments, self.seed)
+        self.classes, examples = self.examples(videos)
         self.recogniser = find_method(self.method).fit(examples, self.seed)
         self.cues, self.overruling = choose_cues(examples, self.classes), None
         return self
@@ -125,15 +143,33 @@ class VideoExplainer:
         """Explain each video by the `top` chains of each clip.
 
         `predictions`, a CSV of video,label[,probability] or such a mapping, are another
-        recogniser's. They are explained in place of this model's, and `agrees` says where the
-        two differ.
+        recogniser's. They get the rules of RecogniserExplainer, in which this model has no part,
+        and `agrees` says where the two differ.
         """
         if top < 1:
             raise HybridError(f"An explanation shows at least one chain, not {top}.")
         videos = load_videos(source)
         self.note_strangers(videos)
-        theirs = {} if predictions is None else _predictions_for(videos, predictions)
-        return [self._explain(v, top, theirs.get(v.id)) for v in track(videos, "Explaining")]
+        if predictions is None:
+            return [self._explain(video, top) for video in track(videos, "Explaining")]
+        from hybrid.video.foreign.explainer import RecogniserExplainer
+
+        theirs = RecogniserExplainer(predictions=predictions, seed=self.seed).fit(videos).explain()
+        answered, in_turn = {found.video.id for found in theirs}, iter(theirs)
+        if missing := [video.id for video in videos if video.id not in answered]:
+            note(f"for {some(missing)}, this model's own answer is explained.")
+        return [
+            replace(next(in_turn), own_prediction=next(iter(self.predict(video)[0])))
+            if video.id in answered
+            else self._explain(video, top)
+            for video in track(videos, "Comparing")
+        ]
+
+    def as_function(self) -> "ClipModel":
+        """This model as RecogniserExplainer takes any other, to be tested by experiment."""
+        from hybrid.video.foreign.models import ClipModel
+
+        return ClipModel("the model", lambda video: self.probabilities(self.observe(video)))
 
     def note_strangers(self, videos: Sequence[Video]) -> None:
         """Tell the user of types that the model has no chain for, which are often misspelt ones."""
@@ -154,12 +190,9 @@ class VideoExplainer:
 
         return folder if isinstance(folder, VideoExplainer) else load_model(folder)
 
-    def _explain(
-        self, video: Video, top: int, theirs: tuple[str, float] | None
-    ) -> VideoExplanation:
+    def _explain(self, video: Video, top: int) -> VideoExplanation:
         seen = self.observe(video)
-        own = next(iter(self.probabilities(seen).items()))
-        label, probability = theirs or own
+        label, probability = next(iter(self.probabilities(seen).items()))
         rules: Rules | None = None
         if self.overruling and label in self.overruling.closed:
             rules, reasons = self.overruling.reasons(seen, label)
@@ -169,7 +202,7 @@ class VideoExplainer:
             rules = rule_for(seen.timeline, label, reasons)
         else:
             reasons = ()
-        return VideoExplanation(video, label, probability, reasons, rules, own[0])
+        return VideoExplanation(video, label, probability, reasons, rules, label)
 
 
 def labelled(videos: Sequence[Video]) -> list[Video]:
@@ -182,15 +215,3 @@ def labelled(videos: Sequence[Video]) -> list[Video]:
     if bare:
         note(f"{len(bare):,} of {len(videos):,} videos have no label: {some(bare)}.")
     return [video for video in videos if video.label is not None]
-
-
-def _predictions_for(
-    videos: Sequence[Video], source: StrPath | Mapping[str, str | tuple[str, float]]
-) -> Mapping[str, tuple[str, float]]:
-    given = source if isinstance(source, Mapping) else read_predictions(source)
-    missing = [video.id for video in videos if video.id not in given]
-    if len(missing) == len(videos):
-        raise HybridError(f"The predictions are for {some(list(given))}, not for {some(missing)}.")
-    if missing:
-        note(f"no prediction was given for {some(missing)}, so this model's is explained.")
-    return {name: (it, 1.0) if isinstance(it, str) else it for name, it in given.items()}

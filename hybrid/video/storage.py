@@ -1,5 +1,6 @@
 """A video model folder: a JSON description, safetensors weights and any correcting rules."""
 
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 
@@ -16,11 +17,14 @@ from hybrid.tracks import Video
 from hybrid.video.chains.calculi import find_calculus
 from hybrid.video.chains.notation import Pattern
 from hybrid.video.events.cues import Cue
+from hybrid.video.events.segmenter import Layout, Segmenter
 from hybrid.video.model import VideoExplainer, find_method
 from hybrid.video.recognisers.overruling import Overruling
 
 KIND = "a video model"
 DESCRIPTION, WEIGHTS, CHAINS, RULES = "video.json", "weights.safetensors", "chains.json", "rules.pl"
+EVENTS = "events.safetensors"
+_ARRAYS = [field.name for field in fields(Segmenter) if field.name != "layout"]
 
 
 class _Version(msgspec.Struct):
@@ -36,6 +40,8 @@ class _Description(msgspec.Struct):
     cues: tuple[Cue, ...]
     corrected: tuple[str, ...] = ()
     """The classes that rules have taken over."""
+    events: tuple[Layout, ...] = ()
+    """What each segmenter looks at. Their weights are in a file of their own."""
 
 
 def check_destination(out: StrPath) -> None:
@@ -52,9 +58,12 @@ def save_model(model: VideoExplainer, out: StrPath) -> None:
     about = _Description(
         model.method, calculi, model.clips, model.seed, model.classes, model.cues, taken
     )
+    about.events = tuple(segmenter.layout for segmenter in model.segmenters)
     with replacing(out, DESCRIPTION, KIND) as draft:
         (draft / WEIGHTS).write_bytes(save(arrays))
         (draft / CHAINS).write_bytes(msgspec.json.encode(list(recogniser.vocabulary)))
+        if model.segmenters:
+            (draft / EVENTS).write_bytes(_segmenter_weights(model.segmenters))
         if overruling:
             overruling.rules.save(draft / RULES)
         write_description(draft / DESCRIPTION, msgspec.to_builtins(about))
@@ -77,12 +86,38 @@ def load_model(folder: StrPath) -> VideoExplainer:
         model.classes, model.cues = about.classes, about.cues
         vocabulary = {pattern: number for number, pattern in enumerate(patterns)}
         model.recogniser = find_method(about.method)(vocabulary, **load(read_bytes(path / WEIGHTS)))
+        model.segmenters = _segmenters(about.events, path / EVENTS)
         _try_out(model)
-    except (msgspec.MsgspecError, SafetensorError, TypeError, ValueError, RuntimeError) as error:
+    except (
+        msgspec.MsgspecError,
+        SafetensorError,
+        TypeError,
+        ValueError,
+        RuntimeError,
+        KeyError,
+    ) as error:
         raise HybridError(f"{folder}: this model is damaged ({error}). Train it again.") from error
     if about.corrected:
         model.overruling = Overruling(Rules.load(path / RULES), about.corrected)
     return model
+
+
+def _segmenter_weights(segmenters: Sequence[Segmenter]) -> bytes:
+    return save(
+        {
+            f"{number}.{name}": np.ascontiguousarray(getattr(segmenter, name))
+            for number, segmenter in enumerate(segmenters)
+            for name in _ARRAYS
+        }
+    )
+
+
+def _segmenters(layouts: Sequence[Layout], path: Path) -> tuple[Segmenter, ...]:
+    arrays = load(read_bytes(path)) if layouts else {}
+    return tuple(
+        Segmenter(layout, *(arrays[f"{number}.{name}"] for name in _ARRAYS))
+        for number, layout in enumerate(layouts)
+    )
 
 
 def _try_out(model: VideoExplainer) -> None:

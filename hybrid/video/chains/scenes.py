@@ -1,7 +1,5 @@
 """Videos as scenes: tracks are the parts, and chains are facts that rules can test."""
 
-import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -10,10 +8,10 @@ import numpy as np
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath
-from hybrid.formats.videos import read_video_folder
 from hybrid.logic.bridge import call
 from hybrid.logic.rules import Rules
 from hybrid.logic.vocabulary import Vocabulary
+from hybrid.logic.written import RulesText
 from hybrid.notes import note
 from hybrid.progress import track
 from hybrid.scene import Chain, Part, Scene
@@ -29,16 +27,14 @@ from hybrid.video.chains.calculi import (
 from hybrid.video.chains.notation import ANY, Pattern
 from hybrid.video.chains.poses import Timeline
 from hybrid.video.chains.runs import Occurrence, all_runs, find_runs, pairs_of
-
-_TEXT = re.compile(r"\bif\s.*\sthen\s|:-|\n|^[^./]+ [^./]+\.?$", re.IGNORECASE)
-"""What tells rules themselves, even faulty ones, from the name of a file that is missing."""
+from hybrid.video.sources import Source, load_videos
 
 
 def load_video_scenes(
-    folder: StrPath, rules: Rules | None = None, *, calculi: str | Iterable[str] = EVERYDAY
+    folder: Source, rules: Rules | None = None, *, calculi: str | Iterable[str] = EVERYDAY
 ) -> list[Scene]:
     """A folder as scenes, with the chains that `rules` mention, or else all of `calculi`."""
-    listed = read_video_folder(folder)
+    listed = load_videos(folder)
     videos = track(listed, "Finding chains")
     if rules is not None:
         patterns = rule_patterns(rules.resolve(_vocabulary(listed)))
@@ -48,23 +44,17 @@ def load_video_scenes(
 
 
 def rules_about(
-    rules: Rules | StrPath, videos: Iterable[Video], classes: Iterable[str] = ()
+    rules: Rules | RulesText | StrPath, videos: Iterable[Video], classes: Iterable[str] = ()
 ) -> Rules:
     """Rules, a file of them or their text, with names spelt as the videos and classes do."""
     vocabulary = _vocabulary(videos, classes)
-    # Unlike Path.is_file, os.path.isfile takes text that is too long for a file's name.
-    if isinstance(rules, Rules):
-        rules = rules.resolve(vocabulary)
-    elif not isinstance(rules, str) or os.path.isfile(rules) or not _TEXT.search(rules):  # noqa: PTH113
-        rules = Rules.load(rules, vocabulary=vocabulary)
-    elif ":-" in rules:
-        rules = Rules.from_lpad(rules).resolve(vocabulary)
-    else:
-        english = rules
+    if not isinstance(rules, Rules):
+        written = rules if isinstance(rules, RulesText) else RulesText.of(rules)
         try:
-            rules = Rules.parse(english, vocabulary=vocabulary)
+            rules = written.rules(vocabulary)
         except HybridError:  # A new action, or a type that these videos lack, is no mistake.
-            rules = Rules.parse(english).resolve(vocabulary)
+            rules = written.rules()
+    rules = rules.resolve(vocabulary)
     for unknown in rules.unknown_words(vocabulary):
         if unknown.kind == "type":
             note(f'no track has the type "{unknown.word}". {unknown.advice}'.rstrip())

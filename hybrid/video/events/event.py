@@ -23,6 +23,12 @@ class Event:
     end_seconds: float | None = None
     """When the last frame ends."""
 
+    def __str__(self) -> str:
+        when = f"frames {self.start}-{self.end}"
+        if self.start_seconds is not None:
+            when += f" ({self.start_seconds:.1f} s to {self.end_seconds:.1f} s)"
+        return f"{when}  {self.action}  {', '.join(self.tracks)}  {self.probability:.0%}"
+
 
 class Stretch(Protocol):
     """Anything with a first and a last frame."""

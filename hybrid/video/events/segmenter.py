@@ -4,7 +4,7 @@ As in the event calculus, an event lasts from its start until its end. Each mome
 scored for every phase of every action, and the likeliest whole story is found by Viterbi.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 from hybrid.video.chains.calculi import Calculus, find_calculi, find_calculus
-from hybrid.video.chains.notation import ANY, Pattern, views_of
+from hybrid.video.chains.notation import ANY, Pattern, views_of, write_chain
 from hybrid.video.chains.poses import Timeline
 from hybrid.video.events.event import Event
 from hybrid.video.events.streams import WINDOWS, Moments, Stream, around, streams_of
@@ -73,6 +73,8 @@ class Segmenter:
     def __post_init__(self) -> None:
         states, chains = self.layout.states, len(self.layout.chains)
         shapes = [a.shape for a in (self.weights, self.bias, self.transitions, self.usual)]
+        if not (self.layout.frames > 0 and self.layout.size in (0, 1, 2)):
+            raise ValueError("the events' description is impossible")
         if shapes != [(len(WINDOWS) * chains, states), (states,), (states,) * 2, (states, chains)]:
             raise ValueError("the events' weights do not fit their description")
 
@@ -99,8 +101,16 @@ class Segmenter:
                 events.append(Event(video.id, action, start, last, tracks, chance, text))
         return events
 
-    def telling(self, action: str, phase: str, most: int = SPOKEN) -> list[Pattern]:
-        """The chains that did most, in training, for one phase of an action."""
+    def summary(self) -> dict[str, dict[str, list[str]]]:
+        """For each action and each of PHASES, the chains that did most for it in training."""
+        return {
+            action: {
+                phase: list(map(write_chain, self._telling(action, phase))) for phase in PHASES
+            }
+            for action in self.layout.actions
+        }
+
+    def _telling(self, action: str, phase: str) -> list[Pattern]:
         start = 1 + len(PHASES) * self.layout.actions.index(action)
         state, known = start + PHASES.index(phase), self.layout.vocabulary
         # A start or an end is told from the other phases too, and not only from nothing.
@@ -113,7 +123,7 @@ class Segmenter:
             for chain, number in known.items()
             if ANY not in chain.types and lift[number] > 0
         }
-        return [c for c in sorted(scores, key=lambda c: -scores[c])[:most] if scores[c] > 0]
+        return [c for c in sorted(scores, key=lambda c: -scores[c])[:SPOKEN] if scores[c] > 0]
 
     @property
     def _by_window(self) -> np.ndarray:
@@ -173,7 +183,7 @@ def _chance(scores: np.ndarray, path: np.ndarray) -> float:
     return round(float(chances[1 + (path[0] - 1) // len(PHASES)]), 4)
 
 
-def _movers_first(timeline: Timeline, cast: Sequence[int], start: int, end: int) -> list[int]:
+def _movers_first(timeline: Timeline, cast: Iterable[int], start: int, end: int) -> list[int]:
     def travel(track: int) -> float:
         boxes = timeline.video.tracks[track].between(start, end).boxes
         return float(np.ptp(boxes, axis=0).sum()) if len(boxes) else 0.0

@@ -1,7 +1,7 @@
 """Labelled events in long videos: training on them, and scoring found events against them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import maximum_bipartite_matching
 
 from hybrid.errors import HybridError
 from hybrid.formats.videos import Segment
-from hybrid.notes import some
+from hybrid.notes import note, some
 from hybrid.tracks import Video
 from hybrid.video.events.event import BACKGROUND, Event
 
@@ -35,16 +35,23 @@ class EventScore:
     def recall(self) -> float:
         return self.matched / max(self.true, 1)
 
+    @property
+    def f1(self) -> float:
+        return 2 * self.matched / max(self.found + self.true, 1)
 
-def score_events(found: Sequence[Event], truth: Sequence[Segment]) -> EventScore:
+
+def score_events(
+    found: Sequence[Event], truth: Sequence[Segment], *, ignore: Collection[str] = BACKGROUND
+) -> EventScore:
     """An event is right if it has a true one's action, shares a frame, and has no other tracks."""
-    true = [segment for segment in truth if segment.action.casefold() not in BACKGROUND]
+    skipped = {name.casefold() for name in ignore}
+    true = [segment for segment in truth if segment.action.casefold() not in skipped]
     by_action = defaultdict(list)
     for number, segment in enumerate(true):
-        by_action[segment.video, segment.action].append((number, segment))
+        by_action[segment.video, segment.action.casefold()].append((number, segment))
     fits = sparse.lil_array((len(found), len(true)), dtype=bool)
     for row, event in enumerate(found):
-        for column, segment in by_action[event.video, event.action]:
+        for column, segment in by_action[event.video, event.action.casefold()]:
             cast = not segment.tracks or set(event.tracks) <= set(segment.tracks)
             if cast and event.start <= segment.end and segment.start <= event.end:
                 fits[row, column] = True
@@ -52,13 +59,32 @@ def score_events(found: Sequence[Event], truth: Sequence[Segment]) -> EventScore
     return EventScore(len(found), len(true), matched)
 
 
+def checked(videos: Sequence[Video], segments: Sequence[Segment]) -> Sequence[Segment]:
+    """Segments to learn from, refused if they name a video, track or frame that is not there."""
+    by_id = {video.id: video for video in videos}
+    if all(segment.action.casefold() in BACKGROUND for segment in segments):
+        raise HybridError("The segments have no event to learn from.")
+    if strangers := sorted({segment.video for segment in segments} - by_id.keys()):
+        raise HybridError(f"There are segments of {some(strangers)}, but no tracks.")
+    ids = {video.id: [part.id for part in video.tracks] for video in videos}
+    for s in segments:
+        video, place = by_id[s.video], f"{s.video}: the segment of frames {s.start}-{s.end}"
+        if s.end < video.first or s.start > video.last:
+            raise HybridError(f"{place} is outside its frames, {video.first}-{video.last}.")
+        if unknown := [name for name in s.tracks if name not in ids[s.video]]:
+            raise HybridError(
+                f"{place} names the track {unknown[0]}. Its tracks are {some(ids[s.video], 8)}."
+            )
+    if quiet := sorted(by_id.keys() - {segment.video for segment in segments}):
+        note(f"nothing is taken to happen in the videos that have no segment: {some(quiet)}.")
+    return segments
+
+
 def cut_segments(
     videos: Sequence[Video], segments: Sequence[Segment], seed: int = 0
 ) -> list[Video]:
     """A labelled clip for each segment and, unless some show it, clips of nothing happening."""
     by_id = {video.id: video for video in videos}
-    if strangers := sorted({segment.video for segment in segments} - by_id.keys()):
-        raise HybridError(f"There are segments of {some(strangers)}, but no tracks.")
     if segments and not any(segment.action.casefold() in BACKGROUND for segment in segments):
         segments = [*segments, *_quiet(videos, segments, Random(seed))]
     return [

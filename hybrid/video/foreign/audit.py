@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from hybrid.logic.evidence import MIN_GAIN, Evidence
+from hybrid.logic.evidence import Evidence
 from hybrid.notes import some
 from hybrid.statistics import Rate
 from hybrid.video.foreign.explanation import NO_RULE, measured
-from hybrid.video.foreign.search import Fit, RuleSearch
+from hybrid.video.foreign.search import Fit, RuleSearch, agreement, needed
 
 Outcomes = Mapping[str, Sequence[tuple[str, str]]]
 """For each kind of alteration, the recogniser's answers before and after it."""
@@ -112,7 +112,8 @@ def audit_of(search: RuleSearch, outcomes: Outcomes) -> VideoAudit:
             if kind in outcomes
         }
         kept = {kind: Rate(test.hits, test.positives) for kind, test in tests.items()}
-        classes.append(ClassAudit(action, count, _reading(fits, tests), fits, kept))
+        reads = _reading(fits, search.by_objects(action), tests)
+        classes.append(ClassAudit(action, count, reads, fits, kept))
     return VideoAudit(tuple(classes), bool(outcomes))
 
 
@@ -126,10 +127,10 @@ def _distinct(fits: Sequence[Fit], left: np.ndarray) -> tuple[Fit, ...]:
     return tuple(kept[:MOST_RULES])
 
 
-def _reading(fits: Sequence[Fit], tests: Mapping[str, Evidence]) -> str | None:
-    objects = bool(fits) and fits[0].draft.only_objects
+def _reading(fits: Sequence[Fit], objects: bool, tests: Mapping[str, Evidence]) -> str | None:
     if not tests:
-        return "objects" if objects else "action" if fits else None
+        acting = any(not fit.draft.only_objects for fit in fits)
+        return "objects" if objects else "action" if acting else None
     survives = {kind: _survives(test) for kind, test in tests.items()}
     if False in (survives["frozen"], survives["reversed"]):
         return "action"
@@ -143,6 +144,5 @@ def _survives(test: Evidence) -> bool | None:
 
     Clips that gain the class count against it too: frozen clips may all look like doing nothing.
     """
-    low, high = Rate(test.hits, test.hits + test.mistakes).interval
-    needed = test.base_rate + MIN_GAIN * (1 - test.base_rate)
-    return True if low > needed else False if high < needed else None
+    low, high = agreement(test).interval
+    return True if low > needed(test) else False if high < needed(test) else None

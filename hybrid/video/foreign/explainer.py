@@ -40,7 +40,7 @@ class RecogniserExplainer:
 
     def __init__(
         self,
-        model: StrPath | Callable[..., Any] | None = None,
+        model: StrPath | Callable[..., Any] | ClipModel | None = None,
         *,
         predictions: Predictions | None = None,
         seed: int = 0,

@@ -32,7 +32,7 @@ class Experiment:
 
 @dataclass(frozen=True)
 class ForeignExplanation(VideoExplanation):
-    """`rules` hold in the clip, and foretell the recogniser's answer on unseen ones; or are None."""
+    """Any `rules` hold in the clip, and foretell the recogniser's answer on unseen ones."""
 
     evidence: Evidence | None = None
     """On held-out clips."""

@@ -27,12 +27,12 @@ Chances = dict[str, float]
 
 @dataclass(eq=False)
 class ClipModel:
-    """A function from a clip's tracks, or from `length` of its frames, to its class."""
+    """A function from a Video, or from `length` of its frames, to its class."""
 
     name: str
     function: Callable[[Any], Any]
     length: int | None = None
-    """None for a function of tracks."""
+    """None for a function of the Video."""
     classes: tuple[str, ...] | None = None
     outputs: str | None = None
     """Logits or probabilities; None until a score outside 0..1 has shown the first."""
@@ -41,11 +41,7 @@ class ClipModel:
     def answer(self, video: Video, alteration: Alteration | None = None) -> Chances:
         """What it makes of a clip, perhaps altered."""
         if self.length is None:
-            tracks = (alteration.tracks(video) if alteration else video).tracks
-            # It gets copies, so that one which edits its input spoils nothing.
-            return self._ask(
-                [replace(t, frames=t.frames.copy(), boxes=t.boxes.copy()) for t in tracks]
-            )
+            return self._ask(alteration.tracks(video) if alteration else video)
         frames = self._frames(video, self.length)
         return self._ask((alteration.frames(video, frames) if alteration else frames.pixels).copy())
 
@@ -152,5 +148,13 @@ def _function(
         )
     if first == "tracks" and frames is not None:
         raise HybridError(f"--frames does not apply: {name} is a function of tracks.")
-    length = None if first == "tracks" else frames or CLIP_FRAMES
-    return ClipModel(name, function, length, options.classes)
+    if first == "frames":
+        return ClipModel(name, function, frames or CLIP_FRAMES, options.classes)
+
+    def of_video(video: Video) -> Any:
+        # It gets copies, so that one which edits its input spoils nothing.
+        return function(
+            [replace(t, frames=t.frames.copy(), boxes=t.boxes.copy()) for t in video.tracks]
+        )
+
+    return ClipModel(name, of_video, None, options.classes)

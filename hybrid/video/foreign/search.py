@@ -1,14 +1,14 @@
-"""Rules that foretell a recogniser's answers, confirmed on clips that had no part in finding them."""
+"""Rules that foretell a recogniser's answers, confirmed on clips that the search did not see."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hybrid.logic.evidence import Evidence
+from hybrid.logic.evidence import MIN_GAIN, Evidence
 from hybrid.logic.facts import Facts
 from hybrid.logic.learning import learn_rules_for
-from hybrid.statistics import Flags, split
+from hybrid.statistics import Flags, Rate, split
 from hybrid.tracks import Video
 from hybrid.video.chains.notation import Pattern
 from hybrid.video.induction.conditions import Clip, Conditions
@@ -31,7 +31,17 @@ class Fit:
     evidence: Evidence
     """On held-out clips, as they are."""
     score: float
-    """Its F-score on those and on their altered copies."""
+    """Its F-score on those and on their altered copies, with each condition as one mistake."""
+
+
+def agreement(evidence: Evidence) -> Rate:
+    """Of the clips that either side gives a class, those that both do."""
+    return Rate(evidence.hits, evidence.hits + evidence.mistakes)
+
+
+def needed(evidence: Evidence) -> float:
+    """The agreement that is as far above chance as a rule's precision must be."""
+    return evidence.base_rate + MIN_GAIN * (1 - evidence.base_rate)
 
 
 class RuleSearch:
@@ -44,6 +54,7 @@ class RuleSearch:
         self.real = np.arange(len(videos)) == origins
         _, held_out = split(np.flatnonzero(self.real).tolist(), answers, seed)
         self.held_out = np.isin(origins, held_out)
+        self._rows = {video: row for row, video in enumerate(videos)}
         self._fits: dict[str, list[Fit]] = {}
 
     def fits(self, action: str) -> list[Fit]:
@@ -53,11 +64,20 @@ class RuleSearch:
             self._fits[action] = sorted(found, key=lambda f: (-f.score, not f.draft.only_objects))
         return self._fits[action]
 
+    def by_objects(self, action: str) -> bool:
+        """Whether the objects that are present foretell a class, and as well as any rules do."""
+        given, fits = self.answers == action, self.fits(action)
+        present = np.any(
+            [np.zeros_like(given), *(f.holds for f in fits if f.draft.only_objects)], 0
+        )
+        own = Evidence.of(present, given, self.held_out)
+        rivals = (Evidence.of(fit.holds, given, self.held_out).mistakes for fit in fits)
+        return agreement(own).value > needed(own) and own.mistakes <= min(rivals, default=0)
+
     def best(self, action: str, video: Video) -> Fit | None:
         """The best rule of a class that holds in a video."""
-        fits, clips = self.fits(action), self.conditions.clips
-        known = (i for i, clip in enumerate(clips) if clip.timeline.video is video)
-        if (row := next(known, None)) is not None:
+        fits = self.fits(action)
+        if (row := self._rows.get(video)) is not None:
             return next((fit for fit in fits if fit.holds[row]), None)
         clip = self.conditions.clip(video)
         return next((f for f in fits if f.draft.holds(f.draft.facts([clip]))[0]), None)
@@ -114,4 +134,5 @@ class RuleSearch:
         if not (real.convincing and every.convincing):
             return None
         draft = replace(draft, probability=round(real.precision, 2))
-        return Fit(draft, holds, real, every.fbeta_score)
+        charged = replace(every, covered=every.covered + len(draft.patterns))
+        return Fit(draft, holds, real, charged.fbeta_score)

@@ -173,7 +173,7 @@ def _spoken(timeline: Timeline, reasons: Sequence[Reason]) -> list[Occurrence]:
 
 
 def _as_read(timeline: Timeline, chain: Occurrence) -> Occurrence | None:
-    """A rule reads RCC-8's dc-po in RCC-4, so such a chain is looked for again, as the rule will."""
+    """A rule reads RCC-8's dc-po in RCC-4, so such a chain is sought again, as the rule will."""
     calculus = calculus_of(chain.states) or chain.calculus
     if calculus is chain.calculus:
         return chain
