@@ -53,7 +53,7 @@ def option_group(
         parameters = dict(inspect.signature(command).parameters)
         del parameters[keyword]
         for name, (kind, text) in options.items():
-            option = Annotated[kind | None, typer.Option(help=text)] if text else kind  # type: ignore[valid-type]
+            option = Annotated[kind | None, typer.Option(help=text)] if text else kind
             parameters[name] = inspect.Parameter(
                 name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option
             )

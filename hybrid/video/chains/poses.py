@@ -147,7 +147,7 @@ def _path(track: Track, steps: np.ndarray, hold: int) -> Poses:
     if len(steps) <= steps[-1] - steps[0]:
         every = np.arange(steps[0], steps[-1] + 1)
         boxes = np.stack([np.interp(every, steps, side) for side in boxes.T], 1, dtype=np.float32)
-        shift = np.interp(every, steps, shift)
+        shift = np.interp(every, steps, shift).astype(np.float32)
     poses = Poses.of(boxes)
     poses.jitter[:], poses.shift[:] = jitter, shift
     return poses

@@ -44,7 +44,7 @@ class Moments:
 
     def at(self, frame: int) -> int:
         """The moment that has a frame."""
-        step = np.searchsorted(self.timeline.frames, frame, "right") - 1
+        step = int(np.searchsorted(self.timeline.frames, frame, "right")) - 1
         return int(self.of_step[max(step, 0)])
 
     def frames(self, first: int, end: int) -> tuple[int, int]:
@@ -68,7 +68,7 @@ class Moments:
         first, gaps = self.gaps(pair)
         near = maximum_filter1d(gaps <= reach, 2 * margin + 1, mode="constant") & (gaps < np.inf)
         edges = first + np.flatnonzero(np.diff(near, prepend=False, append=False))
-        return list(map(tuple, edges.reshape(-1, 2).tolist()))
+        return list(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
 
 
 @dataclass(frozen=True, eq=False)

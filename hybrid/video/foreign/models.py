@@ -60,7 +60,7 @@ class ClipModel:
                     f"file. Put one beside them, such as {video.id}.mp4."
                 )
             numbers = np.linspace(max(video.first, 1), video.last, length).round().astype(int)
-            images = dict(Footage(video.footage).pick(numbers.tolist()))
+            images = {n: np.asarray(i) for n, i in Footage(video.footage).pick(numbers.tolist())}
             if numbers[-1] not in images:
                 raise HybridError(
                     f"{video.footage}: its tracks go on to frame {video.last:,}, and it does not."

@@ -50,12 +50,12 @@ class Draft:
     @classmethod
     def all_in(cls, learned: Rules, patterns: Sequence[Pattern]) -> list["Draft"]:
         """The rules that were learned from `as_answers`."""
+
+        def named(names: Sequence[str]) -> tuple[Pattern, ...]:
+            return tuple(patterns[int(name.removeprefix("chain"))] for name in names)
+
         return [
-            cls(
-                rule["action"],
-                rule["probability"],
-                *(tuple(patterns[int(name[5:])] for name in rule[word]) for word in ("yes", "no")),
-            )
+            cls(rule["action"], rule["probability"], named(rule["yes"]), named(rule["no"]))
             for rule in call("api/video", "rule_answers", learned.term)
         ]
 
