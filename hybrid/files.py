@@ -102,31 +102,6 @@ def walk(folder: Path) -> list[Path]:
     return found
 
 
-def refuse_replacing(out: StrPath | None, *inputs: StrPath | None) -> None:
-    """Stop, before any work, if writing `out` would destroy one of a command's inputs."""
-    for path in filter(None, inputs) if out else ():
-        with suppress(OSError, ValueError):  # An input may be a name, or missing.
-            if Path(path).samefile(out or ""):
-                raise HybridError(f"{out}: --out would replace an input. Choose another name.")
-
-
-def refuse_overwriting(out: StrPath | None, start: str, kind: str) -> None:
-    """Stop, before any work, unless `out` is new, empty, or begins as our files of this kind do."""
-    if not out:
-        return
-    if Path(out).is_dir():
-        raise HybridError(f"{out}: this is a folder. Name a file.")
-    if Path(out).is_file():
-        opener = gzip.open if is_packed(out) else open
-        with suppress(OSError, EOFError, zlib.error), opener(out, "rb") as file:
-            if file.read(len(start)) in (b"", start.encode()):
-                return
-        raise HybridError(
-            f"{out}: this exists and is not {kind} that Hybrid wrote. "
-            "Choose another name, or delete it."
-        )
-
-
 @contextmanager
 def atomic(path: StrPath) -> Iterator[Path]:
     """A scratch path at which to make a file or folder; it becomes `path` only on success.

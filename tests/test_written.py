@@ -42,3 +42,9 @@ def test_commands_take_sentences_as_rules_and_as_background(cli, tmp_path):
     assert cli("check", RULE, scenes, "--background", ROOF, "--json").json["accuracy"] == 1
     for command in ("say", "parse", "export"):
         assert "roof" in cli(command, RULE, "--background", ROOF).out
+    assert "changes no class" in cli("check", "Ignore the background.", scenes).err
+
+
+def test_the_repl_takes_a_sentence(process):
+    result = process("repl", RULE, input="halt.\n")
+    assert result.status == 0, result.err

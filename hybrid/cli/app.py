@@ -98,7 +98,7 @@ Seed = Annotated[int, typer.Option(min=0, help="Seed for everything random.")]
 MinScore = Annotated[
     float, typer.Option(min=0, max=1, help="Leave out detections that score less.")
 ]
-Style = Annotated[str, typer.Option(help="The English: paper, explicit or brief.")]
+Style = Annotated[str, typer.Option(help="The English: plain, paper, explicit or brief.")]
 Labels = Annotated[
     Path | None, typer.Option(help="True labels: a CSV of image,label, or class folders.")
 ]

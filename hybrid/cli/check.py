@@ -37,6 +37,8 @@ def check(
     from hybrid.notes import note, some
 
     program, loaded, unknown = read_rules_and_scenes(rules, background, scenes, labels, min_score)
+    if program.ignored:
+        note("what a model must ignore changes no class here. Give that to `hybrid correct`.")
     pairs = list(zip(loaded, Facts(loaded).decide(program, uncertain=uncertain), strict=True))
     labelled = [(scene, decision) for scene, decision in pairs if scene.label is not None]
     wrong = [(scene, decision) for scene, decision in labelled if scene.label != decision.label]

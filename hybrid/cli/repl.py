@@ -11,8 +11,10 @@ from hybrid.scene import MIN_SCORE
 
 @app.command()
 def repl(
-    scenes: Annotated[Path | None, typer.Argument(help="Scenes, annotations or videos.")] = None,
-    rules: Annotated[Path | None, typer.Argument(help="English (.txt) or LPAD (.pl).")] = None,
+    scenes: Annotated[str | None, typer.Argument(help="Scenes, annotations or videos.")] = None,
+    rules: Annotated[
+        str | None, typer.Argument(help="English (.txt), LPAD (.pl) or a sentence.")
+    ] = None,
     labels: Labels = None,
     background: Background = None,
     min_score: MinScore = MIN_SCORE,
@@ -21,15 +23,19 @@ def repl(
     from hybrid.cli.inputs import read_rules_and_scenes, read_scenes
     from hybrid.logic.repl import open_repl
     from hybrid.logic.rules import LPAD_SUFFIXES, Rules
+    from hybrid.logic.written import names_file
 
-    if scenes and not rules and scenes.suffix.lower() in (".txt", *LPAD_SUFFIXES):
-        scenes, rules = None, scenes
+    if scenes and not rules:
+        is_rules_file = Path(scenes).suffix.lower() in (".txt", *LPAD_SUFFIXES)
+        if is_rules_file or not names_file(scenes):
+            scenes, rules = None, scenes
+    source = Path(scenes) if scenes else None
     if not rules:
         rules, background = background, None
     if rules:
         program, loaded, _ = read_rules_and_scenes(
-            str(rules), background, scenes, labels, min_score, usual_chains=True
+            rules, background, source, labels, min_score, usual_chains=True
         )
     else:
-        program, loaded = Rules(), read_scenes(scenes, labels, min_score) if scenes else []
+        program, loaded = Rules(), read_scenes(source, labels, min_score) if source else []
     open_repl(loaded, program)

@@ -40,7 +40,7 @@ class RulesText:
             text = decode(sys.stdin.buffer.read(), "<stdin>")
             lpad = bool(_LPAD.search(text)) if piped_lpad is None else piped_lpad
             found = cls("<stdin>", text, lpad)
-        elif isinstance(given, str) and not _names_file(given):
+        elif isinstance(given, str) and not names_file(given):
             found = cls("rules", given, bool(_LPAD.search(given)))
         else:
             found = cls(os.fspath(given), read_text(given), is_lpad(given))
@@ -66,7 +66,7 @@ def load_rules(given: "Rules | StrPath | None") -> "Rules | None":
     return RulesText.of(given).rules() if isinstance(given, str | os.PathLike) else given
 
 
-def _names_file(text: str) -> bool:
+def names_file(text: str) -> bool:
     """Whether there is such a file, or `text` is more like a mistyped name than a sentence."""
     # Unlike Path's methods, these take text that is too long for a file's name.
     if os.path.exists(text):  # noqa: PTH110
