@@ -5,40 +5,80 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hybrid.errors import HybridError
+    from hybrid.explain.audit.findings import Finding
+    from hybrid.explain.audit.result import Audit
+    from hybrid.explain.correction import Correction, correct
+    from hybrid.explain.editing import preview
     from hybrid.explain.explainer import Explainer
-    from hybrid.explain.explanation import Explanation
+    from hybrid.explain.explanation import Edit, Explanation
+    from hybrid.formats.columns import columns
     from hybrid.logic.facts import Facts
     from hybrid.logic.learning import learn
-    from hybrid.logic.rules import Rules
+    from hybrid.logic.rules import Ignored, Rules
+    from hybrid.perception.classifiers import Classifier, load_model, save_model
+    from hybrid.perception.detectors.base import Word
+    from hybrid.perception.discovery import Words, discover, load_words, save_words
     from hybrid.perception.sources import load_coloured_scenes as load_scenes
     from hybrid.scene import Part, Scene
     from hybrid.video.model import VideoExplainer
 
 __all__ = [
+    "Audit",
+    "Classifier",
+    "Correction",
+    "Edit",
     "Explainer",
     "Explanation",
     "Facts",
+    "Finding",
     "HybridError",
+    "Ignored",
     "Part",
     "Rules",
     "Scene",
     "VideoExplainer",
+    "Word",
+    "Words",
+    "columns",
+    "correct",
+    "discover",
     "learn",
+    "load_model",
     "load_scenes",
+    "load_words",
+    "preview",
+    "save_model",
+    "save_words",
 ]
 
 # Each is imported on first use, so that no command waits for what another needs.
 _HOMES = {
+    "Audit": "explain.audit.result:Audit",
+    "Classifier": "perception.classifiers:Classifier",
+    "Correction": "explain.correction:Correction",
+    "Edit": "explain.explanation:Edit",
     "Explainer": "explain.explainer:Explainer",
     "Explanation": "explain.explanation:Explanation",
     "Facts": "logic.facts:Facts",
+    "Finding": "explain.audit.findings:Finding",
     "HybridError": "errors:HybridError",
+    "Ignored": "logic.rules:Ignored",
     "Part": "scene:Part",
     "Rules": "logic.rules:Rules",
     "Scene": "scene:Scene",
     "VideoExplainer": "video.model:VideoExplainer",
+    "Word": "perception.detectors.base:Word",
+    "Words": "perception.discovery:Words",
+    "columns": "formats.columns:columns",
+    "correct": "explain.correction:correct",
+    "discover": "perception.discovery:discover",
     "learn": "logic.learning:learn",
+    "load_model": "perception.classifiers:load_model",
     "load_scenes": "perception.sources:load_coloured_scenes",
+    "load_words": "perception.discovery:load_words",
+    "preview": "explain.editing:preview",
+    "save_model": "perception.classifiers:save_model",
+    "save_words": "perception.discovery:save_words",
 }
 
 

@@ -82,7 +82,7 @@ def sign_pvalue(differences: ArrayLike) -> float:
     """The sign test that paired differences tend to be positive. Ties are left out."""
     from scipy.special import bdtrc
 
-    signs = np.sign(differences)
+    signs = np.sign(np.asarray(differences, float))
     return float(bdtrc(int((signs > 0).sum()) - 1, int((signs != 0).sum()), 0.5))
 
 

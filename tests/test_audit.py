@@ -11,10 +11,10 @@ from PIL import Image, ImageEnhance
 from planted_models import NETWORK, blue_houses, drawn, has_colour, make_set, scattered, write_model
 
 from hybrid import Explainer, Rules
-from hybrid.explain.findings import Rate
 from hybrid.formats.images import find_images, open_image
 from hybrid.perception.drawing import Shape, draw
 from hybrid.perception.generate import free_box, house
+from hybrid.statistics import Rate
 
 
 @pytest.fixture(scope="module")

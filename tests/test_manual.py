@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from hybrid import Explainer, load_scenes
-from hybrid.explain import story
+from hybrid.demos import story
 from hybrid.explain.correction import correct
 from hybrid.formats.labels import read_labels
 from hybrid.perception.classifiers import load_model, top

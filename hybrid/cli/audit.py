@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from hybrid.cli import outputs
 from hybrid.cli.app import Json, Labels, app, show
 from hybrid.cli.explainer_options import Fit, with_explainer
 
@@ -13,9 +14,16 @@ from hybrid.cli.explainer_options import Fit, with_explainer
 @with_explainer
 def audit(
     labels: Labels = None,
-    report: Annotated[Path | None, typer.Option(metavar="HTML", help="Write a report.")] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="HTML", help="Write a report."), outputs.REPORT
+    ] = None,
+    label: Annotated[
+        str | None, typer.Option("--class", help="The label to audit, of a multi-label model.")
+    ] = None,
     save: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save the audit, for --against.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Save the audit, for --against."),
+        outputs.AUDIT,
     ] = None,
     against: Annotated[
         Path | None,
@@ -29,16 +37,13 @@ def audit(
     fit: Fit,
 ) -> None:
     """Describe a whole model in a few rules, and find its shortcuts and errors."""
-    from hybrid.explain.findings import check_savable
-    from hybrid.explain.regression import compare, read_audit
+    from hybrid.explain.audit.regression import read_audit
     from hybrid.notes import note
 
     # A bad file should not wait for the reference set.
     baseline = read_audit(against) if against else None
-    if save:
-        check_savable(save)
-    result = fit(labels).audit()
-    comparison = compare(result, baseline, tolerance) if baseline else None
+    result = fit(labels, lazy=True).audit(label)
+    comparison = result.against(baseline, tolerance) if baseline else None
     failed = comparison is not None and not comparison.passed
     if report:
         from hybrid.web.reports import write_audit

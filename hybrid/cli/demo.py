@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from hybrid.cli import outputs
 from hybrid.cli.app import Json, app, show
 from hybrid.errors import HybridError
 
@@ -12,7 +13,9 @@ from hybrid.errors import HybridError
 @app.command()
 def demo(
     out: Annotated[
-        Path | None, typer.Option(help="Where its files go; by default under hybrid-demo/.")
+        Path | None,
+        typer.Option(help="Where its files go; by default under hybrid-demo/."),
+        outputs.FOLDER,
     ] = None,
     edit: Annotated[
         bool, typer.Option("--edit", help="Fix a biased network by deleting one word.")
@@ -28,7 +31,7 @@ def demo(
     name = "edit" if edit else "video" if video else "house"
     out = out or Path("hybrid-demo", name)
     if edit:
-        from hybrid.explain import story
+        from hybrid.demos import story
 
         told = story.run(out)
         show(told.to_json(), str(told), as_json)
@@ -40,7 +43,7 @@ def demo(
         documents = [explanation.to_json() for explanation in result.explanations]
         texts, pictures = list(map(str, result.explanations)), result.pictures
     else:
-        from hybrid.explain import demo as house
+        from hybrid.demos import house
 
         explanations = house.run(out)
         documents = [explanation.to_json() for explanation in explanations]

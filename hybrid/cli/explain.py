@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hybrid.cli import outputs
 from hybrid.cli.app import Json, app, show
 from hybrid.cli.explainer_options import Fit, with_explainer
 
@@ -19,8 +20,15 @@ def explain(
     picture: Annotated[
         Path | None,
         typer.Option(help="Save the outlined picture: to a file, or for many images a folder."),
+        outputs.PICTURES,
     ] = None,
-    report: Annotated[Path | None, typer.Option(metavar="HTML", help="Write a report.")] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="HTML", help="Write a report."), outputs.REPORT
+    ] = None,
+    label: Annotated[
+        str | None,
+        typer.Option("--class", help="Ask why not this class, or about one label of several."),
+    ] = None,
     interventions: Annotated[
         bool, typer.Option(help="Test each condition on the model, by altering the image.")
     ] = True,
@@ -39,8 +47,8 @@ def explain(
     from hybrid.formats.images import find_images
 
     find_images(images)  # A missing image should not wait for the reference set.
-    explainer = fit(samples=samples, positives=positives)
-    explanations = explainer.explain_all(images, interventions=interventions)
+    explainer = fit(optional=True, lazy=True, samples=samples, positives=positives)
+    explanations = explainer.explain_all(images, label, interventions=interventions)
     if report:
         from hybrid.web.reports import write_explanations
 
@@ -63,9 +71,5 @@ def _save_pictures(explanations: "list[Explanation]", out: Path) -> None:
         raise HybridError(f"{out}: for {len(explanations):,} images, --picture names a folder.")
     else:
         targets = [out / f"{name.replace('/', '-')}.explained.png" for name in scene_ids(sources)]
-    kept = {path.resolve() for path in (*sources, *explanations[0].explainer.reference.paths)}
-    for target in targets:
-        if target.resolve() in kept:
-            raise HybridError(f"{target}: this is one of your images. Choose another name.")
     for explanation, target in zip(track(explanations, "Drawing"), targets, strict=True):
         explanation.save(target)

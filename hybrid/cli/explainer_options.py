@@ -21,41 +21,56 @@ from hybrid.cli.app import (
     relation_names,
 )
 from hybrid.cli.model_options import Jobs, ModelKeywords, Scheduler, with_model_options
+from hybrid.errors import HybridError
 from hybrid.scene import MIN_SCORE
 
 if TYPE_CHECKING:
     from hybrid.explain.explainer import Explainer
 
 Fit = Callable[..., "Explainer"]
-"""Makes the Explainer and fits it; it takes `labels`, and further keywords for Explainer."""
+"""Makes the Explainer and fits it; it takes `labels`, `lazy`, and further keywords for Explainer.
+
+With `optional`, it does without --reference.
+"""
 
 
 def _fitter(
     *,
     model: ModelSpec,
-    reference: Annotated[Path, typer.Option(help="A folder of images like the model's input.")],
+    reference: Annotated[
+        Path | None, typer.Option(help="A folder of images like the model's input.")
+    ] = None,
     detector: DetectorSpec = None,
     look_for: LookFor = None,
     annotations: Annotations = None,
+    words: Annotated[
+        str | None,
+        typer.Option(help='More names for discovered regions: "solder, via", or a file.'),
+    ] = None,
     min_score: MinScore = MIN_SCORE,
     relations: Relations = None,
     background: Background = None,
-    style: Style = "paper",
+    style: Style = "plain",
     seed: Seed = 0,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
     model_options: ModelKeywords,
 ) -> Fit:
-    def fit(labels: Path | None = None, **more: Any) -> "Explainer":
+    def fit(
+        labels: Path | None = None, *, lazy: bool = False, optional: bool = False, **more: Any
+    ) -> "Explainer":
         from hybrid.explain.explainer import Explainer
         from hybrid.formats.images import find_images
 
-        images = find_images(reference)
-        return Explainer(
+        if reference is None and not optional:
+            raise HybridError("Give --reference: a folder of images like the model's input.")
+        images = reference and find_images(reference)
+        explainer = Explainer(
             model,
             detector,
             annotations=annotations,
             look_for=look_for,
+            words=words or (),
             min_score=min_score,
             relations=relation_names(relations),
             background=background,
@@ -65,7 +80,8 @@ def _fitter(
             scheduler=scheduler,
             **model_options,
             **more,
-        ).fit(images, labels)
+        )
+        return explainer.fit(images, labels, lazy=lazy) if images else explainer
 
     return fit
 

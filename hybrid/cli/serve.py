@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from hybrid.cli import outputs
 from hybrid.cli.app import Json, Labels, app, show
 from hybrid.cli.edit import NewWords
 from hybrid.cli.explainer_options import Fit, with_explainer
@@ -20,7 +21,9 @@ def serve(
     ] = None,
     labels: Labels = None,
     out: Annotated[
-        Path, typer.Option(help="The folder for your draft and for the models that you save.")
+        Path,
+        typer.Option(help="The folder for your draft and for the models that you save."),
+        outputs.WORKSPACE,
     ] = Path("hybrid-edits"),
     port: Annotated[
         int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1; 0 takes a free one.")

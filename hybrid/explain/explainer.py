@@ -1,68 +1,63 @@
-"""Explainer: a model, a way to see objects, and the reference images that rules come from."""
+"""Explainer: the one object that users hold. It gathers the images, and hands the work on."""
 
-import math
 import os
+import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
-import numpy as np
 from PIL import Image
 
 from hybrid.errors import HybridError
-from hybrid.explain.census import Census
-from hybrid.explain.confounds import followed_rule
+from hybrid.explain import telling
+from hybrid.explain.audit import audit
+from hybrid.explain.audit.result import Audit
+from hybrid.explain.behaviour import Behaviour
+from hybrid.explain.correction import Correction, correct
 from hybrid.explain.correction.layer import with_scene_source
-from hybrid.explain.duplicates import duplicate_groups
-from hybrid.explain.effects import Interventions
-from hybrid.explain.explanation import Explanation
-from hybrid.explain.looks import look_at
-from hybrid.explain.reasons import NEGATIVE, PREPARED_CLASSES, Reason, Reasoner
+from hybrid.explain.experiment.verdicts import Interventions
+from hybrid.explain.explanation import Edit, Explanation
+from hybrid.explain.labelwise import OneLabel
+from hybrid.explain.local.reasons import Reasoner
 from hybrid.explain.reference import Reference
-from hybrid.explain.refusals import no_rule, rival_wins
-from hybrid.explain.reversal import Stock
-from hybrid.explain.rivals import Rivals
 from hybrid.explain.scene_source import SceneSource
-from hybrid.files import StrPath, as_path
-from hybrid.formats.images import as_shown, find_images, open_image
+from hybrid.explain.subject import class_named, known_words
+from hybrid.explain.wording import Written
+from hybrid.files import StrPath
+from hybrid.formats.images import as_files, given_images
 from hybrid.formats.labels import labels_for
-from hybrid.logic.facts import ground
-from hybrid.logic.rules import STYLES, Condition, Rules
+from hybrid.logic.rules import STYLES, Rules
+from hybrid.logic.written import load_rules
+from hybrid.notes import some
 from hybrid.parallel import chunks, spread
-from hybrid.perception.classifiers import load_model, top
-from hybrid.perception.detectors import Detector
+from hybrid.perception.classifiers import Classifier, load_model, top
+from hybrid.perception.duplicates import duplicate_groups
 from hybrid.perception.observe import predict_images
 from hybrid.progress import track
 from hybrid.scene import MIN_SCORE, Scene
 
-if TYPE_CHECKING:
-    from hybrid.explain.correction import Correction
-    from hybrid.explain.findings import Audit
-    from hybrid.explain.wording import Written
-
 SAMPLES = 300
 POSITIVES = ("class", "probability")
 CHUNK = 16
-TINY = 4096
-"""Bytes. Opening the cache would be much of the cost of explaining one such image."""
-CONFOUND_IMAGES = 300
+_UNFITTED = "This needs reference images: give --reference, or call fit() first."
 
-Observation = tuple[Path | Image.Image, Mapping[str, float], Scene]
-"""An image, the model's probabilities, and its scene."""
+Observation = tuple[Path | Image.Image, Mapping[str, float], Scene | None]
+"""An image, the model's probabilities, and its scene where there is a source of them."""
 
 
 class Explainer:
-    """Explains a classifier's predictions with rules learned from reference images.
+    """Explains a classifier's predictions with rules, learned by experiment on it.
 
     `model` is anything that --model takes, a callable or a `torch.nn.Module`; keywords such as
-    `arch` and `classes` describe it. Objects come from a `detector`, from `look_for` or from
-    `annotations`. Each rule is learned from `samples` images, chosen by their similarity to the
-    explained one. A sample is positive when the model gives it the same class or, with
-    `positives="probability"`, at least the same probability.
+    `arch` and `classes` describe it. Objects are discovered in the reference images, with `words`
+    among their possible names, unless they come from a `detector`, `look_for` or `annotations`.
+    A rule for one image is learned from the `samples` most like it. A sample is positive when the
+    model gives it the same class or, with `positives="probability"`, at least the same probability.
     """
 
     def __init__(
@@ -72,12 +67,13 @@ class Explainer:
         *,
         annotations: StrPath | None = None,
         look_for: str | Sequence[str] | None = None,
+        words: str | Sequence[str] = (),
         min_score: float = MIN_SCORE,
         samples: int = SAMPLES,
         positives: str = "class",
         relations: Sequence[str] | None = None,
         background: Rules | StrPath | None = None,
-        style: str = "paper",
+        style: str = "plain",
         seed: int = 0,
         jobs: int = 1,
         scheduler: str | None = None,
@@ -88,185 +84,203 @@ class Explainer:
                 raise HybridError(f'{name} is one of {", ".join(choices)}, not "{value}".')
         if samples < 10:
             raise HybridError(f"A rule needs at least 10 samples, not {samples}.")
-        self.model = load_model(model, **model_options)
-        source = SceneSource.of(detector, annotations, look_for, min_score, self.model)
-        if source is None:
-            raise HybridError(
-                "Say where the objects come from: --detector (such as shapes), "
-                '--look-for "wheel, door", or --annotations.'
-            )
-        self.scene_source = source
-        self.model = with_scene_source(self.model, self.scene_source)
-        if background is not None and not isinstance(background, Rules):
-            background = Rules.load(background)
-        self.background = background
+        self.model: Classifier = load_model(model, **model_options)
+        self._named = SceneSource.of(detector, annotations, look_for, min_score, self.model)
+        self._discovering = self._named is None
+        if self._named:
+            if words:
+                raise HybridError("--words names discovered regions, so it takes no other source.")
+            self.model = with_scene_source(self.model, self._named)
+        self.background = background if isinstance(background, Rules) else load_rules(background)
+        self.words, self.min_score = words, min_score
         self.samples, self.positives, self.relations = samples, positives, relations
         self.style, self.seed, self.jobs, self.scheduler = style, seed, jobs, scheduler
-        self._reasoner: Reasoner | None = None
-        self._groups: dict[Path, int] = {}
+        self._source = self._named
+        self._reference: Reference | None = None
+        self._scratch: tempfile.TemporaryDirectory | None = None
+        self._reasoners: dict[str | None, Reasoner] = {}
 
-    def fit(self, reference: StrPath | Iterable[StrPath], labels: StrPath | None = None) -> Self:
-        """Run the model and the detector over the reference images.
+    def fit(self, reference: Any, labels: StrPath | None = None, *, lazy: bool = False) -> Self:
+        """Find the objects in the reference images, and learn by experiment what the model does.
 
         Explanations are about the model, so true `labels` serve only audits and corrections.
+        With `lazy`, the experiments wait for the first explanation or audit.
         """
-        paths, scores, scenes = zip(*self._observe(find_images(reference), set()), strict=True)
-        scenes = tuple(
-            replace(scene, label=top(score)[0]) for scene, score in zip(scenes, scores, strict=True)
+        images = given_images(reference)
+        self._scratch = self._scratch or tempfile.TemporaryDirectory()
+        answers = predict_images(
+            self.model, as_files(images, Path(self._scratch.name)), **self._work
         )
-        truths = labels_for(paths, labels) if labels is not None else [None] * len(paths)
-        looks = look_at(paths, self.jobs, self.scheduler)
-        groups = duplicate_groups(looks, scenes)
-        measures = np.array([look.measures for look in looks])
-        self._groups = {path.absolute(): group for path, group in zip(paths, groups, strict=True)}
-        self._reasoner = Reasoner(
-            Reference(paths, scenes, scores, tuple(truths), groups, self.seed, measures),
-            self.samples,
-            self.positives == "probability",
-            self.relations,
+        self._source = self._named or self._discover(answers)
+        found = self._source.scenes(list(answers), **self._work)
+        paths, scores = tuple(found), tuple(answers[path] for path in found)
+        scenes = tuple(replace(found[path], label=top(answers[path])[0]) for path in paths)
+        truths: Sequence[str | None] = [None] * len(paths)
+        if labels is not None:
+            truths = labels_for(paths, labels, classes=self._classes(scores))
+        self._reference = Reference(
+            paths,
+            scenes,
+            scores,
+            tuple(truths),
+            duplicate_groups(paths, scenes, **self._work),
+            self.seed,
+            known_words(getattr(self._source.source, "words", ()), scenes),
             self.background,
+            self.relations,
         )
-        self.rivals = Rivals(self.reference, self.model)
-        self.rivals.prepare()
-        self.stock = Stock(self.reference)
-        self._settle_confounds()
-        self._reasoner.prepare()
+        self._reasoners = {}
+        if not lazy and not self.model.multilabel:
+            self.reasoner().prepare()
         return self
-
-    def _settle_confounds(self) -> None:
-        """On biased images, the rule that the learner likes may be one that the model ignores."""
-        census = Census(self, CONFOUND_IMAGES)
-        for label, _ in Counter(census.said.tolist()).most_common(PREPARED_CLASSES):
-            if label.casefold() != NEGATIVE and not self.rivals.of(label):
-                self.reasoner.proven.update(followed_rule(census, label))
-
-    @property
-    def reasoner(self) -> Reasoner:
-        """What learns and measures rules, once fitted."""
-        if self._reasoner is None:
-            raise HybridError("Call fit() with a folder of reference images first.")
-        return self._reasoner
 
     @property
     def reference(self) -> Reference:
         """The fitted images, with the model's answers and their scenes."""
-        return self.reasoner.reference
+        if self._reference is None:
+            raise HybridError(_UNFITTED)
+        return self._reference
 
-    def explain(self, image: StrPath | Image.Image) -> Explanation:
-        """Why the model gives `image`, a file or a Pillow image, its class."""
+    @property
+    def scene_source(self) -> SceneSource:
+        """What finds the objects in an image. Discovered words exist only once fitted."""
+        if self._source is None:
+            raise HybridError(_UNFITTED)
+        return self._source
+
+    def reasoner(self, label: str | None = None) -> Reasoner:
+        """What learns and measures rules; of a multi-label model, those for one `label`."""
+        label = label if self.model.multilabel else None
+        if label not in self._reasoners:
+            model, reference = self.model, self.reference
+            if label is not None:
+                reference = (model := OneLabel(model, label)).reference(reference)
+            behaviour = Behaviour.of(model, reference)
+            self._reasoners[label] = Reasoner(behaviour, self.samples, self.positives != "class")
+        return self._reasoners[label]
+
+    def explain(self, image: Any, label: str | None = None) -> Explanation:
+        """Why the model gives a file, Pillow image or array its class, or why not `label`."""
         started = time.perf_counter()
-        self.reasoner  # noqa: B018  Complain before any slow work.
-        if isinstance(image, Image.Image):
-            shown = as_shown(image)
-            observation: Observation = (
-                shown,
-                self.model.predict([shown])[0],
-                self.scene_source.scene(shown),
-            )
-        elif as_path(image, "an image that is not a Pillow image").is_dir():
+        if isinstance(image, str | os.PathLike) and Path(image).is_dir():
             raise HybridError(f"{image}: this is a folder. Use explain_all() for many images.")
-        else:
-            observation = self._observe_one(*find_images(image))
-        explanation = self._explain(observation)
-        return replace(explanation, seconds=time.perf_counter() - started)
+        if len(observations := self._observe(image)) != 1:
+            raise HybridError("This is not one image. Use explain_all() for many.")
+        explanation = self._explain(observations[0], label)
+        vars(explanation)["seconds"] = time.perf_counter() - started
+        return explanation
 
     def explain_all(
-        self, images: StrPath | Iterable[StrPath], *, interventions: bool = False
+        self, images: Any, label: str | None = None, *, interventions: bool = False
     ) -> list[Explanation]:
-        """Explain files and folders. An unreadable image in a folder is reported and left out.
+        """Explain files, folders and pictures. An unreadable image in a folder is left out.
 
         With `interventions`, those are run now, by the same workers, and not on first use.
         """
-        self.reasoner  # noqa: B018
         started = time.perf_counter()
-        named = [Path(images)] if isinstance(images, str | os.PathLike) else list(map(Path, images))
-        observations = self._observe(find_images(named), {p for p in named if not p.is_dir()})
+        observations = self._observe(images)
         seeing = (time.perf_counter() - started) / len(observations)
+        if self._reference is not None and not self.model.multilabel:
+            self.reasoner()  # Or each worker would run the experiments.
         tasks = chunks(observations, CHUNK)
-        work = partial(self._explain_chunk, interventions)
-        answers = spread(work, tasks, jobs=self.jobs, scheduler=self.scheduler)
-        explanations = []
-        for answer in track(answers, "Explaining", len(tasks)):
-            for bare, tested in answer:
-                explanations.append(replace(bare, explainer=self, seconds=bare.seconds + seeing))
-                if tested:
-                    vars(explanations[-1])["interventions"] = tested
+        worker = copy(self)  # It is sent scenes, so it needs nothing that finds them.
+        worker._named = worker._source = worker._scratch = None
+        answers = spread(partial(worker._explain_chunk, label, interventions), tasks, **self._work)
+        explanations = [
+            one for answer in track(answers, "Explaining", len(tasks)) for one in answer
+        ]
+        for one in explanations:
+            vars(one).update(explainer=self, seconds=one.seconds + seeing)
         return explanations
 
-    def audit(self) -> "Audit":
-        """The whole model as a few rules, with its shortcuts and, given labels, its errors."""
-        from hybrid.explain.audit import audit
+    def audit(self, label: str | None = None) -> Audit:
+        """The whole model as a few rules, with its shortcuts and, given labels, its errors.
 
-        return audit(self)
+        A multi-label model is audited a `label` at a time, by default its commonest.
+        """
+        reference = self.reference
+        if not self.model.multilabel:
+            if label is not None:
+                raise HybridError(
+                    "--class is for multi-label models: this audit covers each class."
+                )
+            return audit(self.reasoner().behaviour, self.style)
+        label = (
+            self._spelt(label, reference.scores)
+            or Counter(reference.predictions).most_common()[0][0]
+        )
+        result = audit(self.reasoner(label).behaviour, self.style)
+        rest = [name for name in self._classes(reference.scores) if name != label]
+        unchecked = f"the other labels ({some(rest)}): audit each with --class"
+        return replace(result, unchecked=(*result.unchecked, unchecked))
 
-    def correct(self, rules: "Written", out: StrPath | None = None, **options: Any) -> "Correction":
+    def correct(self, rules: Written, out: StrPath | None = None, **options: Any) -> Correction:
         """A model that follows `rules`, saved to `out`; the options are `correction.correct`'s."""
-        from hybrid.explain.correction import correct
-
         return correct(self, rules, out, **options)
 
-    def _observe(
-        self, paths: list[Path], required: set[Path]
-    ) -> list[tuple[Path, Mapping[str, float], Scene]]:
-        work: dict[str, Any] = {"jobs": self.jobs, "scheduler": self.scheduler}
-        scores = predict_images(self.model, paths, required=required, **work)
-        scenes = self.scene_source.scenes(list(scores), required=required, **work)
-        return [(path, scores[path], scene) for path, scene in scenes.items()]
+    def intervene(self, explanation: Explanation) -> Interventions:
+        """What `explanation.interventions` runs."""
+        return telling.tested(explanation, self.reasoner(explanation.asked))
 
-    def _observe_one(self, path: Path) -> Observation:
-        detects = self.model.sees_pixels and isinstance(self.scene_source.source, Detector)
-        if detects and path.stat().st_size <= TINY and path.absolute() not in self._groups:
-            shown = open_image(path)
-            scene = replace(self.scene_source.scene(shown), id=path.stem)
-            return path, self.model.predict([shown], [path])[0], scene
-        return self._observe([path], {path})[0]
+    def edit(self, explanation: Explanation, text: Written, new_words: Sequence[str] = ()) -> Edit:
+        """What `explanation.edit` runs."""
+        return telling.edited(explanation, text, new_words, self, self.style)
 
-    def _explain_chunk(
-        self, interventions: bool, observations: Sequence[Observation]
-    ) -> list[tuple[Explanation, Interventions | None]]:
-        # A worker must not send the whole explainer back with each answer.
-        nobody: Any = None
+    @property
+    def _work(self) -> dict[str, Any]:
+        return {"jobs": self.jobs, "scheduler": self.scheduler}
+
+    def _discover(self, answers: Mapping[Path, Mapping[str, float]]) -> SceneSource:
+        from hybrid.perception.discovery import discover
+
+        settings = {"words": self.words, "seed": self.seed, **self._work}
+        detector = discover(list(answers), model=self.model, scores=answers, **settings)
+        return SceneSource(detector, self.min_score)
+
+    def _classes(self, scores: Sequence[Mapping[str, float]]) -> Sequence[str]:
+        return self.model.classes or list(dict.fromkeys(name for one in scores for name in one))
+
+    def _spelt(self, label: str | None, scores: Sequence[Mapping[str, float]]) -> str | None:
+        known = self._reference.scores if self._reference else ()
+        return None if label is None else class_named(label, self._classes([*scores, *known]))
+
+    def _observe(self, images: Any) -> list[Observation]:
+        given, source = given_images(images), self._source
+        named = images if isinstance(images, list | tuple) else [images]
+        required = {Path(one) for one in named if isinstance(one, str | os.PathLike)}
+        paths = [image for image in given if isinstance(image, Path)]
+        work = {"required": required, **self._work}
+        scores = predict_images(self.model, paths, **work) if paths else {}
+        scenes = source.scenes(list(scores), **work) if source and paths else dict.fromkeys(scores)
         return [
-            (replace(one, explainer=nobody), one.interventions if interventions else None)
-            for one in map(self._explain, observations)
+            (one, scores[one], scenes[one])
+            if isinstance(one, Path)
+            else (one, self.model.predict([one])[0], source.scene(one) if source else None)
+            for one in given
+            if not isinstance(one, Path) or one in scenes
         ]
 
-    def _explain(self, observation: Observation) -> Explanation:
+    def _explain_chunk(
+        self, label: str | None, interventions: bool, observations: Sequence[Observation]
+    ) -> list[Explanation]:
+        explanations = [self._explain(observation, label) for observation in observations]
+        for one in explanations:
+            if interventions:
+                one.interventions  # noqa: B018
+            vars(one)["explainer"] = None  # A worker must not send it back with each answer.
+        return explanations
+
+    def _explain(self, observation: Observation, label: str | None) -> Explanation:
         started = time.perf_counter()
         image, scores, scene = observation
-        label, probability = top(scores)
-        reason = self.reasoner.reason(scene, label, probability)
-        own = self._groups.get(image.absolute()) if isinstance(image, Path) else None
-        evidence = self.reasoner.measure(reason.rules, label, own) if reason else None
-        bare = Explanation(image, label, probability, "", scene, self)
-        fits = evidence if evidence and evidence.convincing else None
-        if (rival := self.rivals.of(label)) and rival.beats(fits):
-            explanation = replace(bare, text=rival_wins(rival))
-        elif reason and fits:
-            explanation = replace(self._grounded(bare, reason), evidence=evidence)
-        else:
-            explanation = replace(bare, text=no_rule(self.reference, scene, label, evidence))
-        return replace(explanation, seconds=time.perf_counter() - started)
-
-    def _grounded(self, bare: Explanation, reason: Reason) -> Explanation:
-        """`bare` with the rules' English, and with what they point to in the image."""
-        rules = reason.rules
-        program = self.reasoner.runnable(rules)
-        groundings = [ground(program, position, bare.scene) for position in range(len(rules))]
-        focus = min(range(len(rules)), key=lambda at: len(groundings[at].unmet) or math.inf)
-        unmet = set(groundings[focus].unmet)
-        text, conditions = _english(rules, rules.background, self.style)
-        return replace(
-            bare,
-            text=text,
-            rules=rules,
-            focus=focus,
-            missing=tuple(c.text for c in conditions[focus] if unmet.intersection(c.positions)),
-            objects=groundings[focus].parts,
-        )
-
-
-@lru_cache(256)
-def _english(rules: Rules, concepts: object, style: str) -> tuple[str, list[tuple[Condition, ...]]]:
-    """Many images share a rule. `concepts` is in the key, as equal Rules may differ in theirs."""
-    return rules.say(style), rules.conditions("brief")
+        model, label = self.model, self._spelt(label, [scores])
+        if model.multilabel:
+            label = top(scores)[0] if label is None else label
+            scores = (model := OneLabel(model, label)).answer(scores)
+        found = Explanation(image, *top(scores), "", scene or Scene("image"), self, asked=label)
+        if self._reference is not None:
+            found = telling.told(found, self.reasoner(label), self.style)
+        if found.rules is None:
+            found = telling.told_alone(found, model, scores, self._discovering, self.style)
+        vars(found)["seconds"] = time.perf_counter() - started
+        return found

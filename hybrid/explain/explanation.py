@@ -5,22 +5,37 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from PIL import Image
 
-from hybrid.errors import HybridError
-from hybrid.explain.effects import Interventions
-from hybrid.explain.evidence import Evidence
+from hybrid.explain.editing import Preview, describe, edit_json
+from hybrid.explain.experiment.verdicts import Interventions
 from hybrid.explain.picture import captioned, outline
-from hybrid.files import StrPath, atomic
+from hybrid.explain.wording import Written
+from hybrid.files import StrPath
 from hybrid.formats.images import open_image
+from hybrid.formats.outputs import save_picture
+from hybrid.logic.changes import Difference
+from hybrid.logic.evidence import Evidence
 from hybrid.logic.rules import Rules
+from hybrid.perception.classifiers import Classifier
 from hybrid.scene import Part, Scene
 
-if TYPE_CHECKING:
-    from hybrid.explain.edited import Edit
-    from hybrid.explain.explainer import Explainer
+
+class Origin(Protocol):
+    """What an explanation asks of the `Explainer` that made it."""
+
+    model: Classifier
+    style: str
+
+    def intervene(self, explanation: "Explanation") -> Interventions: ...
+
+    def edit(
+        self, explanation: "Explanation", text: Written, new_words: Sequence[str]
+    ) -> "Edit": ...
+
+    def correct(self, rules: Any, out: StrPath | None = None, **options: Any) -> Any: ...
 
 
 @dataclass(frozen=True)
@@ -33,7 +48,7 @@ class Explanation:
     text: str
     """The rules in English, or "No rule fits" with the reason and what to try."""
     scene: Scene = field(repr=False)
-    explainer: "Explainer" = field(repr=False, compare=False)
+    explainer: Origin = field(repr=False, compare=False)
     rules: Rules | None = field(default=None, repr=False)
     evidence: Evidence | None = None
     """The counts on reference images that the learner did not see."""
@@ -43,6 +58,10 @@ class Explanation:
     """For a negative prediction, the conditions of that rule that the image lacks."""
     objects: tuple[tuple[Part, ...], ...] = field(default=(), repr=False)
     """For each variable of that rule, what it stands for in the image."""
+    asked: str | None = None
+    """The class that the user asked about, which the figures are then for."""
+    alone: bool = False
+    """Whether the rule was found on this image alone, so that no others can measure it."""
     seconds: float = field(default=0.0, compare=False)
 
     @property
@@ -63,20 +82,16 @@ class Explanation:
     @cached_property
     def interventions(self) -> Interventions:
         """Each condition, tested on the model, and a counterfactual. They run on first use."""
-        from hybrid.explain.interventions import intervene
-
-        return intervene(self)
+        return self.explainer.intervene(self)
 
     @property
     def tested(self) -> Interventions | None:
         """`interventions`, if they have been run."""
         return self.__dict__.get("interventions")
 
-    def edit(self, text: str, *, new_words: Sequence[str] = ()) -> "Edit":
+    def edit(self, text: Written, *, new_words: Sequence[str] = ()) -> "Edit":
         """This explanation with other rules, and what the change does to the reference images."""
-        from hybrid.explain.edited import edit
-
-        return edit(self, text, new_words=new_words)
+        return self.explainer.edit(self, text, new_words)
 
     def pixels(self) -> Image.Image:
         """The image, as the model was given it."""
@@ -91,10 +106,7 @@ class Explanation:
 
     def save(self, path: StrPath) -> None:
         """Write `picture()` to an image file."""
-        if Path(path).suffix.lower() not in (".png", ".jpg", ".jpeg", ".webp"):
-            raise HybridError(f"{path}: a picture's name ends in .png, .jpg or .webp.")
-        with atomic(path) as draft:
-            self.picture().save(draft)
+        save_picture(self.picture(), path)
 
     def to_json(self) -> dict[str, Any]:
         """What `hybrid explain --json` prints for this image."""
@@ -108,6 +120,8 @@ class Explanation:
             "coverage": self.coverage,
             "base_rate": self.evidence.base_rate if self.evidence else None,
             "held_out": self.evidence.total if self.evidence else None,
+            "class": self.asked or self.prediction,
+            "alone": self.alone,
             "missing": list(self.missing),
             "objects": [
                 {"id": part.id, "type": part.type, "colour": part.colour, "box": part.box}
@@ -120,15 +134,27 @@ class Explanation:
     def __str__(self) -> str:
         name = f"{self.image}: " if isinstance(self.image, Path) else ""
         lines = [*self.text.splitlines(), *self._lacks()]
-        if counts := self.evidence:
-            lines.append(
-                f"On {counts.total:,} unseen images: precision {counts.precision:.0%} "
-                f"({counts.hits:,} of {counts.covered:,}), coverage {counts.coverage:.0%}, "
-                f"base rate {counts.base_rate:.0%}."
-            )
+        lines += self.figures()
         if self.tested:
             lines += self.tested.lines()
         return "\n  ".join([name + self._verdict(), *lines])
+
+    def figures(self) -> list[str]:
+        """How far the rule can be trusted, in words."""
+        if self.alone:
+            return ["This rule is about this image alone: it was found by altering the image."]
+        if not (counts := self.evidence) or not self.rules:
+            return []
+        label = self.asked or self.prediction
+        holds = "none of this holds" if self.rules.otherwise == label else "this holds"
+        lines = [
+            f"Of {counts.total:,} other images, {holds} in {counts.covered:,}, and the model says "
+            f"{label} for {counts.hits:,} of those ({counts.precision:.0%}). It says so for "
+            f"{counts.outside.count:,} of the remaining {counts.outside.total:,}."
+        ]
+        if any(head.probability < 1 for head in self.rules.heads):
+            lines.append("The rule's own probability is from the images that it was learned from.")
+        return lines
 
     def _repr_png_(self) -> bytes:
         """Jupyter shows the picture."""
@@ -143,4 +169,48 @@ class Explanation:
         if not self.missing or not self.rules:
             return []
         rival = list(self.rules)[self.focus].classes[0]
-        return [f"What this image lacks for {rival}: {'; '.join(self.missing)}."]
+        return [f"For {rival}, this would have to be true: {'; '.join(self.missing)}."]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Edit(Explanation):
+    """An explanation with other rules. `prediction` is still the uncorrected model's."""
+
+    since: Rules | None = field(repr=False)
+    """The rules that were edited."""
+    difference: Difference = field(repr=False)
+    preview: Preview = field(repr=False)
+    new_words: tuple[str, ...] = field(default=(), repr=False)
+
+    @property
+    def added(self) -> tuple[str, ...]:
+        """The English of the conditions that are new."""
+        return self.difference.added
+
+    @property
+    def removed(self) -> tuple[str, ...]:
+        """The English of the conditions that are gone."""
+        return self.difference.removed
+
+    @property
+    def changes(self) -> tuple[Any, ...]:
+        """The reference images whose class `correct` would change."""
+        return self.preview.changes
+
+    @property
+    def changed(self) -> int:
+        """How many there are."""
+        return self.preview.changed
+
+    def correct(self, out: Any = None, **options: Any) -> Any:
+        """Make the corrected model; the options are those of `correction.correct`."""
+        options = {"since": self.since, "new_words": self.new_words, **options}
+        return self.explainer.correct(self.rules or Rules(), out, **options)
+
+    def to_json(self) -> dict[str, Any]:
+        """That of an explanation, with the conditions and the images that change."""
+        wording = edit_json(self.since, self.difference, self.explainer.style)
+        return super().to_json() | wording | self.preview.to_json()
+
+    def __str__(self) -> str:
+        return "\n".join([super().__str__(), *describe(self.difference), str(self.preview)])

@@ -7,16 +7,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hybrid.errors import HybridError
 from hybrid.explain.explanation import Explanation
 from hybrid.files import StrPath, write_text
+from hybrid.formats import outputs
 from hybrid.formats.images import open_image
 from hybrid.progress import track
 from hybrid.web.figures import Figure, data_address
 from hybrid.web.pages import STATIC, render
 
 if TYPE_CHECKING:
-    from hybrid.explain.findings import Audit
+    from hybrid.explain.audit.result import Audit
 
 PICTURE = 720
 THUMBNAIL = 280
@@ -43,7 +43,7 @@ def write_explanations(path: StrPath, explanations: Sequence[Explanation]) -> No
 
 def write_audit(path: StrPath, audit: "Audit") -> None:
     """The model as rules, and each finding with its counts and example images."""
-    reference = audit.explainer.reference
+    reference = audit.reference
     places = {image: index for index, image in enumerate(reference.paths)}
     examples = {
         image: (
@@ -54,18 +54,13 @@ def write_audit(path: StrPath, audit: "Audit") -> None:
         for finding in audit.findings
         for image in finding.examples
     }
-    write_report(
-        path, "audit.html", model=audit.explainer.model.name, audit=audit, examples=examples
-    )
+    write_report(path, "audit.html", model=audit.model, audit=audit, examples=examples)
 
 
 def write_report(path: StrPath, template: str, styles: Sequence[str] = (), **values: Any) -> None:
-    """A page from a template, with any style sheets that it needs beyond the usual ones."""
-    target = Path(path)
-    if target.is_dir() or (target.exists() and target.suffix.lower() not in (".html", ".htm")):
-        raise HybridError(f"{path}: a report would replace this. Give a name such as report.html.")
-    style = "".join(
-        (STATIC / name).read_text("utf-8") for name in ("base.css", "report.css", *styles)
-    )
+    """One page, with the reports' style sheets and any further `styles` inside."""
+    outputs.REPORT.check(path)
+    sheets = ("base.css", "report.css", *styles)
+    style = "".join((STATIC / name).read_text("utf-8") for name in sheets)
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     write_text(path, render(template, style=style, digest=digest, **values))

@@ -85,7 +85,7 @@ def _linked(
 ) -> tuple[list[Span], list[list[Span]], list[str]]:
     """`text` with the phrases linked of the rules that hold, or else of the closest one."""
     singles = list(rules)[:MOST_LINKED]
-    program = workshop.explainer.reasoner.runnable(rules)
+    program = workshop.explainer.reference.runnable(rules)
     groundings = [ground(program, position, figure.scene) for position in range(len(singles))]
     deciding = [position for position, rule in enumerate(singles) if rule.classes]
     linked = [position for position in deciding if not groundings[position].unmet]

@@ -10,7 +10,7 @@ from hybrid.errors import HybridError
 from hybrid.explain.correction import Correction, correct
 from hybrid.explain.correction.storage import check_storable
 from hybrid.explain.editing import Preview, baseline, preview, unlayered
-from hybrid.explain.effects import Interventions
+from hybrid.explain.experiment.verdicts import Interventions
 from hybrid.explain.explainer import Explainer
 from hybrid.explain.explanation import Explanation
 from hybrid.explain.wording import read_original, read_rules, widened

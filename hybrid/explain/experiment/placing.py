@@ -65,6 +65,15 @@ def carried(box: Box, source: Scene, scene: Scene) -> Box:
     return x1, y1, x2, y2
 
 
+def centred(box: Box, on: Box, scene: Scene) -> Box:
+    """`box`, as near the middle of `on` as the image allows."""
+    assert scene.size
+    sides = np.subtract(box[2:], box[:2])
+    corner = ((np.add(on[:2], on[2:]) - sides) / 2).clip(0, np.maximum(scene.size - sides, 0))
+    x1, y1, x2, y2 = np.round([*corner, *(corner + sides)]).tolist()
+    return x1, y1, x2, y2
+
+
 def patch_like(parts: Sequence[Part], scene: Scene, avoid: Sequence[Part]) -> Part | None:
     """The shape of `parts`, at a place that hides little of them or of `avoid`."""
     assert scene.size

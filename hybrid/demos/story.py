@@ -7,13 +7,12 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from hybrid.demos.house import DESCRIPTION, has_detectron2
+from hybrid.demos.poster import Panel, poster
 from hybrid.errors import HybridError
 from hybrid.explain.correction import Correction
-from hybrid.explain.demo import DESCRIPTION, has_detectron2
-from hybrid.explain.edited import Edit
 from hybrid.explain.explainer import Explainer
-from hybrid.explain.explanation import Explanation
-from hybrid.explain.poster import Panel, poster
+from hybrid.explain.explanation import Edit, Explanation
 from hybrid.files import atomic
 from hybrid.formats.images import open_image
 from hybrid.formats.labels import read_labels

@@ -5,12 +5,14 @@ from typing import Any
 
 from PIL import Image
 
-CAUSE, CORRELATED, UNCLEAR, UNTESTED = "cause", "correlated", "unclear", "untested"
-MIN_EFFECT = 0.1
-"""The fall in probability, beyond the control's, that makes a condition a cause."""
+CAUSE, CONTRIBUTES, CORRELATED = "cause", "contributes", "correlated"
+UNCLEAR, UNTESTED = "unclear", "untested"
+NOTICEABLE = 0.1
+"""A smaller fall in probability is not worth a reader's attention."""
 
 _REMARKS = {
     CAUSE: "a cause",
+    CONTRIBUTES: "it adds to the answer, but does not decide it",
     CORRELATED: "only correlated",
     UNCLEAR: "unclear, as any such change moves the model",
     UNTESTED: "not tested",
@@ -26,6 +28,8 @@ class Trial:
     prediction: str
     probability: float
     """Of the explained class, whatever the prediction now is."""
+    picture: Image.Image | None = field(default=None, repr=False, compare=False)
+    """The altered image."""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -47,6 +51,8 @@ class Effect:
     """None where no change that we can draw reverses the condition."""
     control: Trial | None = None
     """A like change that leaves the rule as it was."""
+    supplied: bool = False
+    """Whether the image lacks the condition, and the trial made it true."""
 
     @property
     def effect(self) -> float | None:
@@ -58,15 +64,14 @@ class Effect:
 
     @property
     def verdict(self) -> str:
-        """cause, correlated, unclear (the control does as much) or untested."""
+        """Only what turns the answer, where its control does not, is a cause."""
         if self.trial is None or self.effect is None:
             return UNTESTED
-        turned = self.trial.prediction != self.label
-        steady = self.control is None or self.control.prediction == self.label
-        if self.effect >= MIN_EFFECT or (turned and steady):
-            return CAUSE
-        moved = turned or self.before - self.trial.probability >= MIN_EFFECT
-        return UNCLEAR if moved else CORRELATED
+        if self.trial.prediction != self.label:
+            return UNCLEAR if self.control and self.control.prediction != self.label else CAUSE
+        if self.effect >= NOTICEABLE:
+            return CONTRIBUTES
+        return UNCLEAR if self.before - self.trial.probability >= NOTICEABLE else CORRELATED
 
     @property
     def remark(self) -> str:
@@ -83,9 +88,16 @@ class Effect:
         }
 
     def __str__(self) -> str:
-        trials = [f"{t.probability:.0%} {t.change}" for t in (self.trial, self.control) if t]
-        figures = f" ({self.label}: {'; '.join(trials)})" if trials else ""
-        return f"{self.condition}: {self.remark}{figures}"
+        text = f'{"Not true here, " * self.supplied}"{self.condition}": {self.remark}.'
+        if self.trial:
+            text += (
+                f" The chance of {self.label} is {self.trial.probability:.0%} {self.trial.change}"
+            )
+            like = (
+                self.control and f", against {self.control.probability:.0%} {self.control.change}"
+            )
+            text += f"{like or ''}."
+        return text
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,20 +1,15 @@
 """Saying that no rule fits, why, and what to try."""
 
-from hybrid.explain.evidence import FEW, Evidence
-from hybrid.explain.findings import Rate
+from hybrid.explain.experiment.dependence import Dependence
 from hybrid.explain.reference import Reference
-from hybrid.explain.rivals import Rival
+from hybrid.logic.evidence import FEW, Evidence
 from hybrid.scene import Scene
+from hybrid.statistics import Rate
 
 _ADVICE = (
-    "The model may depend on something that the facts leave out. Try a detector that knows more "
-    "objects (--look-for), or more reference images."
+    "The model may depend on something that the facts leave out. Try more words "
+    "(--words, or another detector), or more reference images."
 )
-
-
-def no_rule(reference: Reference, scene: Scene, label: str, best: Evidence | None) -> str:
-    """The text for an image whose best rule, if there is one, has the evidence `best`."""
-    return f"No rule fits: {_cause(reference, scene, label, best)}"
 
 
 def no_rules(agreement: Rate, base_rate: float, classes: int) -> str:
@@ -35,29 +30,18 @@ def no_rules(agreement: Rate, base_rate: float, classes: int) -> str:
     )
 
 
-def rival_wins(rival: Rival) -> str:
-    """The text for a class that the model gives by something other than objects."""
-    counts, followed = rival.evidence, rival.followed
-    if counts is None:
-        assert followed
-        return (
-            f'No rule fits: for "{rival.label}" the model follows what lies outside the detected '
-            "objects. Swapping the backgrounds of two images swapped its answers in "
-            f"{followed.count} of {followed.total} pairs. Try a detector that knows more objects "
-            "(--look-for); if none is missing, train the model on more varied backgrounds."
-        )
-    verb = "follows" if followed else "seems to follow"
-    tested = (
-        f", and changing it turned the answer in {followed.count} of {followed.total}"
-        if followed
-        else ", which no rule matches"
-    )
+def refuted(found: Dependence) -> str:
+    """The text for a model that follows a background which no word describes."""
     return (
-        f'No rule fits: for "{rival.label}" the model {verb}'
-        f" the {rival.name} of the image. That alone foretells its answer for "
-        f"{counts.total - counts.mistakes:,} of {counts.total:,} images{tested}. If that is "
-        f"not meant, try training it on images whose {rival.name} varies in every class."
+        "No rule fits: the model follows what lies outside the detected objects. Another image's "
+        f'background turned its answer to "{found.label}" in {found.turned}. Try more words '
+        "(--words, or another detector); if none is missing, train it on more varied backgrounds."
     )
+
+
+def no_rule(reference: Reference, scene: Scene, label: str, best: Evidence | None) -> str:
+    """The text for an image whose best rule, if there is one, has the evidence `best`."""
+    return f"No rule fits: {_cause(reference, scene, label, best)}"
 
 
 def _cause(reference: Reference, scene: Scene, label: str, best: Evidence | None) -> str:

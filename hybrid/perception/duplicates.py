@@ -6,15 +6,23 @@ are compared by their worst spot, as two scenes on one ground agree nearly every
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
-from hybrid.explain.looks import THUMBNAIL, Look
+from hybrid.perception.observe import measure_images
 from hybrid.scene import Scene
 
 Pixels = NDArray[np.float32]
 
+REVISION = "thumbnails 1"
+"""Names these results in the cache."""
+THUMBNAIL = 24
+FEW_COLOURS = 24
 NEIGHBOURS = 4
 ROUNDS = 4
 """Many copies of one image hide one another's neighbours, so the survivors are searched again."""
@@ -35,10 +43,36 @@ _SEEN = (0.35 * np.eye(3) + 0.65 * np.array([[0.3], [0.59], [0.11]])).astype(np.
 """Takes a difference of colour to its lightness and a part of its hue, which JPEG smears."""
 
 
-def duplicate_groups(looks: Sequence[Look], scenes: Sequence[Scene]) -> tuple[int, ...]:
-    """For each image, the index of the first of its copies."""
+@dataclass(frozen=True, slots=True)
+class Look:
+    """What is kept of an image's pixels."""
+
+    size: tuple[int, int]
+    thumbnail: bytes
+    hard_edged: bool
+    """It has few colours, so it is a drawing that has never been resampled."""
+
+    @classmethod
+    def of(cls, image: Image.Image) -> "Look":
+        """That of an RGB image."""
+        small = image.resize((THUMBNAIL, THUMBNAIL), Image.Resampling.BILINEAR, reducing_gap=4)
+        return cls(image.size, small.tobytes(), image.getcolors(FEW_COLOURS) is not None)
+
+    @property
+    def pixels(self) -> Pixels:
+        """The thumbnail, by row, column and channel."""
+        flat = np.frombuffer(self.thumbnail, np.uint8)
+        return flat.reshape(THUMBNAIL, THUMBNAIL, 3).astype(np.float32)
+
+
+def duplicate_groups(
+    paths: Sequence[Path], scenes: Sequence[Scene], **work: Any
+) -> tuple[int, ...]:
+    """For each image, the index of the first of its copies; `work` is jobs and scheduler."""
     from scipy.spatial import KDTree
 
+    measured = measure_images(Look.of, Look, REVISION, paths, **work)
+    looks = [measured[path] for path in paths]
     objects = [Counter(part.type for part in scene.objects) for scene in scenes]
     seen: dict[bytes, int] = {}
     leaders = [seen.setdefault(look.thumbnail, index) for index, look in enumerate(looks)]

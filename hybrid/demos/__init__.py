@@ -1,0 +1,1 @@
+"""What `hybrid demo` runs."""

@@ -1,0 +1,186 @@
+"""Which of a model's dependences are shortcuts: those on anything but the subject."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from hybrid.explain.audit.findings import EXPECTED, SHORTCUT, Finding
+from hybrid.explain.audit.intent import unintended
+from hybrid.explain.behaviour import Behaviour
+from hybrid.explain.experiment.cues import BACKGROUND, OBJECT, QUALITY, pattern_rule
+from hybrid.explain.experiment.dependence import ROUND, Dependence
+from hybrid.explain.reference import Reference
+from hybrid.logic.facts import weighted
+from hybrid.logic.rules import Ignored, Rules
+from hybrid.notes import some
+from hybrid.statistics import Flags, Rate
+
+ALIKE = 0.85
+"""Two cues that part this share of the images in the same way are one."""
+_IGNORED_AS = {"aspect_ratio": "shape", "greenness": "warmth", "resolution": "sharpness"}
+"""The qualities whose repair is another's."""
+
+
+def shortcuts(behaviour: Behaviour, style: str) -> list[Finding]:
+    """A finding for each thing that sways the model and is not its subject, the strongest first."""
+    reference = behaviour.reference
+    found = [one for one in behaviour.confirmed if _foreign(reference, one)]
+    if any(one.kind == QUALITY for one in found):  # A background brings its image's qualities.
+        found = [one for one in found if one.kind != BACKGROUND or one.rule]
+    groups: list[list[Dependence]] = []
+    for one in sorted(found, key=lambda one: -round(one.strength * one.effect, 6)):
+        if group := next((g for g in groups if _same(reference, g[0], one)), None):
+            group.append(one)
+        else:
+            groups.append([one])
+    return [_finding(reference, group, style) for group in groups]
+
+
+def checks(behaviour: Behaviour) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """What was tested and did not sway the model, and what could not be tested."""
+    reference = behaviour.reference
+    if behaviour.obstacle:
+        return (), (f"what the model depends on, as {behaviour.obstacle}",)
+    tried: dict[str, Rate] = {}
+    for one in behaviour.dependences:
+        if one.kind != OBJECT or not reference.words or one.words[0] in reference.background:
+            tried[_about(one)] = tried.get(_about(one), Rate(0, 0)) + one.turned
+    for one in behaviour.confirmed:
+        tried.pop(_about(one), None)
+    checked = [
+        f"{name}: changing it turned {n} answers" for name, n in tried.items() if n.total >= ROUND
+    ]
+    scarce = [name for name, rate in tried.items() if rate.total < ROUND]
+    unchecked = [f"{some(scarce)}, as too few images could be altered"] * bool(scarce)
+    if rare := sorted(set(reference.predictions) - set(reference.classes)):
+        unchecked.append(f"the classes that have few images: {some(rare)}")
+    return tuple(checked), tuple(unchecked)
+
+
+def _foreign(reference: Reference, one: Dependence) -> bool:
+    if one.kind == QUALITY:
+        return True
+    if reference.words:
+        return one.kind == BACKGROUND or one.words[0] in reference.background
+    # Nothing says what the subject is, and a detector may miss much of it.
+    return one.decisive and (one.kind == BACKGROUND or unintended(reference, one))
+
+
+def _holds(reference: Reference, one: Dependence) -> Flags:
+    seen = reference.seen
+    return seen.holds(Rules.from_term(one.rule)) if one.rule else seen.said == one.label
+
+
+def _same(reference: Reference, one: Dependence, other: Dependence) -> bool:
+    if one.kind != other.kind:
+        return False
+    if one.kind == BACKGROUND or one.words[:1] == other.words[:1]:
+        return True
+    agreement = np.mean(_holds(reference, one) == _holds(reference, other))
+    # Two marks that go together must each be repaired.
+    distinct = one.kind == OBJECT and bool(reference.words)
+    return not distinct and max(agreement, 1 - agreement) >= ALIKE
+
+
+def _finding(reference: Reference, group: Sequence[Dependence], style: str) -> Finding:
+    first, seen = _most_telling(reference, group), reference.seen
+    own = [one for one in group if _about(one) == _about(group[0])]
+    named = [first] if first.kind == OBJECT else group
+    words = tuple(dict.fromkeys(word for one in named for word in one.words))
+    claim, rules = f"The model depends on {_about(first)}.", None
+    if first.rule:
+        given = next((one for one in own if one.gives and one.label == first.label), None)
+        rate = (
+            given.turned if given else Rate.of(seen.said == first.label, _holds(reference, first))
+        )
+        rules = weighted(Rules.from_term(first.rule), round(rate.value, 2))
+        claim += f"\n{reference.say(rules, style)}"
+    if others := list(
+        dict.fromkeys(_about(one) for one in group if one not in own and one.kind == QUALITY)
+    ):
+        claim += f"\nIt also responds to {some(others)}, which in these images goes with that."
+    expected = any(_named_after(one.label, one.words) for one in own)
+    cases = tuple(case for one in own for case in one.cases)
+    ignored = _ignored(first)
+    return Finding(
+        EXPECTED if expected else SHORTCUT,
+        first.label,
+        claim,
+        " ".join(_support(own[:2])),
+        first.turned,
+        first.control,
+        tuple(dict.fromkeys(reference.paths[case.index] for case in cases)),
+        rules,
+        None if first.kind == OBJECT else first.words[0] if first.kind == QUALITY else BACKGROUND,
+        True,
+        words,
+        reference.say(Rules.ignoring(ignored), "plain") if ignored and not expected else None,
+        cases,
+    )
+
+
+def _most_telling(reference: Reference, group: Sequence[Dependence]) -> Dependence:
+    """The first, with the others' attributes: where all that is red is a circle, "a red circle"."""
+    first, patterns = group[0], reference.seen.patterns
+    if not first.pattern:
+        return first
+    shown = {item for one in group if one.pattern for item in one.pattern[1]}
+    fuller = (
+        pattern
+        for pattern, has in patterns.items()
+        if pattern[0] == first.pattern[0]
+        and set(first.pattern[1]) <= set(pattern[1]) <= shown
+        and (has == patterns[first.pattern]).all()
+    )
+    pattern = max(fuller, key=lambda pattern: len(pattern[1]))
+    rule, words = pattern_rule(pattern, first.label), tuple(value for _, value in pattern[1])
+    return replace(first, pattern=pattern, rule=rule.term.text, words=words)
+
+
+def _about(one: Dependence) -> str:
+    if one.kind != OBJECT:
+        return (
+            f"the image's {one.words[0].replace('_', ' ')}"
+            if one.kind == QUALITY
+            else "the background"
+        )
+    assert one.pattern
+    count, values = one.pattern[0], dict(one.pattern[1])
+    name, place = values.pop("type", "object").replace("_", " "), values.pop("position", None)
+    thing = " ".join([*map(str, values.values()), name])
+    return f"the number of {thing}s" if count > 1 else f"{'the place of ' * bool(place)}the {thing}"
+
+
+def _support(found: Sequence[Dependence]) -> Iterator[str]:
+    for one in found:
+        change = one.cases[0].change if one.cases else "altered"
+        turn = f"other answers to {one.label}" if one.gives else f"its answers of {one.label}"
+        like = f" A like change that should not matter turned {one.control}." * bool(
+            one.control.total
+        )
+        yield f"Showing it images {change}, and the like, turned {one.turned} {turn}.{like}"
+
+
+def _ignored(one: Dependence) -> Ignored | None:
+    if one.kind != OBJECT:
+        name = _IGNORED_AS.get(one.words[0], one.words[0])
+        return (
+            Ignored("quality", name, ()) if one.kind == QUALITY else Ignored(BACKGROUND, None, ())
+        )
+    assert one.pattern
+    values = dict(one.pattern[1])
+    if kind := next((name for name in ("position", "colour") if name in values), None):
+        return Ignored(kind, None, ())
+    return Ignored("type", values["type"], ()) if "type" in values else None
+
+
+def _named_after(label: str, words: Sequence[str]) -> bool:
+    """By their stems, as "blurry" explains "blurred"."""
+
+    def stems(text: str) -> set[str]:
+        found = re.findall(r"[^\W_]+", text.casefold().replace("gray", "grey"))
+        return {re.sub(r"(.)\1?(ed|y|ness|e?s|e)$", r"\1", word) for word in found}
+
+    return any(stems(word) <= stems(label) for word in words)

@@ -1,0 +1,114 @@
+"""What a model was seen to do, on the learning images and on altered copies of them."""
+
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from typing import Any
+
+import msgspec
+
+from hybrid.errors import HybridError
+from hybrid.explain.examples import Examples
+from hybrid.explain.experiment.cues import BACKGROUND, OBJECT, QUALITY
+from hybrid.explain.experiment.dependence import Dependence, dependences
+from hybrid.explain.experiment.stock import Stock
+from hybrid.explain.experiment.trials import NO_BOXES, NO_PIXELS, working_side
+from hybrid.explain.reference import Reference
+from hybrid.files import read_bytes
+from hybrid.logic.facts import Facts
+from hybrid.logic.rules import Rules
+from hybrid.perception.cache import Cache, key
+from hybrid.perception.classifiers import Classifier
+from hybrid.perception.qualities import GROUND, QUALITIES
+from hybrid.statistics import Rate
+
+REVISION = "experiments 1d"
+"""Raised when the same images would be altered otherwise, so that cached results lapse."""
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    """The experiments on one model, and the examples that they give the learner."""
+
+    model: Classifier
+    reference: Reference
+    dependences: tuple[Dependence, ...]
+    obstacle: str | None = None
+    """Why the model could not be shown altered images, so that rules are only correlations."""
+
+    @classmethod
+    def of(cls, model: Classifier, reference: Reference) -> "Behaviour":
+        """Run the experiments, or find their results in the cache."""
+        untested = cls(model, reference, ())
+        if not model.sees_pixels:
+            return cls(model, reference, (), NO_PIXELS)
+        if not untested.stock.usable.any():
+            return cls(model, reference, (), NO_BOXES)
+        try:
+            return cls(model, reference, _cached(model, untested.stock))
+        except HybridError as error:  # A function may answer only for the reference images.
+            return cls(model, reference, (), f"{error!s:.300}".rstrip("."))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Behaviour, (self.model, self.reference, self.dependences, self.obstacle)
+
+    @cached_property
+    def stock(self) -> Stock:
+        """What altered images are made from."""
+        return Stock(self.reference.seen, working_side(self.model))
+
+    @cached_property
+    def confirmed(self) -> list[Dependence]:
+        """What the model depends on."""
+        return [one for one in self.dependences if one.confirmed]
+
+    @cached_property
+    def examples(self) -> Examples:
+        """Real and altered scenes. Rules may name the subject, and what was shown to count."""
+        real = self.reference.seen.scenes
+        if self.obstacle:
+            return Examples(self.reference, real)
+        hidden = self.reference.background - {w for one in self.confirmed for w in one.words}
+        qualities: set[Any] = set()
+        for one in self.confirmed:
+            if one.kind == QUALITY:
+                qualities |= {one.words[0], QUALITIES[one.words[0]].attribute}
+            elif one.kind == BACKGROUND and one.words[0] == BACKGROUND:
+                qualities |= set(GROUND)
+        telling = (
+            one
+            for one in self.dependences
+            if one.confirmed or (one.kind == OBJECT and hidden.isdisjoint(one.words))
+        )
+        altered = [scene for one in telling for scene in one.scenes]
+        return Examples(self.reference, [*real, *altered], hidden, qualities)
+
+    def refutation(self, rules: Rules, classes: Sequence[str]) -> Dependence | None:
+        """A dependence that settles these classes, and whose altered images `rules` get wrong."""
+        for one in self.confirmed:
+            if not one.decisive or one.kind != BACKGROUND:
+                continue
+            decisions = Facts(one.scenes).decide(self.reference.runnable(rules))
+            pairs = [(d.label, s.label) for d, s in zip(decisions, one.scenes, strict=True)]
+            agreed = Rate.of([a == b for a, b in pairs if a in classes or b in classes])
+            if agreed.total and agreed.interval[1] < 0.5:
+                return one
+        return None
+
+
+def _cached(model: Classifier, stock: Stock) -> tuple[Dependence, ...]:
+    images, reference = stock.images, stock.images.reference
+    with closing(Cache(model.fingerprint is not None)) as cache:
+        files = [sha256(read_bytes(path)).digest() for path in images.paths] if cache else []
+        setting = reference.seed, reference.words, reference.classes, images.indexes.tolist()
+        name = key(
+            msgspec.msgpack.encode((REVISION, model.fingerprint, setting, images.scenes, files))
+        )
+        if stored := cache.get(name):
+            with suppress(msgspec.DecodeError):
+                return msgspec.msgpack.decode(stored, type=tuple[Dependence, ...])
+        found = tuple(dependences(model, stock))
+        cache.update([(name, msgspec.msgpack.encode(found))])
+        return found

@@ -1,0 +1,134 @@
+"""Learning the plainest rules that fit some labelled scenes."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hybrid.explain.reference import Reference
+from hybrid.logic.facts import Decision, Facts
+from hybrid.logic.learning import learn, learn_rules_for
+from hybrid.logic.rules import Rules
+from hybrid.perception.qualities import ATTRIBUTES
+from hybrid.scene import Scene
+from hybrid.statistics import Flags, sign_pvalue, significant
+
+WORTHWHILE = 0.08
+"""The share of the examples that a longer account must put right, unless it is flawless."""
+
+View = Callable[[Scene], Scene]
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Scenes to learn from. Each has a label."""
+
+    reference: Reference
+    scenes: Sequence[Scene]
+    hidden: Collection[str] = ()
+    """Types that no rule may name."""
+    qualities: Collection[str] | None = None
+    """The image's properties that rules may name; None for any that is clearly needed."""
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """Of each scene."""
+        return np.array([scene.label for scene in self.scenes], str)
+
+    @cached_property
+    def facts(self) -> Facts:
+        """The scenes, with nothing hidden."""
+        return Facts(self.scenes)
+
+    def decide(self, rules: Rules) -> list[Decision]:
+        """What `rules` decide about each scene."""
+        return self.facts.decide(self.reference.runnable(rules))
+
+    def holds(self, rules: Rules) -> Flags:
+        """Whether any of `rules` holds in each scene."""
+        return np.array([bool(decision.fired) for decision in self.decide(rules)], bool)
+
+    def program(self, classes: Collection[str]) -> Rules:
+        """Rules for these classes, with an Otherwise."""
+        among = np.isin(self.labels, list(classes))
+
+        def attempt(rich: bool) -> tuple[Rules, Flags]:
+            scenes = (self._view(s, rich) for s in self.scenes if s.label in classes)
+            rules = learn(scenes, **self._options(rich)).rules
+            return rules, (self.labels != [one.label for one in self.decide(rules)])[among]
+
+        return _plainest(attempt, int(among.sum()))
+
+    def rules_for(
+        self,
+        label: str,
+        positive: Flags,
+        negative: Flags,
+        holds_in: Scene | None = None,
+        **more: Any,
+    ) -> Rules:
+        """Rules for `label` that tell two sets of the scenes apart, or the one that `holds_in`."""
+        sides = np.flatnonzero(positive).tolist(), np.flatnonzero(negative).tolist()
+
+        def attempt(rich: bool) -> tuple[Rules, Flags]:
+            rules = learn_rules_for(
+                self._rich if rich else self._plain,
+                *sides,
+                label,
+                holds_in=holds_in and self._view(holds_in, rich),
+                **{"negation": rich, **self._options(rich), **more},
+            ).rules.given(self.reference.concepts)
+            return rules, (self.holds(rules) != positive)[positive | negative]
+
+        return _plainest(attempt, scale(positive, negative)) if all(sides) else Rules()
+
+    @cached_property
+    def _plain(self) -> Facts:
+        return Facts(self._view(scene, False) for scene in self.scenes)
+
+    @cached_property
+    def _rich(self) -> Facts:
+        return Facts(self._view(scene, True) for scene in self.scenes)
+
+    def _options(self, rich: bool) -> dict[str, Any]:
+        return {
+            "relations": self.reference.relations if rich else [],
+            "background": self.reference.concepts,
+        }
+
+    def _view(self, scene: Scene, rich: bool) -> Scene:
+        allowed = self.qualities if self.qualities is not None else ATTRIBUTES if rich else ()
+        kept = {n: v for n, v in scene.properties.items() if n in allowed or n not in ATTRIBUTES}
+        scene = scene.without({part.id for part in scene.objects if part.type in self.hidden})
+        if rich or self.reference.concepts:  # A concept may depend on a colour.
+            return replace(scene, properties=kept)
+        colourless = tuple(replace(part, colour=None) for part in scene.objects)
+        return replace(scene, objects=colourless, properties=kept)
+
+
+def scale(positive: Flags, negative: Flags) -> int:
+    """The examples that a class's mistakes are a share of. A rare class must not be lost in all."""
+    return int(min((positive | negative).sum(), 3 * positive.sum()))
+
+
+def clearly_better(mistakes: Flags, others: Flags, size: int) -> bool:
+    """Whether one account of so many examples is worth preferring to a plainer one.
+
+    Photographs offer so many colours and relations that some always remove a few errors, by chance
+    or as stand-ins for a type, and make a sentence that nobody recognises in the picture.
+    """
+    gain = int(others.sum()) - int(mistakes.sum())
+    if mistakes.any():
+        return gain > max(WORTHWHILE * size, mistakes.sum() / 2)
+    return gain > WORTHWHILE * size or significant(sign_pvalue(others))
+
+
+def _plainest(attempt: Callable[[bool], tuple[Rules, Flags]], size: int) -> Rules:
+    """Rules about types alone, unless colours, places, relations or absences do clearly better."""
+    plain, others = attempt(False)
+    if len(plain) and not clearly_better(np.zeros_like(others), others, size):
+        return plain
+    rich, mistakes = attempt(True)
+    return rich if not len(plain) or clearly_better(mistakes, others, size) else plain

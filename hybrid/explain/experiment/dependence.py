@@ -1,0 +1,181 @@
+"""Whether the model depends on a cue: it is given to many images, or taken, beside a control."""
+
+import io
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from hybrid.explain.experiment.cues import OBJECT, QUALITY, Cue, ObjectCue, cues_for
+from hybrid.explain.experiment.planner import Design
+from hybrid.explain.experiment.stock import Stock
+from hybrid.explain.experiment.trials import Outcome, run
+from hybrid.explain.reference import LINKED, Pattern, strengths
+from hybrid.perception.classifiers import Classifier
+from hybrid.progress import track
+from hybrid.scene import Scene
+from hybrid.statistics import Rate, sign_pvalue, significant
+
+MIN_EFFECT = 0.2
+"""A dependence turns this share of the answers, beyond the share that its control turns."""
+ROUND, ENOUGH, MOST = 8, 32, 72
+"""Images altered at a time; for a dependence that is plain; and for one that is in doubt."""
+MOST_CUES = 48
+SHOWN = 3
+THUMBNAIL = 320
+
+
+@dataclass(frozen=True)
+class Case:
+    """A learning image whose answer a change turned."""
+
+    index: int
+    """Its place in the reference set."""
+    change: str
+    prediction: str
+    """After the change."""
+    probability: float
+    picture: bytes
+    """The altered image, as a small JPEG."""
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """What giving a cue to images of other classes did, or taking it from those of `label`."""
+
+    kind: str
+    """object, quality or background."""
+    label: str
+    words: tuple[str, ...]
+    pattern: Pattern | None
+    rule: str | None
+    """The term of the rule that gives `label` wherever the cue is."""
+    gives: bool
+    strength: float
+    """How closely the cue goes with `label` in the learning images."""
+    turned: Rate
+    control: Rate
+    confirmed: bool
+    scenes: tuple[Scene, ...]
+    """The altered ones, each labelled with the model's answer."""
+    cases: tuple[Case, ...]
+
+    @property
+    def effect(self) -> float:
+        """The share of answers that the cue itself turns."""
+        return self.turned.value - self.control.value
+
+    @property
+    def decisive(self) -> bool:
+        """Whether the answer goes with the cue sooner than with all the rest of the image."""
+        return self.confirmed and self.effect > 0.5
+
+
+def dependences(model: Classifier, stock: Stock) -> list[Dependence]:
+    """Test the cues of every common class."""
+    reference = stock.images.reference
+    cues = [cue for label in reference.classes for cue in cues_for(stock, label)]
+    strongest = sorted(cues, key=lambda cue: -cue.strength)[:MOST_CUES]
+    # A mark is tested first, and then left in place, or the background would get its blame.
+    tests = [(cue, gives) for cue in cues for gives in (True, False) if cue in strongest]
+    tests = sorted((t for t in tests if _sensible(*t)), key=lambda test: test[0].kind != OBJECT)
+    found: list[Dependence] = []
+    for cue, gives in track(tests, "Testing the model on altered images"):
+        marks = frozenset(w for one in found if one.confirmed and one.pattern for w in one.words)
+        found.append(_test(model, cue, gives, marks, len(tests)))
+    decisive = [cue for (cue, _), one in zip(tests, found, strict=True) if one.decisive]
+    return [one for (cue, _), one in zip(tests, found, strict=True) if not _carried(cue, decisive)]
+
+
+def _carried(cue: Cue, decisive: Sequence[Cue]) -> bool:
+    """Whether a cue is only a closer one's side effect, or its means.
+
+    Objects make an image darker, and draining an image's colour takes a red object's too. Either
+    change turns answers, but only one of the two cues foretells them once the other is known.
+    """
+    given = cue.stock.images.said == cue.label
+    return any(
+        QUALITY in (cue.kind, other.kind)
+        and other.strength > 1.2 * cue.strength
+        and sum(strengths(cue.has[None, side], given[side])[0] for side in (other.has, ~other.has))
+        < LINKED
+        for other in decisive
+    )
+
+
+def _sensible(cue: Cue, gives: bool) -> bool:
+    """A second subject, pasted beside the first, would make an image that has no right answer."""
+    return not gives if cue.of_subject else gives or cue.removable
+
+
+def _test(
+    model: Classifier, cue: Cue, gives: bool, staying: frozenset[str], tests: int
+) -> Dependence:
+    stock, way = cue.stock, 1 if gives else -1
+    reference, designs = stock.images.reference, _designs(cue, gives, staying)
+    done: list[tuple[int, Outcome]] = []
+    shifts: list[float] = []
+    turned = control = Rate(0, 0)
+
+    def flipped(outcomes: Sequence[Outcome]) -> Rate:
+        return Rate.of([(outcome.prediction == cue.label) == gives for outcome in outcomes])
+
+    while len(done) < MOST and (batch := list(islice(designs, ROUND))):
+        indexes = [int(stock.images.indexes[at]) for at, _ in batch]
+        outcomes = list(run(model, ((stock.sample(at), one.plan) for at, one in batch)))
+        before = np.array([reference.scores[index].get(cue.label, 0.0) for index in indexes])
+        after = np.array([outcome.scores.get(cue.label, 0.0) for outcome in outcomes])
+        done += zip(indexes, outcomes, strict=True)
+        turned += flipped(outcomes)
+        if cue.of_subject:
+            break  # It is no shortcut, and this much tells the learner whether it counts.
+        if len(done) <= ROUND and max(way * (after - before).mean(), turned.value) < MIN_EFFECT / 2:
+            break  # Most cues end here, and need no control.
+        controlled = [n for n, (_, one) in enumerate(batch) if one.control]
+        plans = ((stock.sample(batch[n][0]), batch[n][1].control or ()) for n in controlled)
+        controls = list(run(model, plans))
+        before[controlled] = [outcome.scores.get(cue.label, 0.0) for outcome in controls]
+        control += flipped(controls)
+        shifts += (way * (after - before)).tolist()
+        low, high = (end - control.value for end in turned.interval)
+        if high < MIN_EFFECT or (low > MIN_EFFECT and len(done) >= ENOUGH):
+            break
+    confirmed = turned.value - control.value >= MIN_EFFECT and significant(
+        sign_pvalue(shifts), tests
+    )
+    cases = [(index, one) for index, one in done if confirmed and flipped([one]).count]
+    cases.sort(key=lambda case: -case[1].scores[case[1].prediction])
+    return Dependence(
+        cue.kind,
+        cue.label,
+        cue.words,
+        cue.pattern if isinstance(cue, ObjectCue) else None,
+        cue.rule.term.text if cue.rule else None,
+        gives,
+        cue.strength,
+        turned,
+        control,
+        confirmed,
+        tuple(replace(one.sample.scene, label=one.prediction) for _, one in done),
+        tuple(_case(*case) for case in cases[:SHOWN]),
+    )
+
+
+def _designs(cue: Cue, gives: bool, staying: frozenset[str]) -> Iterator[tuple[int, Design]]:
+    images = cue.stock.images
+    suited = (cue.has != gives) & ((images.said == cue.label) != gives) & cue.stock.usable
+    places = np.flatnonzero(suited).tolist()
+    random.Random(f"{images.reference.seed} {cue.words}").shuffle(places)
+    for turn, at in enumerate(places[: 2 * MOST]):
+        if cue.stock.sample(at).alterable and (design := cue.design(at, turn, staying)):
+            yield at, design
+
+
+def _case(index: int, outcome: Outcome) -> Case:
+    picture = outcome.sample.image.copy()
+    picture.thumbnail((THUMBNAIL, THUMBNAIL))
+    picture.save(file := io.BytesIO(), "JPEG", quality=90)
+    answer = outcome.prediction
+    return Case(index, outcome.change, answer, float(outcome.scores[answer]), file.getvalue())

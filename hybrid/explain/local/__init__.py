@@ -1,0 +1,1 @@
+"""The rule behind one prediction."""

@@ -1,0 +1,162 @@
+"""Finding the rule behind one prediction. Held-out images check it, and never choose it."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from hybrid.explain.behaviour import Behaviour
+from hybrid.explain.examples import clearly_better, scale
+from hybrid.explain.experiment.dependence import Dependence
+from hybrid.explain.experiment.planner import Planner
+from hybrid.explain.local.neighbours import Neighbours, near_and_far
+from hybrid.explain.reference import NEGATIVE
+from hybrid.logic.evidence import FEW, Evidence
+from hybrid.logic.facts import Decision, Facts, asks_for_absence, weighted
+from hybrid.logic.rules import Rules
+from hybrid.scene import Scene
+from hybrid.statistics import Flags
+
+SHOWN = 3
+"""Of the rules that hold in an image."""
+REMEMBERED = 256
+
+
+@dataclass(frozen=True)
+class Reasoner:
+    """Learns from a model's behaviour, and measures on the held-out images."""
+
+    behaviour: Behaviour
+    samples: int
+    by_probability: bool
+
+    def __post_init__(self) -> None:
+        for name in (
+            "class_rules",
+            "_contrast",
+            "_outcomes",
+            "_strongest",
+            "refutation",
+            "planner",
+        ):
+            vars(self)[name] = lru_cache(REMEMBERED)(getattr(self, name))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Reasoner, (self.behaviour, self.samples, self.by_probability)
+
+    def prepare(self) -> None:
+        """Do now what the first explanation would otherwise wait for."""
+        for label in self.behaviour.reference.classes:
+            if rules := self._contrast(label) or self.class_rules(label):
+                self.measure(rules, label)
+                rules.say()  # The grammar loads on first use.
+
+    def reason(self, scene: Scene, label: str, probability: float) -> Rules | None:
+        """Rules that give `scene` the class `label`: its own, or else others and an Otherwise."""
+        if (contrast := self._contrast(label)) and self._decide(contrast, scene).label == label:
+            return contrast
+        standing = Rules() if self.by_probability else self.class_rules(label)
+        if standing and (fired := self.fired(standing, scene)):
+            return self._strongest(label, fired)
+        return self._for_scene(scene, label, probability)
+
+    def measure(self, rules: Rules, label: str, leave_out: int | None = None) -> Evidence:
+        """How well `rules` foretell `label` on the held-out images, less the one at `leave_out`."""
+        unseen = self.behaviour.reference.unseen
+        kept = unseen.indexes != leave_out
+        return Evidence.of(self._outcomes(rules, label), unseen.said == label, kept)
+
+    def refutation(self, rules: Rules, label: str) -> Dependence | None:
+        """What the model was shown to follow for `label`, if `rules` miss it."""
+        return self.behaviour.refutation(rules, [label])
+
+    def fired(self, rules: Rules, scene: Scene) -> tuple[int, ...]:
+        """The positions of the rules that hold in `scene`."""
+        return self._decide(rules, scene).fired
+
+    def planner(self, rules: Rules, position: int) -> Planner:
+        """For testing one of `rules` on the model."""
+        return Planner(self.behaviour.reference.runnable(rules), position, self.behaviour.stock)
+
+    def class_rules(self, label: str) -> Rules:
+        """The rules for `label` that are convincing on the examples, the strongest first."""
+        examples = self.behaviour.examples
+        given = examples.labels == label
+        if label not in self.behaviour.reference.classes:
+            return Rules()
+        found = [
+            (rule, self._seen(rule, label)) for rule in examples.rules_for(label, given, ~given)
+        ]
+        found.sort(key=lambda entry: -entry[1].fbeta_score)
+        kept = (weighted(r, round(seen.precision, 2)) for r, seen in found if _tellable(seen))
+        return sum(kept, Rules()).given(self.behaviour.reference.concepts)
+
+    def _strongest(self, label: str, fired: tuple[int, ...]) -> Rules:
+        rules = list(self.class_rules(label))
+        chosen = sum((rules[at] for at in fired[:SHOWN]), Rules())
+        return chosen.given(self.behaviour.reference.concepts)
+
+    def _outcomes(self, rules: Rules, label: str) -> Flags:
+        unseen = self.behaviour.reference.unseen
+        return unseen.labels(rules) == label if rules.otherwise == label else unseen.holds(rules)
+
+    def _seen(self, rules: Rules, label: str) -> Evidence:
+        examples = self.behaviour.examples
+        return Evidence.of(examples.holds(rules), examples.labels == label)
+
+    def _decide(self, rules: Rules, scene: Scene) -> Decision:
+        return Facts([scene]).decide(self.behaviour.reference.runnable(rules))[0]
+
+    def _contrast(self, label: str) -> Rules | None:
+        """The other classes' rules, where `label` is what the model says for want of those."""
+        examples, classes = self.behaviour.examples, self.behaviour.reference.classes
+        named = label.casefold() == NEGATIVE
+        if label not in classes or not (named or len(classes) == 2):
+            return None
+        rivals = sum((self.class_rules(name) for name in classes if name != label), Rules())
+        if not rivals:
+            return None
+        given = examples.labels == label
+        if not named:
+            own = self.class_rules(label)
+            mistakes, others = examples.holds(rivals) == given, examples.holds(own) != given
+            plain = bool(own) and not asks_for_absence(own)
+            if asks_for_absence(rivals) and (own or NEGATIVE in map(str.casefold, classes)):
+                return None
+            if plain and not clearly_better(mistakes, others, scale(given, ~given)):
+                return None
+        return weighted(rivals, otherwise=label).given(self.behaviour.reference.concepts)
+
+    def _for_scene(self, scene: Scene, label: str, probability: float) -> Rules | None:
+        """One rule for `label` that holds in `scene`, learned from the scenes most like it."""
+        examples, reference = self.behaviour.examples, self.behaviour.reference
+        given = examples.labels == label
+        if given.sum() < FEW:
+            return None
+        wanted, usable = given.copy(), np.ones_like(given)
+        if self.by_probability:
+            real = len(reference.seen)
+            scores = (reference.scores[index] for index in reference.seen.indexes)
+            wanted[:real] = [score.get(label, 0.0) >= probability for score in scores]
+            usable[real:] = ~given[real:]
+        ranked = np.array([at for at in self._neighbours.nearest(scene) if usable[at]])
+        positives = near_and_far(ranked[wanted[ranked]].tolist(), self.samples // 2)
+        negatives = near_and_far(ranked[~wanted[ranked]].tolist(), self.samples - len(positives))
+        near, far = (np.isin(np.arange(len(given)), side) for side in (positives, negatives))
+        # Enough denials can stretch a rule over any image, but no example bears them out.
+        denying = asks_for_absence(self.class_rules(label))
+        rules = examples.rules_for(label, near, far, holds_in=scene, negation=denying)
+        if not len(rules) or not _tellable(seen := self._seen(rules, label)):
+            return None
+        # Samples hold more near misses than the images at large, so their rate would mislead.
+        return weighted(rules, round(seen.precision, 2)).given(reference.concepts)
+
+    @cached_property
+    def _neighbours(self) -> Neighbours:
+        return Neighbours(self.behaviour.examples.scenes)
+
+
+def _tellable(seen: Evidence) -> bool:
+    """A rule with a probability of a half or less would not give its class."""
+    return seen.convincing and round(seen.precision, 2) > 0.5
