@@ -69,6 +69,11 @@ def test_only_a_lasting_change_of_type_is_kept(tmp_path, misnamed, expected):
     assert [(t.type, len(t.frames)) for t in tracked(clip, detector).tracks] == expected
 
 
+def test_a_still_object_is_one_track_at_any_rate(tmp_path):
+    clip = write_clip(tmp_path / "v.mp4", [picture((2, "red"))] * 3, [0, 30, 60])
+    assert [track.frames.tolist() for track in tracked(clip).tracks] == [[1, 2, 3]]
+
+
 def test_a_faint_object_is_seen_to_move(tmp_path):
     def faint(images):
         masks = (Image.fromarray(np.asarray(image)[..., 1] > 134) for image in images)

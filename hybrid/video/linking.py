@@ -23,6 +23,8 @@ BRIEF = 1.0
 """The seconds for which any other is, and under which a change of type is the detector's slip."""
 ENTERING, APPEARING = -5.5, -8.5
 """The log-likelihood of a box under a new object: at the picture's edge, and inside it."""
+AT_REST = -4.0
+"""The log-probability that an object at rest stays just where it is, however long."""
 NOISE = 0.08
 """The standard deviation of a box's centre."""
 FIRST_SPEED = 3.0
@@ -115,9 +117,11 @@ class _Object:
     def likelihoods(self, found: _Boxes) -> np.ndarray:
         """The logarithm of how well each box fits, by place, shape and look."""
         boxes = found.boxes
-        error, variance = self._surprise(boxes)
-        place = -np.log(2 * np.pi * np.sqrt(variance.prod(1)) / self.size**2)
-        place -= (TAILS + 2) / 2 * np.log1p((error**2 / variance).sum(1) / TAILS)
+        place = self._density(*self._surprise(boxes))
+        if np.hypot(*self.state[:, 1]) < DRIFT * self.size:
+            moved = (boxes - self.sightings[-1].box).reshape(-1, 2, 2).mean(1)
+            stayed = self._density(moved, np.full_like(moved, 2 * (NOISE * self.size) ** 2))
+            place = np.logaddexp(place, stayed + AT_REST)
         shape = -np.abs(np.log((boxes[:, 2:] - boxes[:, :2]) / self.sides)).sum(1)
         distance = np.sqrt(np.maximum(1 - np.sqrt(found.looks) @ np.sqrt(self.look), 0))
         look = -LOOK * found.clear * np.maximum(distance - ALIKE, 0) ** 2
@@ -138,6 +142,11 @@ class _Object:
         self.sides += (sides - self.sides) * np.where(sides > self.sides, 0.5, weight)
         self.look = self.look + (look - self.look) * weight * clear
         self.sightings.append(sighting)
+
+    def _density(self, error: np.ndarray, variance: np.ndarray) -> np.ndarray:
+        """The logarithm of Student's t in two dimensions."""
+        height = -np.log(2 * np.pi * np.sqrt(variance.prod(1)) / self.size**2)
+        return height - (TAILS + 2) / 2 * np.log1p((error**2 / variance).sum(1) / TAILS)
 
     def _surprise(self, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """How far each box puts the centre from its expected place, and the variance of that.
