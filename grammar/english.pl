@@ -21,10 +21,12 @@ In a list of clauses or VPs, an item is joined by "and", unless it is or(Item) o
 comma(Item); connectives.pl works out what belongs together. also(VP) leaves out the verb.
 */
 
-:- use_module(library(lists), [member/2]).
+:- use_module(library(lists), [append/3, last/2, member/2]).
 :- use_module(lexicon).
 :- use_module(phrases).
 :- use_module(qualities).
+:- use_module(motion, [free_word/1]).
+:- use_module(seconds, [seconds//1]).
 :- use_module(terminals).
 :- autoload('everyday/sentences', [everyday_sentence//1]).
 :- autoload('everyday/conclusions', [everyday_head//1, everyday_class//1, everyday_probability//1]).
@@ -34,7 +36,8 @@ comma(Item); connectives.pl works out what belongs together. also(VP) leaves out
 %!  sentence(?Plan)// is nondet.
 
 sentence(if(Clauses, Heads)) -->
-    w(if), clauses(Clauses), comma, ws(joint(then), [then]), heads(Heads), w('.').
+    w(if), clauses(Clauses), comma, ws(joint(then), [then]), heads(Heads), w('.'),
+    { \+ noun_as_verb(Clauses, Heads) }.
 sentence(always(Heads)) -->
     ws([in, every, case]), comma, heads(Heads), w('.').
 sentence(otherwise(NP, Class)) -->
@@ -149,8 +152,8 @@ joined(Item, Joint, Bare) :-
     ;   Item-Joint = Bare-and
     ).
 
-clause(says(NP, [vp(yes, chain(later, Steps))|VPs])) -->
-    ws(motion, [later]), np(outer, singular, _, NP),
+clause(says(NP, [vp(yes, chain(Timing, Steps))|VPs])) -->
+    sequel(Timing), np(outer, singular, _, NP),
     { VP = vp(yes, chain(sometime, Steps)) }, vp(outer, singular, End, VP),
     more_verbs(NP, singular, VP, End, VPs).
 clause(says(NP, [VP|VPs])) -->
@@ -174,6 +177,8 @@ clause(either(Clause)) -->
     w(either), clause(Clause).
 clause(before(Earlier, Later)) -->
     time(Earlier), ws(motion, [is, before]), time(Later).
+clause(soon(Earlier, Later, Seconds)) -->
+    time(Later), ws(motion, [is, at, most]), seconds(Seconds), w(after), time(Earlier).
 clause(Clause) -->
     loosely, everyday_clause(Clause).
 
@@ -210,10 +215,29 @@ more_verbs(Subject, Number, Previous, Before, [Item|VPs]) -->
     (   { VP = also(Full) },
         joint(item, Joint), elided(Previous, Before, Joint, End, Full)
     ;   { \+ subsumes_term(also(_), VP) },
-        joint(verb, Joint), opening_vp(Number, End, VP), { Full = VP }
+        joint(verb, Joint), here([t(Form, _, _, _)|_]), opening_vp(Number, End, VP),
+        { \+ further_noun(Previous, Form, VP), Full = VP }
     ),
     { var(Item) -> joined(Item, Joint, VP) ; true },
     more_verbs(Subject, Number, Full, End, VPs).
+
+%   Outside a video, "contains a branch and no green leaves" is not about a green that leaves.
+noun_as_verb(Clauses, [head(np(_, Subject), _, _)|_]) :-
+    ( Subject = scene(Word) -> Word \== action ; Subject == the(d([], object, [], [])) ),
+    append(_, [Before, After|_], Clauses),
+    joined(Before, _, says(_, VPs)),
+    last(VPs, Item),
+    joined(Item, _, Last),
+    ( Last = vp(_, related(contain, _)) ; Last = also(vp(_, related(contain, _))) ),
+    joined(After, _, says(np(_, Kind), [vp(yes, chain(sometime, [step(State, alone)]))|_])),
+    Kind = new(_, _, d([], type(_), [], []), [], none),
+    memberchk(State, [disappear, standing, walking, running]).
+
+%   What "contains a branch and leaves" contains foliage.
+further_noun(Previous, w(Word), vp(_, chain(_, [step(_, alone)|_]))) :-
+    ( Previous = either(_, Last) -> true ; Last = Previous ),
+    Last = vp(_, related(contain, _)),
+    free_word(Word).
 
 elided(either(_, Previous), Before, Joint, End, VP) -->
     elided(Previous, Before, Joint, End, VP).

@@ -32,7 +32,7 @@ Use `usual` marks the wording that we write, and `variant` one that we only read
 spelling(Kind, Name, Form) :-
     (   nonvar(Name)
     ->  (   plain(Name),
-            \+ ( structural(Name) ; keyword(Name) ),
+            \+ ( structural(Name) ; keyword(Name) ; Kind == colour, free_word(Name) ),
             reading(Kind, Name, Name)
         ->  Form = w(Name)
         ;   Form = q(Name)
@@ -45,7 +45,7 @@ spelling(Kind, Name, Form) :-
 reading(Kind, Word, Name) :-
     (   ( Kind == colour ; Kind == preposition )
     ->  \+ reserved(Word),
-        \+ state_words(_, _, [is, Word]),
+        \+ ( state_words(_, _, [is, Word]), \+ free_word(Word) ),
         Name = Word
     ;   \+ structural(Word),
         \+ mark(Word),
@@ -110,7 +110,7 @@ reserved(Word) :-
     (   structural(Word)
     ;   keyword(Word)
     ;   soft(Word)
-    ;   state_verb(Word)
+    ;   state_verb(Word), \+ free_word(Word)
     ;   label_word(Word)
     ;   mark(Word)
     ;   cardinal_word(_, Word)

@@ -1,4 +1,4 @@
-:- module(hybrid_motion, [state_phrase/3]).
+:- module(hybrid_motion, [state_phrase/3, free_word/1]).
 :- encoding(utf8).
 
 /** <module> The English for the states of a relation chain
@@ -14,6 +14,8 @@ The states are those of hybrid/video/chains/calculi.py, and a test holds the two
 
 state_phrase(State, Arity, Words) :-
     named(State, Arity, Words).
+state_phrase(State, Arity, Words) :-
+    everyday(State, Arity, Words).
 state_phrase(State, 2, Words) :-
     tiles(State, Words).
 state_phrase(State, 2, Words) :-
@@ -81,6 +83,32 @@ named(constant, 1, [keeps, its, size]).
 named(growing, 1, [grows]).
 named(seen, 1, [is, in, sight]).
 named(unseen, 1, [is, out, of, sight]).
+
+% Speeds, and comings and goings. We write a state's first phrase.
+everyday(standing, 1, [stands]).
+everyday(standing, 1, [stands, still]).
+everyday(standing, 1, [is, standing]).
+everyday(walking, 1, [walks]).
+everyday(walking, 1, [is, walking]).
+everyday(running, 1, [runs]).
+everyday(running, 1, [is, running]).
+everyday(appear, 1, [appears]).
+everyday(appear, 1, [arrives]).
+everyday(appear, 1, [enters]).
+everyday(appear, 1, [enters, the, scene]).
+everyday(disappear, 1, [disappears]).
+everyday(disappear, 1, [leaves]).
+everyday(disappear, 1, [leaves, the, scene]).
+everyday(enter, 2, [enters]).
+everyday(exit, 2, [leaves]).
+
+%!  free_word(+Word) is semidet.
+%
+%   Word is in a state's phrase and can still be a bare name, as in "two leaves".
+
+free_word(Word) :-
+    memberchk(Word, [ stands, standing, walks, walking, runs, running, appears, arrives, enters,
+                      disappears, leaves ]).
 
 compass(n, north).
 compass(ne, northeast).

@@ -14,11 +14,11 @@ what holds in and around the scope, its own entities, and the literals that "ano
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module('../prolog/hybrid/scopes').
-:- use_module(lexicon, [state_words/3]).
 :- use_module(nesting, [nested//4]).
 :- use_module(nouns, [noun_kind/2]).
 :- use_module(qualities, [quality_word/2, background_attribute/2, background_meant/2]).
 :- use_module(referring).
+:- use_module(seconds, [binary_state/1]).
 :- use_module(timing).
 
 %!  enter(+Scope, +Outer, -Context, -Rest) is semidet.
@@ -30,7 +30,8 @@ enter(scope(Locals, Literals), c(Rule, Around, _, _), c(Rule, Facts, Entities, I
     append(Literals, Around, Facts),
     foldl(entity(Whole), Locals, Entities, Literals, Undescribed),
     partition(implicit(Locals, Timing), Undescribed, Implicit, Unordered),
-    \+ ( Timing == later, memberchk(_ < _, Unordered) ),
+    \+ ( Timing == later,
+         ( memberchk(_ < _, Unordered) ; memberchk(within(_, _, _), Unordered) ) ),
     in_time_order(Unordered, Implicit, Rest).
 
 %!  entity(+Whole, +Variable, -Entity, +Literals0, -Literals) is det.
@@ -65,6 +66,8 @@ spelt_out(X, property(X, _, Attribute)) :-
 implicit(Locals, _, X \= Y) :-
     ( memberchk(X, Locals) -> true ; memberchk(Y, Locals) ).
 implicit(Locals, later, _ < T) :-
+    memberchk(T, Locals).
+implicit(Locals, later, within(_, T, _)) :-
     memberchk(T, Locals).
 
 %!  freely(+Locals, +Literals, +Context, -Clauses)// is nondet.
@@ -111,6 +114,8 @@ in_order_of_mention(Literals, Sorted, Known, Known) :-
 %!  literal_clause(+Context, +Literal, -Clause)// is semidet.
 
 literal_clause(_, t(Earlier) < t(Later), before(time(Earlier, _), time(Later, _))) -->
+    !.
+literal_clause(_, within(t(From), t(To), Seconds), soon(time(From, _), time(To, _), Seconds)) -->
     !.
 literal_clause(_, measure(_, share(Type), Op, N), share(yes, Op, N, Noun)) -->
     !,
@@ -167,7 +172,7 @@ predicate(relation(X, Y, Name), Mention, Context, Predicate) -->
     ).
 
 step(X, Y, Mention, Context, State, step(State, Object)) -->
-    (   { X == Y, \+ state_words(State, 2, _) }
+    (   { X == Y, \+ binary_state(State) }
     ->  { Object = alone }
     ;   call(Mention, Y, Context, Object)
     ).

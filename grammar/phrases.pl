@@ -1,5 +1,6 @@
 :- module(hybrid_phrases,
-          [ vp//4, relation//3, place//1, complement//2, time//1, subject//2, referring//2, np//4,
+          [ vp//4, relation//3, place//1, complement//2, time//1, sequel//1, subject//2,
+            referring//2, np//4,
             definite//2, held//3, new//4, description//2, position//1, tail//4, whole//0,
             bracketed//1
           ]).
@@ -30,6 +31,7 @@ is `placed`, and every other phrase is `closed`.
 :- use_module(nouns, [noun_kind/2]).
 :- use_module(numbers, [bound_words/4, cardinal_word/2]).
 :- use_module(qualities, [scene_word/2]).
+:- use_module(seconds).
 :- use_module(terminals).
 :- autoload('everyday/verbs',
             [everyday_vp//4, everyday_relation//3, everyday_place//1, everyday_complement//2]).
@@ -69,13 +71,19 @@ vp(Depth, Number, End, vp(Polarity, away(Op, N, NP))) -->
     be(Number, Polarity), threshold(Op), amount(N), w(of), whole, ws([width, from]),
     np(Depth, _, End, NP).
 vp(Depth, _, End, vp(Polarity, chain(Timing, [step(State, Object)|Steps]))) -->
-    state(first(Polarity, Timing), State, Arity),
+    { limited(State, Bare, Limit), ( var(State) -> true ; Said = Timing ) },
+    state(first(Polarity, Said), Bare, Arity),
     (   { Arity = 1, Object = alone, End = closed }
-    ;   { Arity = 2 }, np(Depth, _, End, Object)
+    ;   { Arity = 2 }, np(Depth, _, End, Object), { \+ whole_view(Bare, Object) }
     ),
-    (   { Steps = [] }
-    ;   { Steps = [_|_], Polarity = yes, End = closed }, steps(Steps)
-    ).
+    (   { End == open } -> { Limit = none } ; limit(Limit) ),
+    (   { Steps = [], Timing = Said, Final = Limit }
+    ;   { Steps = [_|_], Polarity = yes, End = closed, Timing = Said }, steps(Limit, Final, Steps)
+    ;   { var(State), Steps = [], Said = sometime, End = closed, Timing = within(Seconds) },
+        deadline(Seconds),
+        { Final = Limit }
+    ),
+    { named_state(State, Bare, Final) }.
 vp(Depth, Number, End, VP) -->
     loosely, everyday_vp(Depth, Number, End, VP).
 
@@ -128,24 +136,64 @@ place(Name) --> loosely, everyday_place(Name).
 
 %!  complement(+Number, ?Predicate)// is nondet.
 
-complement(_, adjective(Word)) --> name(colour, Word).
+complement(_, adjective(Word)) -->
+    here([t(Form, _, _, _)|_]), name(colour, Word),
+    { \+ ( Form == w(Word), atom(Word), state_words(_, _, [is, Word]) ) }.
 complement(_, has(Feature)) --> feature(Feature).
 complement(_, has(property(position, Where))) --> ws(variant, [located]), position(Where).
 complement(_, kind(Type)) --> indefinite(usual), type_noun(singular, Type).
 complement(Number, Predicate) --> loosely, everyday_complement(Number, Predicate).
 
-steps([step(State, Object)|Steps]) -->
-    comma, ws([and, then]), state(rest, State, Arity),
+%   "And then leaves within 2 seconds" turns the Limit of the state before into Final.
+steps(Before, Final, [step(State, Object)|Steps]) -->
+    { limited(State, Bare, Limit) },
+    comma, ws([and, then]), state(rest, Bare, Arity),
     (   { Arity = 1, Object = alone }
-    ;   { Arity = 2 }, ( definite(_, Object) ; { Object = it }, ws(variant, [it]) )
+    ;   { Arity = 2 }, ( definite(_, Object) ; { Object = it }, ws(variant, [it]) ),
+        { \+ whole_view(Bare, Object) }
     ),
-    ( { Steps = [] } ; { Steps = [_|_] }, steps(Steps) ).
+    limit(Limit),
+    (   { Final = Before }
+    ;   { var(State), Before = none, Final = limit(=<, Seconds) }, deadline(Seconds)
+    ),
+    ( { Steps = [], Last = Limit } ; { Steps = [_|_] }, steps(Limit, Last, Steps) ),
+    { named_state(State, Bare, Last) }.
+
+limit(none) --> [].
+limit(Limit) --> duration(Limit).
+
+%   A State that is given is taken apart. Where its duration cannot be said, it is said whole.
+limited(State, Bare, Limit) :-
+    (   var(State)
+    ->  true
+    ;   ( timed_state(State, Bare, Limit) ; Bare = State, Limit = none )
+    ).
+
+named_state(State, Bare, Limit) :-
+    (   nonvar(State)
+    ->  true
+    ;   ( Limit == none ; var(Bare) )
+    ->  State = Bare
+    ;   timed_state(State, Bare, Limit)
+    ).
+
+%   "Leaves the scene" is a phrase of its own.
+whole_view(State, Object) :-
+    subsumes_term(np(_, scene(scene)), Object),
+    ( State == enter ; State == exit ).
+
+%!  sequel(?Timing)// is nondet.
+%
+%   What puts a chain after the one before it.
+
+sequel(later) --> ws(motion, [later]).
+sequel(within(Seconds)) --> deadline(Seconds), comma.
 
 %   The first state of a chain carries its adverbs; `rest` stands for the others.
 state(Place, State, Arity) -->
-    adverbs(Place, [is]), { state_words(State, Arity, [is|Words]) }, ws(motion, Words).
-state(Place, State, Arity) -->
     adverbs(Place, []), { state_words(State, Arity, Words), Words \= [is|_] }, ws(motion, Words).
+state(Place, State, Arity) -->
+    adverbs(Place, [is]), { state_words(State, Arity, [is|Words]) }, ws(motion, Words).
 state(Place, State, Arity) -->
     adverbs(Place, [is]), ws(motion, [in, state]), name(state, State),
     ( { Arity = 1 } ; { Arity = 2 }, w(with) ).
@@ -153,7 +201,7 @@ state(Place, State, Arity) -->
 adverbs(rest, Copula) --> ws(motion, Copula).
 adverbs(first(Polarity, Timing), Copula) -->
     (   { Timing = sometime }
-    ;   { Timing = later }, ws(motion, [later])
+    ;   sequel(Timing)
     ;   { Timing = at(Time) }, ws(motion, [at]), time(Time)
     ),
     ws(motion, Copula),

@@ -105,6 +105,9 @@ clause(any(Branches), Env, Known0, Known) -->
 clause(before(time(_, First), time(_, Second)), env(_, Times, _, _), Known, Known) -->
     { memberchk(First-Earlier, Times), memberchk(Second-Later, Times) },
     [Earlier < Later].
+clause(soon(time(_, First), time(_, Second), Seconds), env(_, Times, _, _), Known, Known) -->
+    { memberchk(First-Earlier, Times), memberchk(Second-Later, Times) },
+    [within(Earlier, Later, Seconds)].
 
 branch(Env, Clauses, Body, Known0, Known) :-
     enclosed(each_clause(Clauses, Env), Body, Known0, Known).
@@ -308,6 +311,9 @@ predicate(chain(Timing, [step(State, Object)|Steps]), Subject, Env, Known0, Know
 ordered(sometime, _, _, _, _, []).
 ordered(later, Time, Subject, _, Known, [Earlier < Time]) :-
     ( memberchk(chain(Earlier), Known) -> true ; refuse(Subject, nothing_earlier) ).
+ordered(within(Seconds), Time, Subject, Env, Known,
+        [Earlier < Time, within(Earlier, Time, Seconds)]) :-
+    ordered(later, Time, Subject, Env, Known, [Earlier < Time]).
 ordered(at(time(_, Label)), Time, _, env(_, Times, _, _), _, []) :-
     memberchk(Label-Time, Times).
 

@@ -50,10 +50,11 @@ chain_timing(t(N), c(rule(_, _, Mode, _), _, _, Implicit), Timing, Known, [t(N)|
     ->  ( memberchk(t(N), Shared) -> Timing = at(time(N, _)) ; Timing = sometime )
     ;   \+ memberchk(t(N), Known),
         findall(Earlier, member(Earlier < t(N), Implicit), Before),
-        (   Before == []
+        findall(From-Seconds, member(within(From, t(N), Seconds), Implicit), Limits),
+        (   Before-Limits == []-[]
         ->  Timing = sometime
         ;   memberchk(t(Previous), Known),
             Before == [t(Previous)],
-            Timing = later
+            ( Limits == [] -> Timing = later ; Limits = [t(Previous)-S], Timing = within(S) )
         )
     ).

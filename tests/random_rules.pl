@@ -213,7 +213,8 @@ body(Setting, Own, Outer, Times0, Depth, Size, Body) :-
     convlist([relation(_, _, chain(_, T)), T]>>true, Links, New),
     append(New, Times0, Times),
     (   random_select(Later, Times, Others), random_member(Earlier, Others), maybe(0.7)
-    ->  Order = [Earlier < Later]
+    ->  Soon = within(Earlier, Later, 2),
+        random_member(Order, [[Earlier < Later], [Earlier < Later, Soon], [Soon]])
     ;   Order = []
     ),
     (   Depth > 0, Chance is 0.3 * Depth - 0.1, maybe(Chance)
@@ -352,8 +353,10 @@ words(relation, plain,
         directly_right_of, directly_top_of, directly_bottom_of, larger_than, smaller_than,
         holds, behind ]).
 words(relation, awkward, [left_of, contain, near, 'next to', to, above, touches]).
-words(chain, plain, [[dc], [dc, po], [po, dc], [near], [star2_1, star2_2, star2_1], [gripped, dc]]).
-words(motion, plain, [[still], [still, moving], [up, down], [spinning]]).
+words(chain, plain, [[dc], [dc, po], [po, dc], [near], [star2_1, star2_2, star2_1], [gripped, dc],
+                     [enter, exit], [exit], [po_over_2s], ['near_atmost_0.5s', close] ]).
+words(motion, plain, [[still], [still, moving], [up, down], [spinning], [disappear],
+                      [running], [still_atleast_1s, moving], [appear_under_90s] ]).
 
 % Scenes
 
@@ -365,8 +368,9 @@ scene(World, scene(s, size(40, 40), Parts, Given)) :-
               Bits is random(1 << (Count * Count))
             ),
             Relations),
-    findall(chain(States)-Occurrences,
-            ( World = world(video, _),
+    findall(Fact,
+            ( World = world(video, _), Fact = measure(fps)-2
+            ; World = world(video, _), Fact = chain(States)-Occurrences,
               member(Kind, [chain, motion]), words(Kind, plain, All), member(States, All),
               findall(at(I, J, Time),
                       ( member(part(I, _, _), Parts), member(part(J, _, _), Parts),

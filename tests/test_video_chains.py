@@ -93,10 +93,7 @@ def test_every_state_has_english_that_reads_back():
         for state, arity in states.items()
     ]
     rules = sum((chain_rules(pattern, "act") for pattern in patterns), Rules())
-    unsaid = (
-        s for name in ("qdc12", "speed", "presence", "entry") for s in find_calculus(name).states
-    )
-    assert set(re.findall(r"in state (\w+)", rules.text)) <= set(unsaid)
+    assert set(re.findall(r"in state (\w+)", rules.text)) <= set(find_calculus("qdc12").states)
     assert rule_patterns(Rules.parse(rules.text)) == patterns
 
 
@@ -196,3 +193,18 @@ def test_jumps_from_state_to_state_are_not_taken_for_jitter(story, noise):
         boxes = car(np.repeat([STOPS[state] for state in states], frames))
         boxes += random.integers(-noise, noise + 1, boxes.shape)
         assert f"car-space-{'-'.join(states)}" in chains(video(boxes), shortest=len(states))
+
+
+@pytest.mark.parametrize("noise", [0, 0.5])
+def test_a_swift_crossing_and_a_swift_turn_count_though_they_last_two_frames(noise):
+    jitter = np.random.default_rng(0).normal(0, noise, (40, 4))
+    gate = np.array([305.0, 0, 312, 200])
+    assert "car-space-dc-po-dc" in chains(video(car(range(0, 1200, 30)) + jitter, fixed=gate))
+    there_and_back = [*range(-510, 61, 30), *range(60, -511, -30)]
+    assert "car-space-dc-po-dc" in chains(video(car(there_and_back) + jitter))
+
+
+def test_an_arrival_and_a_departure_near_the_ends_of_a_clip_are_seen():
+    boxes = car([np.nan] * 4 + [*np.linspace(0, 20, 52)] + [np.nan] * 4)
+    assert "car-unseen-seen-unseen" in chains(video(boxes), "sight")
+    assert "car-appear-disappear" in chains(video(boxes), "presence")

@@ -57,6 +57,7 @@ kind(relation(_, _, chain(_, _)), chain).
 kind(relation(_, _, _), relation).
 kind(_ \= _, inequality).
 kind(_ < _, order).
+kind(within(_, _, _), order).
 kind(not(_), negation).
 kind(count(_, _, _, _), count).
 kind(in_line(_, _, _), count).

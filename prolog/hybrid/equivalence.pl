@@ -306,6 +306,10 @@ holds(X \= Y, facts(Objects, Literals, Defined)) :-
 holds(X < Y, facts(_, Literals, _)) :-
     !,
     earlier(X, Y, Literals).
+holds(within(X, Y, Seconds), facts(_, Literals, _)) :-
+    !,
+    member(within(X, Y, Held), Literals),
+    Held =< Seconds.
 holds(measure(X, Name, Op, N), facts(_, Literals, _)) :-
     !,
     member(measure(X, Name, Held, M), Literals),

@@ -130,7 +130,7 @@ helper(Head, Name, scope(Locals, Literals), Bound, Defined) -->
     { append(First, Last, Goals) }.
 
 is_test(Literal) :-
-    ( Literal = (_ \= _) ; Literal = (_ < _) ; functor(Literal, measure, _) ; is_nested(Literal) ),
+    ( functor(Literal, Name, _), memberchk(Name, [\=, <, within, measure]) ; is_nested(Literal) ),
     !.
 
 is_time(t(_)).
@@ -187,6 +187,10 @@ tests([Test|Tests], Index, Parent, Bound, Defined, Goals) -->
         helper(counted(Other, W), Second, Few, Bound, Defined)
     ;   { Test = in_line(_, _, _) }
     ->  { refuse("\"in a line\" (in_line/3) needs the geometry of boxes") }
+    ;   { Test = within(From, To, Seconds) }
+    ->  { Limit is Seconds + 1.0e-5,
+          Own = [measure(scene(), fps, n(Index)), '=<'('-'(To, From), '*'(Limit, n(Index)))]
+        }
     ;   { number_goal(Test, Defined, n(Index), Lookup, Op, N) }
     ->  { Compare =.. [Op, n(Index), N], Own = [Lookup, Compare] }
     ;   { Own = [Test] }
@@ -257,6 +261,8 @@ wanted(scope(Locals, Literals), Around, Defined, Wanted) :-
             Wanted = pair(Name, From, To)
         ;   Literal = quality(_, _, Attribute),
             Wanted = quality(Attribute)
+        ;   Literal = within(_, _, _),
+            Wanted = measure(fps)
         ;   Literal = measure(_, Measure, _, _),
             Wanted = measure(Measure)
         ;   Literal = measure(X, Y, _, _, _),

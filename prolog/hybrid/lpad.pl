@@ -127,6 +127,8 @@ goal(measure(X, Given, Op, N)) -->
 goal(measure(X, Y, Measure, Op, N)) -->
     { var(X), var(Y), Measure == distance, threshold(Op, N, Normal) },
     [measure(X, Y, distance, Normal, N)].
+goal(within(From, To, Seconds)) -->
+    { var(From), var(To), threshold(=<, Seconds, _), Seconds >= 0 }, [within(From, To, Seconds)].
 goal(in_line(V, Goal, N)) -->
     { var(V), integer(N), phrase(body(Goal), Inner) }, [in_line(V, Inner, N)].
 goal(more(V, Goal, W, Other)) -->

@@ -145,6 +145,7 @@ part_variables(relation(X, Y, _)) --> !, [X, Y].
 part_variables(measure(X, Y, _, _, _)) --> !, [X, Y].
 part_variables(whole(_)) --> !.
 part_variables(_ < _) --> !.
+part_variables(within(_, _, _)) --> !.
 part_variables(X \= Y) --> !, [X, Y].
 part_variables(Literal) --> { arg(1, Literal, X) }, [X].
 
@@ -209,6 +210,8 @@ test_step(Scope, Indexed, Literal, step(Needs, Binds, Goal), Prepare) :-
 
 test_goal(X \= Y, _, _, X \== Y).
 test_goal(Earlier < Later, _, _, Earlier < Later).
+test_goal(within(From, To, Seconds), _, indexed(Scene, _),
+          (frame_rate(Scene, Rate), To - From =< (Seconds + 1.0e-5) * Rate)).
 test_goal(\+ Body, Outer, Indexed, Goal) :-
     denial(Outer, Indexed, Body, Goal).
 test_goal(count(X, Body, Op, N), Outer, Indexed, (counted(X, Goal, Count), Compare)) :-
@@ -240,6 +243,16 @@ test_goal(Literal, _, indexed(Scene, _), has(Keys, Scene, X)) :-
 
 denial(Outer, Indexed, Body, \+ Goal) :-
     body_goal(Body, Outer, [], Indexed, Goal).
+
+frame_rate(Scene, Rate) :-
+    (   scene_measure(Scene, fps, Rate)
+    ->  true
+    ;   arg(1, Scene, Id),
+        format(string(Text),
+               "~w: \"within\" needs the frame rate. Give --fps, or an fps column in videos.csv.",
+               [Id]),
+        throw(hybrid_error(Text))
+    ).
 
 :- meta_predicate counted(?, 0, -).
 

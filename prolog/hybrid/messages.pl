@@ -144,7 +144,8 @@ words(otherwise_of_part, _, "\"Otherwise\" gives the class of the whole scene.",
 words(label_taken(Label), _, "The letter ~w already names another object."-[Letter],
       "Choose a new letter, or say \"the\" to mean the same object.") :-
     upcase_atom(Label, Letter).
-words(nothing_earlier, _, "\"later\" needs an earlier event in the same sentence.", "").
+words(nothing_earlier, _, "\"later\" needs an earlier event in the same sentence.",
+      "So does \"within\".").
 words(broken_chain, _, "\"and then\" continues with the same objects.",
       "For an event of other objects, say \"and the hand later ...\".").
 words(too_long(Limit, Things), _, "This rule has more than ~D ~w."-[Limit, Things],
@@ -194,7 +195,7 @@ words(bad_head(Term), _, "~w cannot be the head of a rule."-[Term],
        with variables for objects.").
 words(bad_literal(Term), _, "~w is not a condition that a rule can have."-[Term],
       "Use object/1, type/2, property/3, relation/3, quality/3, measure/4 and measure/5 with \c
-       variables for objects, \\=, \\+, (;), count(X, Goal) >= N, in_line/3 and more/4.").
+       variables for objects, \\=, \\+, (;), count(X, Goal) >= N, in_line/3, more/4 and within/3.").
 words(bad_ignore(Term), _, "~w does not say what to ignore."-[Term],
       "Write ignore(What, all) or ignore(What, [Class, ...]). What is background, colour, \c
        position, type(Name) or quality(Name), as in quality(brightness).").

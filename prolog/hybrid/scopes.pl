@@ -29,7 +29,8 @@ scope introduces.
 :- use_module(library(lists)).
 :- use_module(library(pairs), [pairs_values/2]).
 :- use_module(ontology, [scene_variable/2, concept_rule/1]).
-:- use_module('../../grammar/lexicon', [place_words/3, relation_words/3, state_words/3]).
+:- use_module('../../grammar/lexicon', [place_words/3, relation_words/3]).
+:- use_module('../../grammar/seconds', [binary_state/1]).
 
 %!  rule_core(+Rule, -Core) is det.
 
@@ -147,6 +148,7 @@ literal_variables(relation(X, Y, Name), [X, Y|Times]) :-
     ( Name = chain(_, Time) -> Times = [Time] ; Times = [] ).
 literal_variables(X \= Y, [X, Y]).
 literal_variables(X < Y, [X, Y]).
+literal_variables(within(X, Y, _), [X, Y]).
 literal_variables(\+ _, []).
 literal_variables(not(_), []).
 literal_variables(or(_), []).
@@ -304,6 +306,6 @@ implied_distinct(X, Y, Literals, Defined) :-
 
 irreflexive(different(_)).
 irreflexive(chain([State|_], _)) :-
-    state_words(State, 2, _).
+    binary_state(State).
 irreflexive(Name) :-
     ( place_words(Name, usual, _) ; relation_words(Name, usual, _) ).

@@ -61,6 +61,7 @@ rule_problem(rule(Heads, Body), time_as_object) :-
     (   counted(Body, X)
     ;   ( member(Literal:_, Heads) ; body_literal(Body, _, Literal) ),
         Literal \= (_ < _),
+        Literal \= within(_, _, _),
         (   arg(1, Literal, X)
         ;   Literal = relation(_, X, _)
         ;   Literal = (_ \= X)
@@ -102,6 +103,8 @@ scope_problem(scope(Locals, Literals), Outer, Depth, Problem) :-
 
 literal_problem(X \= X, _, self_inequality).
 literal_problem(X < Y, _, time_unbound) :-
+    ( X = v(_) ; Y = v(_) ).
+literal_problem(within(X, Y, _), _, time_unbound) :-
     ( X = v(_) ; Y = v(_) ).
 literal_problem(not(scope([], [])), _, empty_negation).
 literal_problem(count(_, _, _, N), _, negative_count) :-

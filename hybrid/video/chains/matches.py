@@ -35,9 +35,9 @@ def find_matches(rules: Rules, video: Video, *, together: bool = True) -> list[M
     must hold while the rest happens, and not merely at some time in the video.
     """
     timeline = Timeline.of(video)
-    frames = timeline.frames.tolist()
+    frames, times = timeline.frames.tolist(), timeline.ticks[0].tolist()
     chains = find_patterns(timeline, rule_patterns(rules))
-    known = {(c.subject, c.object, frames[c.start], c.states): c for c in chains}
+    known = {(c.subject, c.object, times[c.start], c.states): c for c in chains}
     scene = scene_term(as_scene(timeline, chains))
     matches = []
     for rule in call("api/video", "rule_events", rules.term, scene):

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy.ndimage import median_filter
 
+from hybrid.scene import Box
 from hybrid.tracks import Track, Video
 
 HOLD = 3
@@ -104,6 +105,24 @@ class Timeline:
     def seconds(self) -> np.ndarray:
         """When each step begins, and when the last one ends. Refused without a clock."""
         return self.video.seconds(np.append(self.frames, self.frames[-1] + 1))
+
+    @cached_property
+    def ticks(self) -> tuple[np.ndarray, float | None]:
+        """Each step's time as rules compare it, and how many of those make a second.
+
+        That is its frame, or its microsecond where frames are not evenly spaced.
+        """
+        if (fps := self.video.fps) is None:
+            return self.frames, None
+        seconds = self.seconds[:-1]
+        if np.ptp(seconds * fps - self.frames) < 0.5:
+            return self.frames, fps
+        return (seconds * 1e6).round().astype(np.int64), 1e6
+
+    @cached_property
+    def places(self) -> list[Box]:
+        """Each track's median box."""
+        return [tuple(np.median(track.boxes, 0).tolist()) for track in self.video.tracks]
 
     @cached_property
     def absences(self) -> list[list[list[int]]]:

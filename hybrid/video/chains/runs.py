@@ -102,15 +102,11 @@ class Runs:
     def durations(self) -> tuple[np.ndarray, np.ndarray]:
         """The seconds that each run lasts unbroken, and whether the video shows both its ends."""
         seconds, final = self.timeline.seconds, len(self.timeline.frames) - 1
-        pair, code, first, last = self.table.T
-        opens, closes = np.diff(pair, prepend=-1) != 0, np.diff(pair, append=-1) != 0
+        pair, _, first, last = self.table.T
         if self.calculus.instants:
+            closes = np.diff(pair, append=-1) != 0
             first, last = last, np.where(closes, final, np.roll(first, -1))
-        elif self.calculus.heeds_absence:
-            # Poses reach only a little beyond a track's life, but its absence goes on.
-            gone = code == self.calculus.states.index("unseen")
-            first, last = np.where(opens & gone, 0, first), np.where(closes & gone, final, last)
-        else:
+        elif not self.calculus.heeds_absence:
             longest = [
                 max(self._pieces(row), key=lambda piece: piece[1] - piece[0])
                 for row in self.table.tolist()
@@ -171,7 +167,9 @@ def find_runs(timeline: Timeline, calculi: Sequence[Calculus], pairs: Sequence[P
             if long.any():
                 parts.append(_runs(*runs[_real(runs, long)].T)[0])
     joined = zip(calculi, map(np.concatenate, tables), strict=True)
-    return [Runs(timeline, c, pairs, _beginnings(t) if c.instants else t) for c, t in joined]
+    return [
+        Runs(timeline, c, pairs, _finished(table, c, len(timeline.frames))) for c, table in joined
+    ]
 
 
 def all_runs(timeline: Timeline, calculi: Sequence[Calculus], converses: bool = True) -> list[Runs]:
@@ -235,10 +233,16 @@ def _runs(
     return np.stack([pair[heads], state[heads], first[heads], last[ends - 1]], 1), ends - heads
 
 
-def _beginnings(runs: np.ndarray) -> np.ndarray:
-    """Each run that follows another, as the moment from the one's last step to its own first."""
-    moments = np.column_stack([runs[1:, :2], runs[:-1, 3], runs[1:, 2]])
-    return moments[runs[1:, 0] == runs[:-1, 0]]
+def _finished(runs: np.ndarray, calculus: Calculus, steps: int) -> np.ndarray:
+    opens, closes = np.diff(runs[:, 0], prepend=-1) != 0, np.diff(runs[:, 0], append=-1) != 0
+    if calculus.instants:
+        # Each run that follows another becomes the moment from that one's end to its own start.
+        return np.column_stack([runs[:, :2], np.roll(runs[:, 3], 1), runs[:, 2]])[~opens]
+    if calculus.heeds_absence:
+        # Poses reach only a little beyond a track's life, but its absence goes on.
+        gone = runs[:, 1] == calculus.states.index("unseen")
+        runs[opens & gone, 2], runs[closes & gone, 3] = 0, steps - 1
+    return runs
 
 
 def _real(runs: np.ndarray, long: np.ndarray) -> np.ndarray:

@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from hybrid.errors import HybridError
 from hybrid.files import StrPath
 from hybrid.logic.bridge import call
@@ -118,11 +116,14 @@ def find_patterns(timeline: Timeline, patterns: Iterable[Pattern]) -> list[Occur
 
 def as_scene(timeline: Timeline, chains: Iterable[Occurrence]) -> Scene:
     """The scene of these chains. A track's box is its median one."""
-    video, frames = timeline.video, timeline.frames
+    video, (times, rate) = timeline.video, timeline.ticks
     ids = [track.id for track in video.tracks]
-    parts = (Part(t.id, t.type, box=tuple(np.median(t.boxes, 0).tolist())) for t in video.tracks)
-    facts = (Chain(ids[c.subject], ids[c.object], c.states, int(frames[c.start])) for c in chains)
-    return Scene(video.id, tuple(parts), video.label, chains=tuple(facts))
+    parts = (
+        Part(t.id, t.type, box=box) for t, box in zip(video.tracks, timeline.places, strict=True)
+    )
+    facts = (Chain(ids[c.subject], ids[c.object], c.states, int(times[c.start])) for c in chains)
+    clock = {"fps": rate} if rate else {}
+    return Scene(video.id, tuple(parts), video.label, chains=tuple(facts), properties=clock)
 
 
 def _every_chain(timeline: Timeline, calculi: Sequence[Calculus]) -> Iterator[Occurrence]:

@@ -9,6 +9,7 @@
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
+:- use_module('../../../grammar/seconds', [timed_state/3]).
 :- use_module('../../../grammar/english', [sentence//1]).
 :- use_module('../../../grammar/lexicon').
 :- use_module('../../../grammar/nouns').
@@ -242,7 +243,8 @@ measured(Attribute, Value, Answer) :-
 %   Text is the English for State, or else its name.
 
 state_text(State, Text) :-
-    ( state_words(State, _, Words) -> atomic_list_concat(Words, ' ', Verb) ; Verb = State ),
+    ( timed_state(State, Bare, _) -> true ; Bare = State ),
+    ( state_words(Bare, _, Words) -> atomic_list_concat(Words, ' ', Verb) ; Verb = State ),
     atom_string(Verb, Text).
 
 %!  following(+Prefix, +Names, -Words) is det.
