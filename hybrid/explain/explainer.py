@@ -148,6 +148,19 @@ class Explainer:
             raise HybridError(_UNFITTED)
         return self._source
 
+    def over(self, reference: Reference) -> Self:
+        """A copy whose reference set has other labels, or fewer of the images."""
+        other = copy(self)
+        other._reference, other._reasoners = reference, {}
+        return other
+
+    def seeing(self, detector: Any) -> Self:
+        """A copy, to be fitted again, that finds its objects with `detector`."""
+        other = copy(self)
+        other._named = other._source = SceneSource.of(detector, None, None, self.min_score)
+        other._reference, other._reasoners = None, {}
+        return other
+
     def reasoner(self, label: str | None = None) -> Reasoner:
         """What learns and measures rules; of a multi-label model, those for one `label`."""
         label = label if self.model.multilabel else None

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import fields, replace
 from functools import partial
-from heapq import nlargest
 
 from hybrid.errors import HybridError
 from hybrid.explain.editing import Fitted, preview, vocabulary
@@ -13,7 +12,7 @@ from hybrid.explain.experiment.sample import Sample
 from hybrid.explain.experiment.trials import NO_PIXELS, working_side
 from hybrid.explain.experiment.verdicts import Interventions
 from hybrid.explain.explanation import Edit, Explanation
-from hybrid.explain.local.alone import explain_alone, regions, spoken
+from hybrid.explain.local.alone import explain_alone, in_regions, spoken
 from hybrid.explain.local.interventions import Experiment, intervene
 from hybrid.explain.local.reasons import Reasoner
 from hybrid.explain.local.refusals import no_rule, refuted
@@ -67,12 +66,10 @@ def told_alone(
         if sample.alterable and (bare.scene.objects or not discovering):
             found = attempt(sample)
         if discovering and not found:
-            found = attempt(
-                sample := regions(sample.image, nlargest(2, scores, scores.__getitem__))
-            )
+            found = attempt(sample := in_regions(sample.image))
     if not found:
         return replace(bare, text=bare.text or _NOTHING_TURNS)
-    scene = sample.resized(bare.scene.size or bare.pixels().size).scene
+    scene = Sample(sample.image, found.scene).resized(bare.scene.size or bare.pixels().size).scene
     parts = {part.id: part for part in scene.objects}
     objects = tuple(tuple(parts[part.id] for part in group) for group in found.groups)
     scene = replace(scene, id=bare.scene.id)

@@ -163,7 +163,7 @@ def _contrasted(image: Image.Image, amount: float) -> Image.Image:
 
 
 def _saturated(image: Image.Image, amount: float) -> Image.Image:
-    return ImageEnhance.Color(image).enhance(1 + amount * (6 if amount > 0 else 1))
+    return ImageEnhance.Color(image).enhance(1 + 6 * amount if amount > 0 else (1 + amount) ** 4)
 
 
 def _focused(image: Image.Image, amount: float) -> Image.Image:

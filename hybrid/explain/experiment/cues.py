@@ -112,8 +112,8 @@ class QualityCue(Cue):
 
     @property
     def rule(self) -> Rules:
-        test = f"measure(A,{self.name},{'>' if self.above else '<'},{self.threshold:.4f})"
-        return _rule(test, self.label)
+        test = f"measure(A,{self.name},{'>' if self.above else '<'},{self.threshold:.9f})"
+        return class_rule(test, self.label)
 
     @cached_property
     def _usual(self) -> dict[str, float]:
@@ -147,7 +147,7 @@ class BackgroundCue(Cue):
     def rule(self) -> Rules | None:
         if self.types:
             return pattern_rule((1, (("type", self.types[0]),)), self.label)
-        return self.ground and _rule(
+        return self.ground and class_rule(
             f"quality(A,{atom(self.ground[1])},{self.ground[0]})", self.label
         )
 
@@ -185,10 +185,10 @@ def quality_cues(stock: Stock, label: str, wanted: Flags) -> Iterator[QualityCue
         cuts = ((levels[1:] + levels[:-1]) / 2)[:: 1 + len(levels) // 256]
         found = strengths(values > cuts[:, None], wanted)
         if abs(found[best := np.abs(found).argmax()]) >= LINKED:
-            above, gap = bool(found[best] > 0), np.abs(values - cuts[best]).min()
-            # As few digits as keep every image on its side.
-            rounded = (round(float(cuts[best]), digits) for digits in range(6))
-            cut = next(cut for cut in rounded if abs(cut - cuts[best]) < gap)
+            above = bool(found[best] > 0)
+            cut = rounded_between(
+                values[values < cuts[best]].max(), values[values > cuts[best]].min()
+            )
             yield QualityCue(stock, label, (values > cut) == above, name, above, cut)
 
 
@@ -248,5 +248,12 @@ def _background(stock: Stock, label: str) -> BackgroundCue:
     )
 
 
-def _rule(literal: str, label: str) -> Rules:
+def class_rule(literal: str, label: str) -> Rules:
+    """The rule that gives `label` where some literals about the scene A hold."""
     return Rules.from_term(f"[rule([type(A,{atom(label)}):1.0],[object(A),{literal}])]")
+
+
+def rounded_between(one: float, other: float) -> float:
+    """Their middle, with as few digits as keep it between them."""
+    middle, rounded = (one + other) / 2, (round(float(one + other) / 2, n) for n in range(9))
+    return next((x for x in rounded if abs(x - middle) < abs(one - middle)), middle)

@@ -1,13 +1,16 @@
 """A rule for one image, found with no others: what must go for the model's answer to turn."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from heapq import nlargest
+from itertools import product
 
 import numpy as np
 from PIL import Image
 
-from hybrid.explain.experiment.changes import Adjust, Erase, Plan
+from hybrid.explain.experiment.changes import Adjust, Erase, Plan, listed
+from hybrid.explain.experiment.cues import class_rule, rounded_between
 from hybrid.explain.experiment.options import Group, by_type
 from hybrid.explain.experiment.placing import patch_like
 from hybrid.explain.experiment.sample import Sample, masked, share
@@ -18,14 +21,22 @@ from hybrid.logic.bridge import atom
 from hybrid.logic.rules import Rules
 from hybrid.logic.vocabulary import Vocabulary
 from hybrid.perception.classifiers import Classifier
-from hybrid.perception.masks import Mask
 from hybrid.perception.observe import scene_of
 from hybrid.perception.qualities import QUALITIES
+from hybrid.perception.retouching import grown
 from hybrid.scene import Part, Scene
 
 MOST_GROUPS = 12
-MOST_ERASED = 0.9
+UNNAMED = "\0"
+"""Begins the type of a region that has no name yet."""
+MOST_ERASED = 0.85
 """Of the image. What is left must show something, or its loss shows nothing."""
+GONE = 0.1
+"""The regions are all found once the class keeps less than this share of its probability."""
+REACHES = (0.02, 0.04, 0.06)
+"""Of the image's side."""
+MODERATE = 0.55
+"""The largest change of a quality that is tried. Much more would leave no picture."""
 NUDGES = ((1, 0), (0, 1), (-1, -1), (-1, 1))
 """Shifts by a pixel or two, which no real reason is lost in, and a lucky answer is."""
 TONES = ("brightness", "saturation", "contrast", "warmth", "greenness")
@@ -37,6 +48,7 @@ class Alone:
     """What experiments on one image showed."""
 
     rules: Rules
+    scene: Scene
     groups: tuple[Group, ...]
     """The regions that the rule names."""
     interventions: Interventions
@@ -71,6 +83,24 @@ class _Search:
         lost = lead < 0 if self.rival else outcome.prediction != self.label
         return lost and lead < before - 1
 
+    def gone(self, groups: Sequence[Group]) -> bool:
+        """Whether the class goes with these regions."""
+        (outcome,) = self.ask(_erasing(groups))
+        return self.turned(outcome) and self._faint(outcome.scores)
+
+    def reach(self, mask: Mask) -> int:
+        """How far beyond some regions a flat fill must go, as the model reads their outline too."""
+        for reach in (max(round(share * min(mask.shape)), 1) for share in REACHES):
+            pixels = self.sample.pixels.copy()
+            pixels[grown(mask, reach)] = pixels[::4, ::4].mean((0, 1))
+            if self._faint(*self.model.predict([altered_from(self.sample.image, pixels)])):
+                break
+        return reach
+
+    def _faint(self, scores: Mapping[str, float]) -> bool:
+        now, before = (1 / (1 + math.exp(-self.lead(one))) for one in (scores, self.scores))
+        return now < GONE * before
+
     def replicates(self, outcome: Outcome, control: Outcome | None) -> bool:
         """Nudged copies of the altered image must all score below those of the control.
 
@@ -84,30 +114,22 @@ class _Search:
 
 
 def explain_alone(
-    model: Classifier,
-    sample: Sample,
-    scores: Mapping[str, float],
-    label: str,
-    rival: str | None,
+    model: Classifier, sample: Sample, scores: Mapping[str, float], label: str, rival: str | None
 ) -> Alone | None:
     """Why `label`, and not `rival`: some types of part, or else a quality."""
     search = _Search(model, sample, label, rival, scores)
-    chosen = _needed(search, by_type(sample.scene.objects)[:MOST_GROUPS])
+    least, chosen = _needed(search, by_type(sample.scene.objects)[:MOST_GROUPS])
     if chosen and not _by_tone(search, chosen):
-        return _of_regions(search, chosen)
-    return next(_of_qualities(search), None)
+        return _of_regions(search, least, chosen)
+    return _of_quality(search)
 
 
-def regions(image: Image.Image, classes: Sequence[str]) -> Sample:
-    """A photograph in named regions. `classes` may be among the names, the likeliest first."""
-    from hybrid.perception.discovery import name_regions, segment
+def in_regions(image: Image.Image) -> Sample:
+    """A photograph in regions. Each is named only if it matters, as naming is slow."""
+    from hybrid.perception.discovery import segment
 
-    masks: dict[str, Mask] = {}
-    for mask, word in zip(
-        found := segment(image), name_regions(image, found, classes), strict=True
-    ):
-        masks[word.name] = masks.get(word.name, False) | mask
-    parts = [masked(Part(f"o{n}", name), masks[name]) for n, name in enumerate(masks, 1)]
+    masks = enumerate(segment(image), 1)
+    parts = [masked(Part(f"o{n}", f"{UNNAMED}{n}"), mask) for n, mask in masks]
     return Sample(image, scene_of(image, parts))
 
 
@@ -120,8 +142,8 @@ def _erasing(groups: Sequence[Group]) -> Plan:
     return (Erase(tuple(sorted((p for group in groups for p in group), key=lambda p: p.id))),)
 
 
-def _needed(search: _Search, groups: Sequence[Group]) -> list[Group]:
-    """The regions that do most for their size, until the answer turns, less any not needed."""
+def _needed(search: _Search, groups: Sequence[Group]) -> tuple[list[Group], list[Group]]:
+    """The regions that do most for their size: enough to turn the answer, and all that it needs."""
     scene, before = search.sample.scene, search.lead(search.scores)
     sizes = [sum(share(part, scene) for part in group) for group in groups]
     usable = [
@@ -130,6 +152,7 @@ def _needed(search: _Search, groups: Sequence[Group]) -> list[Group]:
     outcomes = search.ask(*(_erasing([group]) for group, _ in usable))
     falls = [before - search.lead(outcome.scores) for outcome in outcomes]
     ranked = sorted(zip(falls, usable, strict=True), key=lambda row: -row[0] / (row[1][1] + 0.1))
+    least: list[Group] = []
     chosen: list[Group] = []
     total = 0.0
     for _, (group, size) in ranked:
@@ -137,12 +160,16 @@ def _needed(search: _Search, groups: Sequence[Group]) -> list[Group]:
             continue
         chosen.append(group)
         total += size
-        if search.turned(*search.ask(_erasing(chosen))):
-            for spare in chosen[-2::-1]:
-                fewer = [one for one in chosen if one is not spare]
-                chosen = fewer if search.turned(*search.ask(_erasing(fewer))) else chosen
-            return chosen
-    return []
+        if not least and search.turned(*search.ask(_erasing(chosen))):
+            least = chosen.copy()
+        if least and search.gone(chosen):
+            break
+    else:
+        chosen = least
+    for spare in chosen[-2::-1]:
+        if search.gone(fewer := [group for group in chosen if group is not spare]):
+            chosen = fewer
+    return (least if all(group in chosen for group in least) else chosen), chosen
 
 
 def _by_tone(search: _Search, chosen: Sequence[Group]) -> bool:
@@ -158,59 +185,86 @@ def _by_tone(search: _Search, chosen: Sequence[Group]) -> bool:
     return search.lead(scores) > search.lead(search.scores) - 0.5
 
 
-def _of_regions(search: _Search, chosen: Sequence[Group]) -> Alone | None:
-    scene, (plan,) = search.sample.scene, _erasing(chosen)
-    patch = patch_like(plan.parts, scene, [])
-    like: list[Plan] = [(Erase((patch,)),)] if patch else []
-    outcome, *controls = search.ask((plan,), *like)
-    if not search.replicates(outcome, next(iter(controls), None)):
+def _of_regions(search: _Search, least: Sequence[Group], chosen: Sequence[Group]) -> Alone | None:
+    sample, (plan,) = search.sample, _erasing(chosen)
+    patch = patch_like(plan.parts, sample.scene, [])
+    (outcome,), (turn,) = search.ask((plan,)), search.ask(_erasing(least))
+    control = search.ask((Erase((patch,)),))[0] if patch else None
+    if not search.replicates(outcome, control):
         return None
-    # Each that is left keeps the answer, so it is any of them that gives it.
+    scene, groups = sample.scene, tuple(chosen)
+    if plan.parts[0].type.startswith(UNNAMED):
+        scene, names = _named(search, plan.parts)
+        groups = tuple((part,) for part in scene.objects)
+        outcome = replace(outcome, change=f"without {listed(scene.objects)}")
+        some = [part for part in scene.objects if part.type in {names[g[0].id] for g in least}]
+        partly = len(least) < sum(name in {part.type for part in some} for name in names.values())
+        turn = replace(turn, change=f"without {'part of ' * partly}{listed(some)}")
+    # Each that is left keeps some of the answer, so it is any of them that gives it.
     options = [
-        f"[relation(A,B{n},contain),type(B{n},{atom(word)})]"
-        for n, word in enumerate(group[0].type for group in chosen)
+        f"[relation(A,B{n},contain),type(B{n},{atom(group[0].type)})]"
+        for n, group in enumerate(groups)
     ]
     body = options[0][1:-1] if len(options) == 1 else f"or([{','.join(options)}])"
-    return _result(search, body, tuple(chosen), outcome, next(iter(controls), None))
+    return _result(search, body, scene, groups, (outcome, control, turn))
 
 
-def _of_qualities(search: _Search) -> Iterator[Alone]:
-    """The value at which the answer turns, for each quality that turns it in one direction only."""
+def _named(search: _Search, parts: Sequence[Part]) -> tuple[Scene, dict[str, str]]:
+    """The scene of just these regions, one part for each name; and each region's name."""
+    from hybrid.perception.discovery import name_regions
+
+    sample, likely = search.sample, nlargest(2, search.scores, search.scores.__getitem__)
+    words = name_regions(sample.image, [sample.mask([part]) for part in parts], likely)
+    names = {part.id: word.name for part, word in zip(parts, words, strict=True)}
+    reach, named = search.reach(sample.mask(parts)), []
+    for number, name in enumerate(dict.fromkeys(names.values()), 1):
+        own = sample.mask(part for part in parts if names[part.id] == name)
+        named.append(masked(Part(f"o{number}", name), grown(own, reach)))
+    return replace(sample.scene, objects=tuple(named)), names
+
+
+def _of_quality(search: _Search) -> Alone | None:
+    """The first quality that turns the answer in one direction, and not even far in the other."""
     image, scene = search.sample.image, search.sample.scene
-    for name in (*TONES, "sharpness"):
-        quality, near = QUALITIES[name], float(scene.properties[name])
-        plans = [
-            (Adjust(name, quality.of(quality.shift(image, way * 0.8)), way > 0),) for way in (-1, 1)
-        ]
-        outcomes = search.ask(*plans)
-        if (turned := [search.turned(outcome) for outcome in outcomes]).count(True) != 1:
-            continue
-        raises = turned[1]
-        outcome, control, far = outcomes[raises], outcomes[not raises], plans[raises][0].target
-        if not search.replicates(outcome, control):
-            continue
-        for _ in range(4):
-            (tried,) = search.ask((Adjust(name, middle := (near + far) / 2, raises),))
-            near, far, outcome = (
-                (near, middle, tried) if search.turned(tried) else (middle, far, outcome)
-            )
-        cut = next(
-            c
-            for digits in range(2, 17)
-            if min(near, far) < (c := round((near + far) / 2, digits)) < max(near, far)
+
+    def shifted(name: str, amount: float) -> Adjust:
+        return Adjust(name, QUALITIES[name].of(QUALITIES[name].shift(image, amount)), amount > 0)
+
+    for name, way in product((*TONES, "sharpness"), (-1, 1)):
+        (outcome,) = search.ask((change := shifted(name, way * MODERATE),))
+        if search.turned(outcome) and not search.turned(
+            *search.ask(like := (shifted(name, -way),))
+        ):
+            break
+    else:
+        return None
+    if not search.replicates(outcome, control := search.ask(like)[0]):
+        return None
+    near, far = float(scene.properties[name]), change.target
+    for _ in range(4):
+        (tried,) = search.ask((replace(change, target=(middle := (near + far) / 2)),))
+        near, far, outcome = (
+            (near, middle, tried) if search.turned(tried) else (middle, far, outcome)
         )
-        body = f"measure(A,{name},{'<' if raises else '>'},{cut:.17f})"
-        yield _result(search, body, (), outcome, control)
+    threshold = rounded_between(near, far)
+    body = f"measure(A,{name},{'<' if change.raises else '>'},{threshold:.9f})"
+    return _result(search, body, scene, (), (outcome, control, outcome))
 
 
 def _result(
-    search: _Search, body: str, groups: tuple[Group, ...], outcome: Outcome, like: Outcome | None
+    search: _Search,
+    body: str,
+    scene: Scene,
+    groups: tuple[Group, ...],
+    outcomes: tuple[Outcome, Outcome | None, Outcome],
 ) -> Alone:
-    trial, control = outcome.trial(search.label), like.trial(search.label) if like else None
-    rules = Rules.from_term(f"[rule([type(A,{atom(search.label)}):1.0],[object(A),{body}])]")
-    condition = spoken(rules, search.sample.scene).conditions()[0][-1].text
-    effect = Effect(condition, search.label, search.scores[search.label], trial, control)
-    return Alone(rules, groups, Interventions((effect,), outcome.counterfactual()))
+    """`outcomes` are of the trial, of its control, and of the smallest change that turns."""
+    (outcome, like, turn), label = outcomes, search.label
+    rules = class_rule(body, label)
+    condition = spoken(rules, scene).conditions()[0][-1].text
+    trials = outcome.trial(label), like.trial(label) if like else None
+    effect = Effect(condition, label, search.scores[label], *trials)
+    return Alone(rules, scene, groups, Interventions((effect,), turn.counterfactual()))
 
 
 def _nudged(image: Image.Image, across: int, down: int) -> Image.Image:
