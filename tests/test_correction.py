@@ -21,6 +21,7 @@ HOUSE = (
     "square then the object is of type house."
 )
 BLUE = HOUSE.replace("a triangle", "a blue triangle")
+ONLY = " Nothing else is a house."
 VETO = "If an object contains a green square then the object is not of type house."
 BIASED = '''
 import numpy as np
@@ -180,7 +181,10 @@ def test_the_edit_command(run, data, missed, monkeypatch):
 
 def test_a_layer_over_annotations_takes_them_for_new_images(run, cli, data, wrong, tmp_path):
     original, out = shutil.copytree(NETWORK, tmp_path / "original"), tmp_path / "out"
-    assert run("correct", data / "blue.txt", "--out", out, "--json", model=original).json["changed"]
+    assert (
+        "cannot classify a new image"
+        in run("correct", BLUE + ONLY, "--out", out, model=original).err
+    )
     assert run("correct", data / "house.txt", "--out", out, model=original).status == 0
     shutil.rmtree(original)
     moved = out.rename(tmp_path / "moved")
@@ -198,7 +202,9 @@ def test_a_layer_remembers_its_detector(run, cli, data, wrong, tmp_path):
     pytest.importorskip("detectron2")
     detector = shutil.copytree(shipped("datasets") / "shapes", tmp_path / "detector")
     out = tmp_path / "out"
-    assert run("correct", BLUE, "--detector", detector, "--out", out, model=NETWORK).status == 0
+    assert (
+        run("correct", BLUE + ONLY, "--detector", detector, "--out", out, model=NETWORK).status == 0
+    )
     shutil.rmtree(detector)
     images = data / "reference" / "images"
     again = cli(
@@ -227,7 +233,7 @@ def test_stored_predictions_can_be_corrected_twice(run, data, wrong, missed, tmp
     assert wrong(tmp_path / "a", data / "reference") == 0
     second = run("correct", VETO, "--out", tmp_path / "b", *labels, "--json", model=tmp_path / "a")
     assert second.json["broken"] == wrong(tmp_path / "b", data / "reference") > 0
-    assert second.json["fixed"] == 0 and "located on" in second.json["text"]
+    assert second.json["fixed"] == 0 and "triangle" in second.json["text"]
 
 
 def test_an_onnx_model_is_copied_with_its_settings(run, data, cli, tmp_path):
@@ -321,7 +327,7 @@ def test_a_module_learns_a_new_class_and_is_itself_left_alone(data, cli, tmp_pat
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format": 2}, "format is 2"), ({"correction": {"base": "pickle"}}, "damaged")],
+    [({"format": 9}, "format is 9"), ({"correction": {"base": "pickle"}}, "damaged")],
 )
 def test_a_description_that_we_cannot_read(explainer, tmp_path, change, message):
     correct(explainer, HOUSE, tmp_path / "out")

@@ -158,7 +158,7 @@ def test_all_classes_are_saved_together_and_never_over_an_earlier_model(client, 
         order = {"revision": newest, "out": str(tmp_path / "elsewhere")}
         assert name in client.post("/api/save", json=order).text
         rules = (tmp_path / "edits" / name / "rules.txt").read_text()
-        assert "is of type house" in rules and "is not of type night" in rules
+        assert "is a house" in rules and "is not classed as night" in rules
     assert [path.name for path in tmp_path.iterdir()] == ["edits"]
 
 
@@ -215,7 +215,7 @@ def test_a_report_is_written_but_never_over_other_data(cli, street, tmp_path, co
     images = [street.reference.paths[1]] if command == "explain" else []
     arguments = [command, *images, *options(street, tmp_path)[1:-2], "--report"]
     assert cli(*arguments, tmp_path / "report.html").status == 0
-    assert "of type house" in (tmp_path / "report.html").read_text()
+    assert "is a house" in (tmp_path / "report.html").read_text()
     labels = street.labels.read_text()
     assert cli(*arguments, street.labels).status == 2
     assert street.labels.read_text() == labels

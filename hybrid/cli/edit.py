@@ -1,26 +1,21 @@
 """`hybrid edit`."""
 
-import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from hybrid.cli.app import Json, Labels, app, show
+from hybrid.cli.app import Json, Labels, RulesArgument, app, show
 from hybrid.cli.explainer_options import Fit, with_explainer
-from hybrid.cli.inputs import RulesText
 from hybrid.errors import HybridError
+from hybrid.logic.written import RulesText
 
-if TYPE_CHECKING:
-    from hybrid.explain.wording import Written
-
-RulesFile = Annotated[
-    str, typer.Argument(help="English (.txt), LPAD (.pl), a sentence, or - to read either.")
-]
 Since = Annotated[
     str | None,
     typer.Option(
-        "--from", metavar="RULES", help="The rules before the edit: only changed classes count."
+        "--from",
+        metavar="RULES",
+        help="The rules before the edit: what they covered may lose its class.",
     ),
 ]
 NewWords = Annotated[
@@ -32,7 +27,7 @@ NewWords = Annotated[
 @app.command()
 @with_explainer
 def edit(
-    rules: RulesFile,
+    rules: RulesArgument,
     since: Since = None,
     image: Annotated[
         Path | None, typer.Option(help="In place of --from: edit this image's explanation.")
@@ -51,34 +46,25 @@ def edit(
     if since and image:
         raise HybridError("Give --from or --image, not both.")
     edited, original = written(rules, since)
-    explainer = fit(labels)
+    explainer = fit(labels, lazy=True)
     words, new = editing.vocabulary(explainer), new_word or ()
     if image:
         result = explainer.explain(image).edit(edited, new_words=new)
         show(result.to_json(), str(result), as_json)
         return
     after = read_rules(edited, words, new).given(explainer.background)
-    before = None if original is None else read_original(original, words)
+    before = None if original is None else read_original(original, words).knowing(words)
     difference = (before or Rules()).diff(after)
     changes = editing.preview(explainer, after, since=before, new_words=new)
-    text = after.say(explainer.style)
+    text = explainer.reference.say(after, explainer.style)
     wording = editing.edit_json(before, difference, explainer.style)
     lines = [text, *editing.describe(difference), str(changes)]
     document = {"text": text, "lpad": after.lpad, **wording, **changes.to_json()}
     show(document, "\n".join(lines), as_json)
 
 
-def written(rules: str, since: str | None) -> "tuple[Written, Written | None]":
+def written(rules: str, since: str | None) -> "tuple[RulesText, RulesText | None]":
     """The RULES and --from arguments. A file that is missing should not wait for the images."""
     if rules == since == "-":
         raise HybridError("Only one of RULES and --from can be read from standard input.")
-    return _written(rules), None if since is None else _written(since)
-
-
-def _written(source: str) -> "Written":
-    if source.lstrip().lower().startswith("if ") and not os.path.isfile(source):  # noqa: PTH113
-        return source
-    found = RulesText.of(source)
-    if source != "-":
-        return Path(source)
-    return found.rules() if found.lpad else found.text
+    return RulesText.of(rules), None if since is None else RulesText.of(since)

@@ -337,21 +337,10 @@ def correct(
     *,
     reading: Keywords,
 ) -> None:
-    """Make a new model in which rules decide the actions that they name."""
+    """Make a new model in which rules give the actions that they name."""
     videos = api.load_videos(reference, **reading)
     done = api.correct(rules, model, videos, original=original, out=out)
-    judged = "" if done.fixed is None else f": {done.fixed:,} fixed and {done.broken:,} broken"
-    show(
-        {
-            "out": str(out),
-            "changed": done.changed,
-            "fixed": done.fixed,
-            "broken": done.broken,
-            "changes": [asdict(change) for change in done.changes],
-        },
-        f"Wrote {out}. The action of {done.changed:,} reference videos changes{judged}.",
-        as_json,
-    )
+    show({"out": str(out), **done.to_json()}, f"Wrote {out}. {done}", as_json)
 
 
 def _our_model(model: str | None, loading: Keywords) -> "VideoExplainer | None":

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from PIL import Image
 
-from hybrid.explain.editing import Preview, describe, edit_json
+from hybrid.explain.editing import describe, edit_json
 from hybrid.explain.experiment.verdicts import Interventions
 from hybrid.explain.picture import captioned, outline
 from hybrid.explain.wording import Written
@@ -18,6 +18,7 @@ from hybrid.formats.images import open_image
 from hybrid.formats.outputs import save_picture
 from hybrid.logic.changes import Difference
 from hybrid.logic.evidence import Evidence
+from hybrid.logic.preview import Preview, Reclassified
 from hybrid.logic.rules import Rules
 from hybrid.perception.classifiers import Classifier
 from hybrid.scene import Part, Scene
@@ -193,7 +194,7 @@ class Edit(Explanation):
         return self.difference.removed
 
     @property
-    def changes(self) -> tuple[Any, ...]:
+    def changes(self) -> tuple[Reclassified, ...]:
         """The reference images whose class `correct` would change."""
         return self.preview.changes
 

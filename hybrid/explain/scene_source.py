@@ -45,6 +45,19 @@ class SceneSource:
         """The scene in each image file; the options are those of `detect_scenes`."""
         return detect_scenes(self.source, paths, min_score=self.min_score, **options)
 
+    @property
+    def annotated(self) -> bool:
+        """Whether it knows only the images that its annotations name."""
+        return isinstance(self.source, Annotated)
+
+    def scenes_of(self, images: Sequence[Image.Image], paths: Sequence[Path] | None) -> list[Scene]:
+        """The scene in each image that a model is given, with the files that it is told of."""
+        if not self.annotated or paths is None:
+            return list(map(self.scene, images))
+        files = list(map(Path, paths))
+        found = self.scenes(list(dict.fromkeys(files)), required=files)
+        return [found[path] for path in files]
+
     def scene(self, image: Image.Image) -> Scene:
         """The scene in an image that is not a file."""
         if isinstance(self.source, Annotated):

@@ -1,17 +1,18 @@
 """Reading the rules that a person wrote for a model, and refusing words that no image has."""
 
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from hybrid.errors import HybridError
-from hybrid.files import StrPath, read_text
-from hybrid.logic.rules import LPAD_SUFFIXES, Rules
+from hybrid.files import StrPath
+from hybrid.logic.rules import Rules
 from hybrid.logic.syntax import RuleError
 from hybrid.logic.vocabulary import Vocabulary
+from hybrid.logic.written import RulesText
 
-Written = Rules | StrPath
+Written = Rules | RulesText | StrPath
 """Rules, their English as a `str`, or the file that holds them as a `Path`."""
 
 _IF_MEANT = "If you do mean it, allow it with --new-word."
@@ -57,9 +58,8 @@ def _opened(written: Written) -> tuple[str, Rules | str]:
     # Text is never taken for a file's name, as it may come from a web page.
     if isinstance(written, str):
         return "rules", written
-    source, text = os.fspath(written), read_text(written)
-    lpad = source.lower().endswith(LPAD_SUFFIXES)
-    return source, Rules.from_lpad(text, source=source) if lpad else text
+    found = written if isinstance(written, RulesText) else RulesText.of(Path(written))
+    return found.source, found.rules() if found.lpad else found.text
 
 
 def _parse(english: str, source: str, vocabulary: Vocabulary) -> Rules:

@@ -1,44 +1,29 @@
 """Correcting a video model with rules."""
 
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath
-from hybrid.logic.layer import Layer, taken_over
+from hybrid.logic.facts import Facts
+from hybrid.logic.layer import Layer
+from hybrid.logic.preview import Cases, Preview
 from hybrid.logic.rules import Rules
 from hybrid.notes import note, some
 from hybrid.progress import track
-from hybrid.video.chains.scenes import rules_about
+from hybrid.video.chains.scenes import rule_patterns, rules_about, scene_for
 from hybrid.video.model import VideoExplainer
 from hybrid.video.recognisers.overruling import Overruling
 from hybrid.video.sources import Source, load_videos
 from hybrid.video.storage import check_destination
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
-    """A reference video whose class the correction changes."""
-
-    video: str
-    before: str
-    after: str
-    label: str | None
-
-
-@dataclass(frozen=True)
-class Correction:
-    """A corrected model, and what it changes. Without labels, `fixed` and `broken` are None."""
+@dataclass(frozen=True, kw_only=True)
+class Correction(Preview):
+    """A corrected model, and what it changes in the reference videos."""
 
     model: VideoExplainer
-    changes: tuple[Change, ...]
-    fixed: int | None
-    broken: int | None
-
-    @property
-    def changed(self) -> int:
-        return len(self.changes)
 
 
 def correct(
@@ -49,10 +34,10 @@ def correct(
     original: Rules | StrPath | None = None,
     out: StrPath | None = None,
 ) -> Correction:
-    """A new model in which each class that `rules` give is given exactly when they give it.
+    """A new model in which `rules` give their actions. `model` is left as it is.
 
-    Other classes stay with the recogniser, and Otherwise is ignored. With the `original` that was
-    edited, only the classes whose rules changed are taken over. `model` is left as it is.
+    An action is taken away only by a veto, by "Nothing else is ...", or where a rule of the
+    `original` that was edited holds and no new one does.
     """
     if out is not None:
         if not isinstance(model, VideoExplainer) and Path(out).resolve() == Path(model).resolve():
@@ -61,27 +46,24 @@ def correct(
     before, videos = VideoExplainer.load(model), load_videos(reference)
     edited = rules_about(rules, videos, before.classes)
     earlier = None if original is None else rules_about(original, videos, before.classes)
-    taken = taken_over(edited, earlier)
-    if not taken:
-        raise HybridError(
-            "The edit changes no action's rules." if earlier else "The rules give no action."
-        )
-    if new := [name for name in taken if name not in before.classes]:
+    if edited.ignored:
+        raise HybridError("Only an image model can be told that something does not matter.")
+    over = before.overruling.layer if before.overruling else Layer()
+    patterns = rule_patterns(edited + (earlier or Rules()) + over.tested)
+    facts = Facts(scene_for(video, patterns) for video in videos)
+    bare = copy(before)
+    bare.overruling = None
+    chances = [bare.probabilities(bare.observe(video)) for video in track(videos, "Comparing")]
+    answers = [v.apply(c) for v, c in zip(over.verdicts(facts, bare.classes), chances, strict=True)]
+    names, truths = [video.id for video in videos], [video.label for video in videos]
+    cases = Cases("video", names, [next(iter(a)) for a in answers], truths, chances, bare.classes)
+    found = Preview.of(cases, facts, edited, earlier, over)
+    if earlier and not found.classes:
+        raise HybridError("The edit changes no action's rules.")
+    found.require_effect()
+    if new := [name for name in found.classes if name not in before.classes]:
         note(f"{some(new)} will be new to the model, which knows {some(before.classes, 8)}.")
-    layer = Layer.of(edited, since=earlier, over=before.overruling)
-    after = copy(before)
-    after.overruling = Overruling(layer.rules, layer.classes)
-
-    changes = []
-    for video in track(videos, "Comparing"):
-        seen = before.observe(video)
-        old, now = (next(iter(version.probabilities(seen))) for version in (before, after))
-        if old != now:
-            changes.append(Change(video.id, old, now, video.label))
+    bare.overruling = Overruling(found.layer) if found.layer else None
     if out is not None:
-        after.save(out)
-    if all(video.label is None for video in videos):
-        return Correction(after, tuple(changes), None, None)
-    fixed = sum(change.after == change.label for change in changes)
-    broken = sum(change.before == change.label for change in changes)
-    return Correction(after, tuple(changes), fixed, broken)
+        bare.save(out)
+    return Correction(**{f.name: getattr(found, f.name) for f in fields(found)}, model=bare)

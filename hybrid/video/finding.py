@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath
+from hybrid.logic.layer import Layer
 from hybrid.logic.rules import Rules
 from hybrid.logic.written import RulesText
 from hybrid.notes import some
@@ -63,9 +64,9 @@ def _timed(event: Event, video: Video) -> Event:
 
 def _model_events(model: VideoExplainer, video: Video, ignore: Collection[str]) -> list[Event]:
     """A correction's events, and those of the model beneath it that do not repeat them."""
-    closed = model.overruling.closed if model.overruling else ()
-    ruled = rule_events(model.overruling.rules, video) if model.overruling else []
-    ruled = [event for event in ruled if event.action in closed]
+    layer = model.overruling.layer if model.overruling else Layer()
+    closed, ruled = layer.closed, rule_events(layer.rules, video) if layer else []
+    ruled = [event for event in ruled if event.action in layer.given]
     skipped = {name.casefold() for name in ignore}
     wanted = {name for name in model.classes if name.casefold() not in skipped} - set(closed)
     own = _own_events(model, video, wanted)

@@ -21,7 +21,13 @@ from hybrid.video.events.cues import Cue, choose_cues
 from hybrid.video.events.learning import learn_segmenters
 from hybrid.video.events.segmenter import Segmenter
 from hybrid.video.events.segments import checked, cut_segments
-from hybrid.video.recognisers.explanation import TOP, VideoExplanation, rule_for, top_reasons
+from hybrid.video.recognisers.explanation import (
+    TOP,
+    Reason,
+    VideoExplanation,
+    rule_for,
+    top_reasons,
+)
 from hybrid.video.recognisers.observation import Examples, Observation, Recogniser
 from hybrid.video.recognisers.overruling import Overruling
 from hybrid.video.sources import Source, load_videos
@@ -194,14 +200,14 @@ class VideoExplainer:
         seen = self.observe(video)
         label, probability = next(iter(self.probabilities(seen).items()))
         rules: Rules | None = None
-        if self.overruling and label in self.overruling.closed:
+        reasons: tuple[Reason, ...] = ()
+        if self.overruling:
             rules, reasons = self.overruling.reasons(seen, label)
-        elif label in self.classes:
+        closed = self.overruling.layer.closed if self.overruling else ()
+        if not rules and label in self.classes and label not in closed:
             chains = self.recogniser.saliency(seen, self.classes.index(label))
             reasons = top_reasons(seen, chains, top)
             rules = rule_for(seen.timeline, label, reasons)
-        else:
-            reasons = ()
         return VideoExplanation(video, label, probability, reasons, rules, label)
 
 

@@ -11,6 +11,7 @@ from safetensors.numpy import load, save
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath, read_bytes
+from hybrid.logic.layer import RULES, Layer, StoredStep
 from hybrid.logic.rules import Rules
 from hybrid.perception.folders import FORMAT, check_replaceable, replacing, write_description
 from hybrid.tracks import Video
@@ -22,7 +23,9 @@ from hybrid.video.model import VideoExplainer, find_method
 from hybrid.video.recognisers.overruling import Overruling
 
 KIND = "a video model"
-DESCRIPTION, WEIGHTS, CHAINS, RULES = "video.json", "weights.safetensors", "chains.json", "rules.pl"
+DESCRIPTION, WEIGHTS, CHAINS = "video.json", "weights.safetensors", "chains.json"
+CORRECTED_FORMAT = 2
+"""In format 1, every action that had rules was closed."""
 EVENTS = "events.safetensors"
 _ARRAYS = [field.name for field in fields(Segmenter) if field.name != "layout"]
 
@@ -39,7 +42,8 @@ class _Description(msgspec.Struct):
     classes: list[str]
     cues: tuple[Cue, ...]
     corrected: tuple[str, ...] = ()
-    """The classes that rules have taken over."""
+    """Format 1's classes with rules."""
+    steps: tuple[StoredStep, ...] = ()
     events: tuple[Layout, ...] = ()
     """What each segmenter looks at. Their weights are in a file of their own."""
 
@@ -54,19 +58,17 @@ def save_model(model: VideoExplainer, out: StrPath) -> None:
     recogniser, overruling = model.recogniser, model.overruling
     names = [field.name for field in fields(recogniser) if field.name != "vocabulary"]  # type: ignore[arg-type]
     arrays = {name: np.ascontiguousarray(getattr(recogniser, name)) for name in names}
-    calculi, taken = [c.name for c in model.calculi], overruling.classes if overruling else ()
-    about = _Description(
-        model.method, calculi, model.clips, model.seed, model.classes, model.cues, taken
-    )
+    calculi = [c.name for c in model.calculi]
+    about = _Description(model.method, calculi, model.clips, model.seed, model.classes, model.cues)
     about.events = tuple(segmenter.layout for segmenter in model.segmenters)
     with replacing(out, DESCRIPTION, KIND) as draft:
         (draft / WEIGHTS).write_bytes(save(arrays))
         (draft / CHAINS).write_bytes(msgspec.json.encode(list(recogniser.vocabulary)))
         if model.segmenters:
             (draft / EVENTS).write_bytes(_segmenter_weights(model.segmenters))
-        if overruling:
-            overruling.rules.save(draft / RULES)
-        write_description(draft / DESCRIPTION, msgspec.to_builtins(about))
+        about.steps = overruling.layer.save(draft) if overruling else ()
+        version = CORRECTED_FORMAT if overruling else FORMAT
+        write_description(draft / DESCRIPTION, {"format": version, **msgspec.to_builtins(about)})
 
 
 def load_model(folder: StrPath) -> VideoExplainer:
@@ -76,8 +78,10 @@ def load_model(folder: StrPath) -> VideoExplainer:
         raise HybridError(f"{folder}: not a video model. Make one with `hybrid video train`.")
     try:
         text = read_bytes(path / DESCRIPTION)
-        if (version := msgspec.json.decode(text, type=_Version).format) != FORMAT:
-            raise HybridError(f"{folder}: this has format {version}, and we read format {FORMAT}.")
+        if (version := msgspec.json.decode(text, type=_Version).format) > CORRECTED_FORMAT:
+            raise HybridError(
+                f"{folder}: this has format {version}, and we read up to {CORRECTED_FORMAT}."
+            )
         about = msgspec.json.decode(text, type=_Description)
         patterns = msgspec.json.decode(read_bytes(path / CHAINS), type=list[Pattern])
         model = VideoExplainer(
@@ -98,7 +102,9 @@ def load_model(folder: StrPath) -> VideoExplainer:
     ) as error:
         raise HybridError(f"{folder}: this model is damaged ({error}). Train it again.") from error
     if about.corrected:
-        model.overruling = Overruling(Rules.load(path / RULES), about.corrected)
+        model.overruling = Overruling(Layer.closing(Rules.load(path / RULES), about.corrected))
+    elif about.steps:
+        model.overruling = Overruling(Layer.load(path, about.steps))
     return model
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from hybrid.errors import HybridError
 from hybrid.explain.correction import Correction, correct
 from hybrid.explain.correction.storage import check_storable
-from hybrid.explain.editing import Preview, baseline, preview, unlayered
+from hybrid.explain.editing import baseline, preview, unlayered
 from hybrid.explain.experiment.verdicts import Interventions
 from hybrid.explain.explainer import Explainer
 from hybrid.explain.explanation import Explanation
@@ -17,6 +17,7 @@ from hybrid.explain.wording import read_original, read_rules, widened
 from hybrid.files import StrPath
 from hybrid.logic.changes import Difference
 from hybrid.logic.facts import Facts
+from hybrid.logic.preview import Preview
 from hybrid.logic.rules import Rules
 from hybrid.perception.classifiers import top
 from hybrid.perception.observe import predict_images
@@ -37,6 +38,8 @@ class Reading:
     difference: Difference | None = None
     """From the model's sentence, where the sheet began as one."""
     error: HybridError | None = None
+    origin: Rules | None = None
+    """That sentence, where the rules are an edit of it."""
 
 
 @dataclass(frozen=True)
@@ -118,7 +121,9 @@ class Workshop:
             origin = read_original(sheet.origin, self.vocabulary)
         except HybridError:
             origin = Rules()
-        return Reading(name, sheet, rules, origin.diff(rules) if origin and rules else None)
+        if not (origin and rules):
+            return Reading(name, sheet, rules)
+        return Reading(name, sheet, rules, origin.diff(rules), origin=origin)
 
     def outcome(self) -> Outcome:
         """The correction as it stands on disk."""
@@ -129,20 +134,24 @@ class Workshop:
             if sheet.text or sheet.rivals
         )
         try:
-            return Outcome(draft, readings, *self._preview(tuple(r.rules for r in readings)))
+            return Outcome(
+                draft, readings, *self._preview(tuple(r.rules for r in readings), _since(readings))
+            )
         except HybridError as error:
             # Every page needs an outcome, also the one on which these rules can be mended.
-            return Outcome(draft, readings, *self._preview(()), str(error))
+            return Outcome(draft, readings, *self._preview((), None), str(error))
 
-    def _previewed(self, parts: tuple[Rules, ...]) -> tuple[Rules, Preview | None, tuple[str, ...]]:
+    def _previewed(
+        self, parts: tuple[Rules, ...], since: Rules | None
+    ) -> tuple[Rules, Preview | None, tuple[str, ...]]:
         rules = sum(parts, Rules())
-        if not rules.classes:
+        if not (rules.classes or rules.closed or rules.ignored):
             return rules, None, tuple(item.prediction for item in self.items)
         if any(not rule.classes for rule in rules):
             # Definitions that are sound in each sheet can still form a cycle between them.
             Rules.from_lpad(rules.lpad, source="Your rules")
-        result = preview(self.explainer, rules, new_words=self.new_words)
-        verdicts = result.layer.verdicts(self._further, baseline(self.explainer).classes)
+        result = preview(self.explainer, rules, since=since, new_words=self.new_words)
+        verdicts = result.layer.verdicts(self._further, baseline(self.explainer).cases.classes)
         further = [
             verdict.label(chances, top(chances)[0])
             for verdict, chances in zip(verdicts, self._chances.values(), strict=True)
@@ -163,6 +172,7 @@ class Workshop:
                 self.explainer,
                 outcome.rules,
                 self._vacant(),
+                since=_since(outcome.readings),
                 fine_tune=fine_tune,
                 new_words=self.new_words,
             )
@@ -179,3 +189,8 @@ class Workshop:
     def _vacant(self) -> Path:
         last = next((int(path.name.removeprefix(SAVED)) for path in self.saved()), 0)
         return self.out / f"{SAVED}{last + 1}"
+
+
+def _since(readings: Sequence[Reading]) -> Rules | None:
+    """The model's sentences that were edited."""
+    return sum((reading.origin for reading in readings if reading.origin), Rules()) or None

@@ -7,19 +7,18 @@ from typing import Any
 
 from PIL import Image
 
-from hybrid.errors import HybridError
 from hybrid.explain.scene_source import SceneSource
 from hybrid.logic.facts import Facts
 from hybrid.logic.layer import Layer
 from hybrid.perception.classifiers import Classifier, Prediction
-from hybrid.perception.observe import Annotated, Probabilities, predict_images
+from hybrid.perception.observe import Probabilities, predict_images
 from hybrid.scene import Scene
 
 
 class LayeredClassifier(Classifier):
-    """Rules decide the classes that `layer` has taken over, and `base` decides the rest.
+    """`base`, overruled by `layer`.
 
-    The base and the source of scenes come as functions, so that neither is loaded before it is needed.
+    It and the source of scenes come as functions, so that neither is loaded before it is needed.
     """
 
     def __init__(
@@ -59,7 +58,11 @@ class LayeredClassifier(Classifier):
     @property
     def sees_pixels(self) -> bool:  # type: ignore[override]
         """Annotations, like stored predictions, say nothing of an edited image."""
-        return self.base.sees_pixels and not isinstance(self.scene_source.source, Annotated)
+        return self.base.sees_pixels and not self.scene_source.annotated
+
+    @property
+    def multilabel(self) -> bool:  # type: ignore[override]
+        return self.base.multilabel
 
     def seeing(self, scene_source: SceneSource) -> "LayeredClassifier":
         """This model, with its objects from elsewhere."""
@@ -70,17 +73,7 @@ class LayeredClassifier(Classifier):
     def predict(
         self, images: Sequence[Image.Image], paths: Sequence[Path] | None = None
     ) -> list[Prediction]:
-        source = self.scene_source.source
-        if not isinstance(source, Annotated):
-            found = zip(images, source.detect(images), strict=True)
-            scenes = [Scene("", parts, size=image.size) for image, parts in found]
-            scenes = [scene.confident(self.scene_source.min_score) for scene in scenes]
-        elif paths is None:
-            raise HybridError(f"{self.name} gets its objects from annotations: give it a file.")
-        else:
-            files = list(map(Path, paths))
-            annotated = self.scene_source.scenes(list(dict.fromkeys(files)), required=files)
-            scenes = [annotated[path] for path in files]
+        scenes = self.scene_source.scenes_of(images, paths)
         return self._overruled(scenes, self.base.predict(images, paths))
 
     def predict_files(
@@ -96,7 +89,10 @@ class LayeredClassifier(Classifier):
         self, scenes: Sequence[Scene], chances: Sequence[Prediction]
     ) -> list[Prediction]:
         verdicts = self.layer.verdicts(Facts(scenes), self.classes or ())
-        return [Probabilities(v.apply(c)) for v, c in zip(verdicts, chances, strict=True)]
+        return [
+            Probabilities(v.apply(c, self.multilabel))
+            for v, c in zip(verdicts, chances, strict=True)
+        ]
 
 
 def with_scene_source(model: Classifier, scene_source: SceneSource) -> Classifier:
@@ -107,10 +103,11 @@ def with_scene_source(model: Classifier, scene_source: SceneSource) -> Classifie
     """
     if not isinstance(model, LayeredClassifier):
         return model
-    annotated = isinstance(scene_source.source, Annotated) or isinstance(
-        model.scene_source.source, Annotated
+    return (
+        model.seeing(scene_source)
+        if scene_source.annotated or model.scene_source.annotated
+        else model
     )
-    return model.seeing(scene_source) if annotated else model
 
 
 class Loaded:

@@ -1,201 +1,150 @@
-"""Random changes to the reference images, in what the rules do not ask about."""
+"""Random changes to the reference images, from which a network learns what rules make of them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Callable, Collection, Mapping, Sequence
 from random import Random
 
-import numpy as np
-from PIL import Image
-
-from hybrid.explain.alterations import Add, Move, Recolour, Remove, altered_image, hidden
-from hybrid.explain.retouching import can_retouch, overlap, swap_ground
-from hybrid.formats.images import open_image
-from hybrid.perception.annotated import fit_scene
-from hybrid.perception.colour import prevailing
+from hybrid.explain.correction.nuisances import Pool, anywhere, recoloured
+from hybrid.explain.experiment.changes import Erase, Exchange, Move, Paste
+from hybrid.explain.experiment.placing import carried, hidden
+from hybrid.explain.experiment.sample import Sample
 from hybrid.perception.drawing import PALETTE
+from hybrid.perception.qualities import QUALITIES
+from hybrid.perception.retouching import area, box_of, overlap
 from hybrid.scene import Box, Part, Scene
 
 TRIES = 12
 """Places tried for an object before it is left where it is."""
-TINT = 25
-"""How far a channel may stray from the palette, so that no exact colour is learned."""
 MOST_PARTS = 3
 """Of one type, that one change alters."""
 
 Kind = tuple[str, str]
-"""A change and the type that it is made to, such as ("remove", "sticker")."""
-
-
-@dataclass(frozen=True)
-class Sample:
-    """An image, and the objects in it."""
-
-    image: Image.Image
-    scene: Scene
-
-    @classmethod
-    def read(cls, path: Path, scene: Scene, side: int | None) -> "Sample":
-        """An image file, with its shorter side reduced to `side`."""
-        image = open_image(path)
-        if side and min(image.size) > side:
-            placed = can_retouch(scene, image)
-            scale = side / min(image.size)
-            size = round(image.width * scale), round(image.height * scale)
-            image = image.resize(size, Image.Resampling.BILINEAR)
-            scene = fit_scene(scene, image, path) if placed else scene
-        return cls(image, scene)
+"""A change and the type or quality that it is made to, such as ("remove", "sticker")."""
 
 
 class Variations:
-    """The changes that some samples allow. Types that the rules name are never added or removed.
+    """The changes that a pool allows, with parts from `donors`.
 
-    Any other change may alter what the rules see, so the caller decides each result afresh.
+    A change may alter what the rules see, so the caller decides each result afresh.
     """
 
     def __init__(
         self,
-        samples: Sequence[Sample],
-        originals: Sequence[tuple[Path, Scene]],
+        pool: Pool,
+        donors: Sequence[int],
         named: Collection[str],
+        qualities: Collection[str],
         random: Random,
     ) -> None:
-        self._named, self._random = named, random
-        self._donors: dict[str, list[tuple[Part, Path, Scene]]] = defaultdict(list)
-        self._usable = []
-        for sample, (path, scene) in zip(samples, originals, strict=True):
-            if can_retouch(sample.scene, sample.image):
-                self._usable.append(sample)
-                for part in scene.objects:
-                    self._donors[part.type].append((part, path, scene))
-        colours = {part.colour for sample in samples for part in sample.scene.objects}
+        self._pool, self._named, self._qualities, self._random = pool, named, qualities, random
+        self._usable = [index for index in donors if pool.usable[index]]
+        self._holders: dict[str, list[int]] = defaultdict(list)
+        for index in self._usable:
+            for part in pool.subject(pool.scenes[index]):
+                self._holders[part.type].append(index)
+        colours = {part.colour for index in donors for part in pool.scenes[index].objects}
         self._seen = [name for name in PALETTE if name in colours] or list(PALETTE)
+        self._changes: Mapping[str, Callable[[Sample, str], Sample]] = {
+            "recolour": self._recoloured,
+            "replace": self._replaced,
+            "move": self._moved,
+            "add": self._added,
+            "remove": self._removed,
+            "ground": self._grounded,
+            "shift": self._shifted,
+            "adjust": self._adjusted,
+        }
 
     def kinds(self, sample: Sample) -> list[Kind]:
         """The changes that can be tried on `sample`, in the order in which they must be made."""
-        scene = sample.scene
-        if not scene.objects or not can_retouch(scene, sample.image):
-            return []
-        own = sorted({part.type for part in scene.objects})
-        kinds = [("recolour", name) for name in own]
+        scene, adjusted = sample.scene, [("adjust", name) for name in sorted(self._qualities)]
+        if not scene.objects or not sample.alterable:
+            return adjusted
+        own = sorted({part.type for part in self._pool.subject(scene)})
+        kinds = [("replace", name) for name in own if name in self._named and not scene.relations]
+        kinds += [("recolour", name) for name in own]
         # Relations that a file gives would no longer describe the picture.
         if not scene.relations:
             kinds += [("move", name) for name in own]
-            kinds += [("add", name) for name in sorted(self._donors) if name not in self._named]
+            kinds += [("add", name) for name in sorted(self._holders) if name not in self._named]
         kinds += [("remove", name) for name in own if name not in self._named]
-        return [*kinds, ("ground", ""), ("shift", "")]
+        return [*kinds, ("shift", ""), ("ground", ""), *adjusted]
 
     def vary(self, sample: Sample, kind: Kind) -> Sample:
         """`sample` after one such change, or as it is where there is no room for one."""
-        change, name = kind
-        match change:
-            case "shift":
-                return self._shifted(sample)
-            case "ground":
-                donor = self._random.choice(self._usable)
-                image = swap_ground(sample.image, sample.scene, donor.image, donor.scene)
-                return replace(sample, image=image)
-            case "add":
-                return _altered(sample, self._added(sample.scene, name))
-        alter: Callable[[Sample, Part], Recolour | Move | Remove | None] = {
-            "recolour": self._recoloured,
-            "move": self._moved,
-            "remove": self._removed,
-        }[change]
-        parts = [part for part in sample.scene.objects if part.type == name]
-        self._random.shuffle(parts)
-        for part in parts[: 1 if change == "move" else self._random.randint(1, MOST_PARTS)]:
-            sample = _altered(sample, alter(sample, part))
+        return self._changes[kind[0]](sample, kind[1])
+
+    def _some(self, scene: Scene, name: str, most: int = MOST_PARTS) -> list[Part]:
+        parts = [part for part in scene.objects if part.type == name]
+        return self._random.sample(parts, min(len(parts), self._random.randint(1, most)))
+
+    def _recoloured(self, sample: Sample, name: str) -> Sample:
+        for part in self._some(sample.scene, name):
+            # A biased set may lack the very colours that matter, so half come from outside it.
+            colours = self._seen if self._random.random() < 0.5 else list(PALETTE)
+            sample = recoloured(sample, part, colours, self._random)
         return sample
 
-    def _recoloured(self, sample: Sample, part: Part) -> Recolour | None:
-        pixels = np.asarray(sample.image)
-        ground = prevailing(np.concatenate([pixels[0], pixels[-1]]))
-        # A biased set may lack the very colours that matter, so half come from outside it.
-        pool = self._seen if self._random.random() < 0.5 else PALETTE
-        colours = [name for name in pool if name not in (ground, part.colour)]
-        if not colours:
-            return None
-        tint = np.array([self._random.uniform(-TINT, TINT) for _ in range(3)])
-        return Recolour(part, self._random.choice(colours), lambda name: PALETTE[name] + tint)
+    def _replaced(self, sample: Sample, name: str) -> Sample:
+        """Another object in the very same place makes the nearest of misses."""
+        donor = self._pool.sample(self._random.choice(self._usable))
+        for part in self._some(sample.scene, name, 1):
+            others = [other for other in self._pool.subject(sample.scene) if other.id != part.id]
+            if (offered := self._pool.subject(donor.scene)) and not _hides(box_of(part), others):
+                brought = (self._random.choice(offered),)
+                return Paste(brought, box_of(part), lambda: donor, (part,)).apply(sample)
+        return sample
 
-    def _moved(self, sample: Sample, part: Part) -> Move | None:
-        others = [other for other in sample.scene.objects if other.id != part.id]
-        if part.box is None or _bears(part, others):
-            return None
-        box = self._place(part.box, sample.scene, others)
-        return box and Move(part, box)
+    def _moved(self, sample: Sample, name: str) -> Sample:
+        for part in self._some(sample.scene, name, 1):
+            others = [other for other in self._pool.subject(sample.scene) if other.id != part.id]
+            if not _bears(part, others) and (box := self._place(box_of(part), sample, others)):
+                return Move((part,), box).apply(sample)
+        return sample
 
-    def _removed(self, sample: Sample, part: Part) -> Remove | None:
-        named = [other for other in sample.scene.objects if other.type in self._named]
-        return None if _bears(part, named) else Remove(part)
+    def _removed(self, sample: Sample, name: str) -> Sample:
+        named = [part for part in sample.scene.objects if part.type in self._named]
+        parts = tuple(part for part in self._some(sample.scene, name) if not _bears(part, named))
+        return Erase(parts).apply(sample) if parts else sample
 
-    def _added(self, scene: Scene, name: str) -> Add | None:
-        part, path, source = self._random.choice(self._donors[name])
-        assert part.box and scene.size and source.size
-        scale = min(new / old for new, old in zip(scene.size, source.size, strict=True))
-        x1, y1, x2, y2 = (edge * scale for edge in part.box)
-        box: Box | None = x1, y1, x2, y2
-        # A mark that is always in one corner misleads most in that corner.
-        if self._random.random() < 0.5 or _hides((x1, y1, x2, y2), scene.objects):
-            box = self._place((x1, y1, x2, y2), scene, scene.objects)
-        return box and Add((part,), (box,), path, source)
+    def _added(self, sample: Sample, name: str) -> Sample:
+        donor = self._pool.sample(self._random.choice(self._holders[name]))
+        others = self._pool.subject(sample.scene)
+        for part in self._some(donor.scene, name, 1):
+            usual = carried(box_of(part), donor.scene, sample.scene)
+            # A mark that is always in one corner misleads most in that corner.
+            moved = self._random.random() < 0.5 or _hides(usual, others)
+            if box := self._place(usual, sample, others) if moved else usual:
+                return Paste((part,), box, lambda: donor).apply(sample)
+        return sample
 
-    def _place(self, box: Box, scene: Scene, others: Sequence[Part]) -> Box | None:
-        assert scene.size
-        x1, y1, x2, y2 = box
-        for _ in range(TRIES):
-            dx, dy = self._offset(box, scene.size)
-            if not _hides(place := (x1 + dx, y1 + dy, x2 + dx, y2 + dy), others):
-                return place
-        return None
-
-    def _offset(self, box: Box, size: tuple[int, int]) -> tuple[int, int]:
-        """A random step that keeps `box` in the image."""
-        dx, dy = (
-            self._random.randint(-max(int(start), 0), max(int(side - end), 0))
-            for start, end, side in zip(box[:2], box[2:], size, strict=True)
-        )
-        return dx, dy
-
-    def _shifted(self, sample: Sample) -> Sample:
-        """All the objects move together, which keeps every relation between them."""
-        boxes = np.array([part.box for part in sample.scene.objects])
-        if not len(boxes):
+    def _grounded(self, sample: Sample, _: str) -> Sample:
+        if not (kept := self._pool.subject(sample.scene)) or not self._usable:
             return sample
-        (x1, y1), (x2, y2) = boxes[:, :2].min(0), boxes[:, 2:].max(0)
-        width, height = sample.image.size
-        dx, dy = self._offset((x1 - 1, y1 - 1, x2 + 1, y2 + 1), (width, height))
-        rows = (np.arange(height) - dy).clip(0, height - 1)
-        columns = (np.arange(width) - dx).clip(0, width - 1)
-        parts = (
-            replace(part, box=tuple(box), mask=None)
-            for part, box in zip(
-                sample.scene.objects, (boxes + np.array([dx, dy] * 2)).tolist(), strict=True
-            )
-        )
-        return Sample(
-            Image.fromarray(np.asarray(sample.image)[rows][:, columns]),
-            replace(sample.scene, objects=tuple(parts)),
-        )
+        ground = self._pool.backdrop(self._random.choice(self._usable), frozenset())
+        return Exchange(kept, ground.scene, lambda: ground).apply(sample)
 
+    def _shifted(self, sample: Sample, _: str) -> Sample:
+        """All the objects move together, which keeps every relation between them."""
+        if not (parts := self._pool.subject(sample.scene)):
+            return sample
+        return Move(parts, anywhere(box_of(*parts), sample.image.size, self._random)).apply(sample)
 
-def _altered(sample: Sample, alteration: Add | Move | Recolour | Remove | None) -> Sample:
-    if alteration is None:
-        return sample
-    image = altered_image(sample.image, sample.scene, [alteration])
-    return Sample(image, alteration.of_scene(sample.scene))
+    def _adjusted(self, sample: Sample, name: str) -> Sample:
+        quality = QUALITIES[name]
+        amount = self._random.uniform(-0.9 if quality.changed[0] else 0, 0.9)
+        return sample.showing(quality.shift(sample.image, amount * abs(amount)))
+
+    def _place(self, box: Box, sample: Sample, others: Sequence[Part]) -> Box | None:
+        places = (anywhere(box, sample.image.size, self._random) for _ in range(TRIES))
+        return next((place for place in places if not _hides(place, others)), None)
 
 
 def _hides(box: Box, parts: Sequence[Part]) -> bool:
-    boxes = [part.box for part in parts if part.box]
+    boxes = list(map(box_of, parts))
     return hidden(box, boxes) > 0 or any(hidden(other, [box]) > 0.1 for other in boxes)
 
 
 def _bears(part: Part, others: Sequence[Part]) -> bool:
     """Whether one of `others` lies on `part`, and so could not stay if it went."""
-    return any(
-        part.box and other.box and 2 * overlap(part.box, other.box) > overlap(other.box, other.box)
-        for other in others
-    )
+    return any(2 * overlap(box_of(part), box) > area(box) for box in map(box_of, others))

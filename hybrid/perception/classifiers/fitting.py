@@ -3,8 +3,10 @@
 import copy
 import math
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import torch
@@ -13,17 +15,17 @@ from torch import nn
 from torch.nn import functional
 
 from hybrid.errors import HybridError
-from hybrid.formats.images import open_image
+from hybrid.formats.images import as_shown, open_image
 from hybrid.perception.classifiers.base import Classifier
 from hybrid.perception.classifiers.network import NetworkClassifier, first_weight
-from hybrid.perception.classifiers.preprocessing import Preprocessing
 from hybrid.perception.device import fast_training, within_memory
-from hybrid.progress import progress
+from hybrid.progress import track
 
 Example = Path | Image.Image
 Target = str | Mapping[str, float]
 """A class, or the probabilities to imitate."""
 
+DOING = "Training the classifier"
 MEMORY = 2**30
 """Bytes of preprocessed images kept between epochs; the rest are read again."""
 
@@ -43,6 +45,8 @@ class Schedule:
     weight_decay: float = 0.01
     freeze_norm: bool = False
     """Keep the statistics of batch normalisation, which a few images would skew."""
+    frozen: float = 0.0
+    """The share of the network's tensors, from its input on, that stay as they are."""
 
 
 def fine_tune(
@@ -58,89 +62,116 @@ def fine_tune(
 
     A class that it lacks gets a new output. `weights` says how much each image counts.
     """
-    if not isinstance(classifier, NetworkClassifier):
-        raise HybridError(f"{classifier.name} is not a PyTorch network, so it cannot be trained.")
     if not images or len(images) != len(targets):
         raise HybridError(f"Cannot train on {len(images)} images with {len(targets)} labels.")
     schedule = schedule or Schedule()
-    first = _open(images[0])
-    classifier.predict([first])  # Settles its classes and outputs, and checks that it runs.
-    assert classifier.classes
-    preprocessing = classifier.preprocessing
-    if not preprocessing.processor and not preprocessing.size:
-        preprocessing = replace(preprocessing, size=first.size)
-    mixes = [{target: 1.0} if isinstance(target, str) else target for target in targets]
-    classes = tuple(dict.fromkeys([*classifier.classes, *(name for mix in mixes for name in mix)]))
-    student = _like(classifier, copy.deepcopy(classifier.network).float(), classes)
-    wanted = torch.tensor([[mix.get(name, 0.0) for name in classes] for mix in mixes])
-    wanted = wanted / wanted.sum(1, keepdim=True)
-    wanted = wanted * (1 - schedule.smoothing) + schedule.smoothing / len(classes)
-    if weights is not None:
-        wanted *= torch.tensor(weights)[:, None] * len(weights) / sum(weights)
+    names = [name for t in targets for name in ([t] if isinstance(t, str) else t)]
+    with training(seed):
+        trainer = Trainer(classifier, names, _open(images[0]), schedule)
+        wanted = trainer.wanted(targets)
+        if weights is not None:
+            wanted *= torch.tensor(weights)[:, None] * len(weights) / sum(weights)
+        batches = max(1, round(len(wanted) / schedule.batch_size))
+        steps, load = schedule.epochs * batches, _loader(images, trainer)
+        epochs = (torch.randperm(len(wanted)).tensor_split(batches) for _ in range(schedule.epochs))
+        for step, indexes in enumerate(track(chain.from_iterable(epochs), DOING, steps)):
+            rate = min((step + 1) / (0.1 * steps), (1 + math.cos(math.pi * step / steps)) / 2)
+            trainer.step(torch.stack(list(map(load, indexes.tolist()))), wanted[indexes], rate)
+    return trainer.finished()
+
+
+@contextmanager
+def training(seed: int) -> Iterator[None]:
+    """Seeded, quiet, and with gradients on, whatever the caller has set."""
     with torch.random.fork_rng([]), warnings.catch_warnings(action="ignore"), torch.enable_grad():
         torch.manual_seed(seed)
-        if len(classes) > len(classifier.classes):
-            _grow_head(student, len(classifier.classes), len(classes))
-        _train(student, _loader(images, preprocessing), wanted, schedule)
-    return student
+        yield
 
 
-def _like(
-    model: NetworkClassifier, network: nn.Module, classes: tuple[str, ...]
-) -> NetworkClassifier:
-    return NetworkClassifier(
-        network,
-        model.preprocessing,
-        classes,
-        name=model.name,
-        architecture=model.architecture,
-        outputs=model.outputs,
-    )
+class Trainer:
+    """Steps of gradient descent on `student`, a copy of `classifier` that also has `classes`."""
+
+    def __init__(
+        self, classifier: Classifier, classes: Iterable[str], first: Image.Image, schedule: Schedule
+    ) -> None:
+        if not isinstance(classifier, NetworkClassifier):
+            raise HybridError(
+                f"{classifier.name} is not a PyTorch network, so it cannot be trained."
+            )
+        classifier.predict([first])  # Settles its classes and outputs, and checks that it runs.
+        assert classifier.classes
+        self.schedule, self.preprocessing = schedule, classifier.preprocessing
+        if not self.preprocessing.processor and not self.preprocessing.size:
+            self.preprocessing = replace(self.preprocessing, size=first.size)
+        self.classes = tuple(dict.fromkeys([*classifier.classes, *classes]))
+        network = copy.deepcopy(classifier.network).float()
+        if len(self.classes) > len(classifier.classes):
+            _grow_head(classifier, network, len(self.classes))
+        self.student = classifier.with_network(network, self.classes)
+        if not (weights := list(self.student.network.requires_grad_(True).parameters())):
+            raise HybridError(f"{classifier.name} has no weights to train.")
+        self._frozen = weights[: int(schedule.frozen * len(weights))]
+        for weight in self._frozen:
+            weight.requires_grad_(False)
+        self._optimiser = torch.optim.AdamW(
+            weights[len(self._frozen) :], weight_decay=schedule.weight_decay, fused=True
+        )
+
+    def tensor(self, image: Image.Image) -> torch.Tensor:
+        """An image as `step` takes it, in half the memory."""
+        return torch.from_numpy(self.preprocessing(image)).half()
+
+    def wanted(self, targets: Sequence[Target]) -> torch.Tensor:
+        """A row of probabilities for each target."""
+        mixes = [{target: 1.0} if isinstance(target, str) else target for target in targets]
+        rows = torch.tensor([[mix.get(name, 0.0) for name in self.classes] for mix in mixes])
+        if self.student.multilabel:
+            return rows
+        smoothing = self.schedule.smoothing
+        return rows / rows.sum(1, keepdim=True) * (1 - smoothing) + smoothing / len(self.classes)
+
+    @within_memory("Train with a smaller --batch-size or --size.")
+    def step(
+        self,
+        batch: torch.Tensor,
+        wanted: torch.Tensor,
+        rate: float,
+        penalty: Callable[[torch.Tensor], torch.Tensor] | None = None,
+    ) -> torch.Tensor:
+        """At this share of the learning rate. It returns what `penalty` gets: the logarithms."""
+        network, device = self.student.network, first_weight(self.student.network).device
+        for layer in network.modules():
+            norm = isinstance(layer, nn.modules.batchnorm._BatchNorm)
+            layer.training = not (norm and (self.schedule.freeze_norm or len(batch) == 1))
+        # On Apple's GPU, torch 2.6 cannot sample a grid with border padding.
+        batch = _jitter(batch.to("cpu" if device.type == "mps" else device).float(), self.schedule)
+        with fast_training(device):
+            batch = batch.to(device).contiguous(memory_format=self.student.layout)
+            scores = self.student.forward(batch).reshape(len(batch), -1)
+        loss, logs = cross_entropy(self.student, scores.float(), wanted.to(device))
+        if not loss.isfinite():
+            raise HybridError("Training diverged. Try a lower --learning-rate.")
+        self._optimiser.param_groups[0]["lr"] = rate * self.schedule.learning_rate
+        (loss + penalty(logs) if penalty else loss).backward()
+        self._optimiser.step()
+        self._optimiser.zero_grad()
+        return logs.detach().cpu()
+
+    def finished(self) -> NetworkClassifier:
+        """The student, ready to answer."""
+        self.student.network.eval().requires_grad_(True)
+        return self.student
 
 
-@within_memory("Train with a smaller --batch-size or --size.")
-def _train(
-    model: NetworkClassifier,
-    load: Callable[[int], torch.Tensor],
-    wanted: torch.Tensor,
-    schedule: Schedule,
-) -> None:
-    network, device = model.network, first_weight(model.network).device
-    network.train().requires_grad_(True)
-    for layer in network.modules():
-        if isinstance(layer, nn.modules.batchnorm._BatchNorm):
-            layer.train(not schedule.freeze_norm and len(wanted) > 1)
-    if not list(network.parameters()):
-        raise HybridError(f"{model.name} has no weights to train.")
-    optimiser = torch.optim.AdamW(
-        network.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
-    )
-    batches = max(1, round(len(wanted) / schedule.batch_size))
-    steps = schedule.epochs * batches
-    rates = torch.optim.lr_scheduler.LambdaLR(
-        optimiser,
-        lambda step: min((step + 1) / (0.1 * steps), (1 + math.cos(math.pi * step / steps)) / 2),
-    )
-    with progress("Training the classifier", steps) as update:
-        for epoch in range(schedule.epochs):
-            for number, indexes in enumerate(torch.randperm(len(wanted)).tensor_split(batches), 1):
-                batch = torch.stack([load(index) for index in indexes.tolist()])
-                # On Apple's GPU, torch 2.6 cannot sample a grid with border padding.
-                batch = batch.to("cpu" if device.type == "mps" else device).float()
-                batch = _jitter(batch, schedule).to(device).contiguous(memory_format=model.layout)
-                with fast_training(device):
-                    scores = model.forward(batch).reshape(len(batch), -1)
-                logs = _log_probabilities(scores.float(), model.outputs)
-                loss = -(wanted[indexes].to(device) * logs).sum(1).mean()
-                if not loss.isfinite():
-                    raise HybridError("Training diverged. Try a lower --learning-rate.")
-                optimiser.zero_grad()
-                loss.backward()
-                optimiser.step()
-                rates.step()
-                update(epoch * batches + number)
-    optimiser.zero_grad()
-    network.eval()
+def cross_entropy(
+    model: NetworkClassifier, scores: torch.Tensor, wanted: torch.Tensor
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """Its mean for a model's outputs; and their log-probabilities, or independent log-odds."""
+    if model.multilabel:
+        odds = scores if model.outputs == "logits" else scores.logit(1e-7)
+        return functional.binary_cross_entropy_with_logits(odds, wanted) * odds.shape[1], odds
+    logs = _log_probabilities(scores, model.outputs)
+    return -(wanted * logs).sum(1).mean(), logs
 
 
 def _log_probabilities(scores: torch.Tensor, outputs: str | None) -> torch.Tensor:
@@ -167,15 +198,13 @@ def _jitter(batch: torch.Tensor, schedule: Schedule) -> torch.Tensor:
     )
 
 
-def _loader(
-    images: Sequence[Example], preprocessing: Preprocessing
-) -> Callable[[int], torch.Tensor]:
+def _loader(images: Sequence[Example], trainer: Trainer) -> Callable[[int], torch.Tensor]:
     kept: dict[int, torch.Tensor] = {}
 
     def load(index: int) -> torch.Tensor:
         if index in kept:
             return kept[index]
-        tensor = torch.from_numpy(preprocessing(_open(images[index]))).half()
+        tensor = trainer.tensor(_open(images[index]))
         if len(kept) * tensor.nbytes < MEMORY:
             kept[index] = tensor
         return tensor
@@ -184,11 +213,12 @@ def _loader(
 
 
 def _open(example: Example) -> Image.Image:
-    return example if isinstance(example, Image.Image) else open_image(example)
+    return as_shown(example) if isinstance(example, Image.Image) else open_image(example)
 
 
-def _grow_head(model: NetworkClassifier, old: int, new: int) -> None:
-    name, head = model.head()
+def _grow_head(model: NetworkClassifier, network: nn.Module, new: int) -> None:
+    """`network` is a copy of the model's."""
+    head, old = network.get_submodule(name := model.head()[0]), len(model.classes or ())
     if not isinstance(head, nn.Linear) or head.out_features != old:
         raise HybridError(f"{model.name} has no last linear layer to which a class can be added.")
     grown = nn.Linear(head.in_features, new, head.bias is not None, head.weight.device)
@@ -196,4 +226,4 @@ def _grow_head(model: NetworkClassifier, old: int, new: int) -> None:
         # A new class starts as the mean of the old ones, so no answer changes before training.
         for target, source in zip(grown.parameters(), head.parameters(), strict=True):
             target[:old], target[old:] = source, source.mean(0)
-    model.network.set_submodule(name, grown)
+    network.set_submodule(name, grown)

@@ -16,22 +16,24 @@ from hybrid.video.recognisers.observation import Observation
 
 
 @dataclass(frozen=True)
-class Overruling(Layer):
+class Overruling:
     """A layer whose rules are about videos."""
+
+    layer: Layer
 
     @cached_property
     def _patterns(self) -> list[Pattern]:
-        return rule_patterns(self.rules)
+        return rule_patterns(self.layer.tested)
 
     def apply(self, video: Video, chances: Mapping[str, float]) -> dict[str, float]:
         """The recogniser's probabilities as the rules change them, with the prediction first."""
-        (verdict,) = self.verdicts(Facts([scene_for(video, self._patterns)]), chances)
+        (verdict,) = self.layer.verdicts(Facts([scene_for(video, self._patterns)]), chances)
         return verdict.apply(chances)
 
     def reasons(self, seen: Observation, label: str) -> tuple[Rules | None, tuple[Reason, ...]]:
-        """The first rule that gives a closed class in a video, and the chains that it matched."""
-        for match in find_matches(self.rules, seen.video, together=False):
+        """The first rule that gives a class in a video, and the chains that it matched."""
+        for match in find_matches(self.layer.rules, seen.video, together=False):
             if match.action == label and not match.vetoes:
                 reasons = (Reason.of(seen.timeline, c, 1.0, seen.clip_of(c)) for c in match.chains)
-                return list(self.rules)[match.position], tuple(reasons)
+                return list(self.layer.rules)[match.position], tuple(reasons)
         return None, ()

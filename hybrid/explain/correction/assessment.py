@@ -1,0 +1,220 @@
+"""What a repair achieved, on images that it did not train on, and whether to trust it."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hybrid.explain.correction.choosing import Observations
+from hybrid.explain.correction.refitting import Indexes
+from hybrid.logic.rules import Ignored, Rules
+from hybrid.statistics import Flags, Rate, sign_pvalue, significant
+
+FEW = 8
+"""Fewer images of a class say nothing of what became of it."""
+LOST = 0.25
+"""A class is lost that keeps less than this share of what chance alone would take from it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Shift:
+    """A rate under the old model, and under the new."""
+
+    before: Rate
+    after: Rate
+
+    @classmethod
+    def of(cls, before: Flags, after: Flags, among: Flags) -> "Shift":
+        """How often something is true of some rows."""
+        return cls(Rate.of(before, among), Rate.of(after, among))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"before": self.before.to_json(), "after": self.after.to_json()}
+
+    def __str__(self) -> str:
+        return f"{self.before} before, {self.after} after"
+
+
+@dataclass(frozen=True, slots=True)
+class Dependence:
+    """How much the answer depends on one ignored thing."""
+
+    ignored: Ignored
+    turned: Shift
+    """Changing it turns the answer."""
+    control: Shift
+    """The side effects of that change, such as a seam, turn the answer by themselves."""
+    remains: bool
+    """Whether over half of its effect is left: beyond chance, and beyond that of its control."""
+
+    @classmethod
+    def of(
+        cls, ignored: Ignored, seen: Observations, among: Flags, after: Indexes, named: Flags
+    ) -> "Dependence":
+        """From the rows `among`, in which it is changed. `named` are the classes that it is for."""
+        # The other classes may depend on it, so they count as one.
+        merged = np.where(named, np.arange(len(named)), -1)
+        answers = merged[seen.scores.argmax(1)], merged[after]
+        turned = [said != said[seen.sources] for said in answers]
+        changed, control = among & seen.changed, among & ~seen.changed
+        excess = []
+        for said in answers:
+            wrong = said != merged[seen.classes]
+            rates = [_by_source(seen, wrong, rows) for rows in (changed, control)]
+            # Without a control, the real image is the standard.
+            excess.append(np.nan_to_num(rates[0] - np.where(np.isnan(rates[1]), wrong, rates[1])))
+        remains = significant(sign_pvalue(excess[1])) and 2 * excess[1].sum() > excess[0].sum()
+        shifts = (Shift.of(turned[0], turned[1], rows) for rows in (changed, control))
+        return cls(ignored, next(shifts), next(shifts), bool(remains))
+
+    @property
+    def sentence(self) -> str:
+        """The one that asked for it."""
+        return Rules.ignoring(self.ignored).text
+
+    def to_json(self) -> dict[str, Any]:
+        figures = {"turned": self.turned.to_json(), "control": self.control.to_json()}
+        return {"sentence": self.sentence, **figures, "remains": self.remains}
+
+    def __str__(self) -> str:
+        if not self.turned.after.total:
+            return f'"{self.sentence}" No held-out image could be changed in that.'
+        control = self.control.after
+        alone = f" Its side effects alone turn {control}." if control.total else ""
+        return f'"{self.sentence}" Changing that turns the answer in {self.turned}.{alone}'
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """The new model's own figures."""
+
+    held_out: int
+    """The real images that it did not train on."""
+    dependences: tuple[Dependence, ...]
+    kept: Mapping[str, Rate]
+    """Of those that the old model gave each class, how many still have it."""
+    groups: Mapping[str, Shift]
+    """The accuracy in each class, with the bias and against it. Empty without labels."""
+    accuracy: Shift | None
+    """On real images that have labels."""
+    cross_validated: bool
+    """Whether the labels were too few to hold any out, so that those two are estimates."""
+    problems: tuple[str, ...]
+    """Why the repair is not to be trusted."""
+
+    @property
+    def worst_group(self) -> Shift | None:
+        """Of `groups`, which need not be the same one before and after."""
+        if not self.groups:
+            return None
+        columns = zip(*((shift.before, shift.after) for shift in self.groups.values()), strict=True)
+        return Shift(*(min(rates, key=lambda rate: rate.value) for rates in columns))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "images": self.held_out,
+            "dependence": [one.to_json() for one in self.dependences],
+            "kept": {name: rate.to_json() for name, rate in self.kept.items()},
+            "groups": {name: shift.to_json() for name, shift in self.groups.items()},
+            "accuracy": self.accuracy and self.accuracy.to_json(),
+            "worst_group": self.worst_group and self.worst_group.to_json(),
+            "cross_validated": self.cross_validated,
+            "harm_checked": self.accuracy is not None,
+        }
+
+    def __str__(self) -> str:
+        least = sorted(self.kept.items(), key=lambda item: item[1].value)[:6]
+        lines = [
+            f"On {self.held_out:,} reference images that the repair did not train on:",
+            *(f"  {one}" for one in self.dependences),
+            f"  Answers kept: {'; '.join(f'{name} {rate}' for name, rate in least)}.",
+        ]
+        if self.accuracy is None:
+            return "\n".join(lines)
+        indent = "  "
+        if self.cross_validated:
+            lines.append("With too few labels to hold any out, by cross-validation:")
+        lines += [
+            f"{indent}Accuracy: {self.accuracy}.",
+            f"{indent}Worst group: {self.worst_group}.",
+        ]
+        return "\n".join(lines)
+
+
+def assess(
+    seen: Observations,
+    after: Indexes,
+    labelled: tuple[Observations, Indexes] | None,
+    ignored: Mapping[Ignored, Flags],
+    classes: Sequence[str],
+) -> Assessment:
+    """From held-out trials and the new model's answers, and the same again to check for harm."""
+    before, found = seen.scores.argmax(1), dependences(seen, after, ignored)
+    counts = Counter(before[seen.real].tolist())
+    kept = {classes[c]: Rate.of(after == c, seen.real & (before == c)) for c in sorted(counts)}
+    problems = [
+        f'The repair did not take: the model still depends on what "{one.sentence}" names.'
+        for one in found
+        if one.remains
+    ]
+    groups, accuracy = {}, None
+    if labelled is None:
+        problems += _losses(seen, after, classes)
+    else:
+        known, answers = labelled
+        right = known.scores.argmax(1) == known.classes, answers == known.classes
+        members = known.groups()
+        groups = {
+            f"{classes[label]}, {'with' if follows else 'against'} the bias": Shift.of(*right, rows)
+            for (label, follows), rows in members.items()
+        }
+        accuracy = Shift.of(*right, known.real & (known.labels >= 0))
+        problems += _losses(known, answers, classes)
+        problems += _harm(groups, right[0], right[1], np.any(list(members.values()), 0))
+    folded = labelled is not None and labelled[0] is not seen
+    return Assessment(counts.total(), found, kept, groups, accuracy, folded, tuple(problems))
+
+
+def dependences(
+    seen: Observations, after: Indexes, ignored: Mapping[Ignored, Flags]
+) -> tuple[Dependence, ...]:
+    """One for each ignored thing, which maps to the classes that it is ignored for."""
+    changes = np.array([-1 if t.nuisance is None else t.nuisance for t in seen.trials])
+    return tuple(
+        Dependence.of(one, seen, changes == number, after, named)
+        for number, (one, named) in enumerate(ignored.items())
+    )
+
+
+def retention(seen: Observations, after: Indexes, label: int) -> float:
+    """The share of a class's real images that get it: 1 for all, 0 for as many as others do."""
+    own = seen.classes == label
+    hits, false = (Rate.of(after == label, seen.real & side) for side in (own, ~own))
+    return hits.value - false.value if hits.total >= FEW else 1.0
+
+
+def _losses(seen: Observations, after: Indexes, classes: Sequence[str]) -> Iterator[str]:
+    for label in sorted(set(seen.classes)):
+        if retention(seen, after, label) < LOST <= retention(seen, seen.scores.argmax(1), label):
+            yield (
+                f"The repair does harm: the model can hardly tell {classes[label]} from the rest "
+                "any more. What it must ignore may be the very thing that makes that class."
+            )
+
+
+def _harm(groups: Mapping[str, Shift], before: Flags, after: Flags, among: Flags) -> Iterator[str]:
+    """A repair may cost the groups that the bias favoured, but not for nothing."""
+    means = [np.mean([getattr(s, at).value for s in groups.values()]) for at in ("before", "after")]
+    if means[1] < means[0] and significant(sign_pvalue((1.0 * before - after)[among])):
+        yield (
+            f"The repair does harm: the mean accuracy of the groups falls from {means[0]:.0%} to "
+            f"{means[1]:.0%}."
+        )
+
+
+def _by_source(seen: Observations, event: Flags, among: Flags) -> Any:
+    """At each real image's row, how often `event` is true of its copies; NaN with none."""
+    count, total = (np.bincount(seen.sources, w, len(event)) for w in (event & among, among))
+    return np.where(total > 0, count / np.maximum(total, 1), np.nan)

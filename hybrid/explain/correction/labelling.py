@@ -1,0 +1,85 @@
+"""Which images break the bias, and which are most worth a person's label."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from hybrid.errors import HybridError
+from hybrid.explain.correction.refitting import Indexes, Matrix
+from hybrid.formats.table import read_table, write_table
+from hybrid.statistics import Flags
+
+QUESTIONS = "to-label.csv"
+ASKED = 40
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """An image whose label would help the repair."""
+
+    index: int
+    """Its place in the reference set."""
+    image: Path
+    reason: str
+
+    def to_json(self) -> dict[str, str]:
+        return {"image": str(self.image), "reason": self.reason}
+
+
+def suggestions(table: Matrix, classes: Indexes, count: int) -> Matrix:
+    """How well each image's row fits each class, by least squares that leave that image out."""
+    wanted = np.eye(count)[classes]
+    inputs = (table - table.mean(0)) / (np.sqrt(table.var(0).sum()) + 1e-9)
+    inputs = np.column_stack([inputs, np.ones(len(table))])
+    solved = np.linalg.solve(inputs.T @ inputs + np.eye(inputs.shape[1]), inputs.T).T
+    own = (inputs * solved).sum(1, keepdims=True)
+    fitted = (inputs @ (solved.T @ wanted) - own * wanted) / (1 - own)
+    # A rare class is suggested by whatever makes it likelier than it is in general.
+    return np.where(wanted.any(0), fitted - wanted.mean(0), -np.inf)
+
+
+def questions(
+    paths: Sequence[Path],
+    indexes: Sequence[int],
+    before: Indexes,
+    opinions: Sequence[Matrix],
+    suggested: Indexes,
+    open_to: Flags,
+) -> tuple[Question, ...]:
+    """The images, of those `open_to` it, in which the old answer is likeliest to be wrong.
+
+    Each of `opinions` scores the classes without the ignored things; the first is the repair's.
+    """
+    margins = []
+    for scores in opinions:
+        rows = np.arange(len(scores))
+        rivals = np.where(np.arange(scores.shape[1]) == before[:, None], -np.inf, scores)
+        margin = np.nan_to_num(scores[rows, before] - rivals.max(1), posinf=0)
+        margins.append(margin / (margin.std() + 1e-9))
+    doubtful = [row for row in np.argsort(np.sum(margins, 0), kind="stable") if open_to[row]]
+
+    def reason(row: int) -> str:
+        if margins[0][row] < 0:
+            return "the repair changes its answer"
+        return "it breaks the bias" if suggested[row] != before[row] else "its answer is in doubt"
+
+    return tuple(Question(indexes[r], paths[indexes[r]], reason(r)) for r in doubtful[:ASKED])
+
+
+def write_questions(
+    file: Path, asked: Sequence[Question], known: Sequence[tuple[Path, str]]
+) -> None:
+    """A labels file with blanks to fill in, above the labels that are `known`."""
+    rows = [(str(one.image.absolute()), "", one.reason) for one in asked]
+    rows += [(str(image.absolute()), label, "") for image, label in known]
+    write_table(file, ("image", "label", "reason"), rows)
+
+
+def check_unanswered(file: Path) -> None:
+    """Refuse to replace a folder in which a person has filled in the blanks."""
+    if file.is_file():
+        columns = read_table(file, ("image", "label", "reason")).columns
+        if any(a.strip() and b for a, b in zip(columns["label"], columns["reason"], strict=True)):
+            raise HybridError(f"{file}: replacing it would lose your labels. Choose a new folder.")

@@ -1,0 +1,227 @@
+"""Making a model ignore something: the last layer first, and deeper only where that fails."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hybrid.errors import HybridError
+from hybrid.explain.correction.assessment import Assessment, assess, dependences, retention
+from hybrid.explain.correction.choosing import Observations, choose
+from hybrid.explain.correction.heads import AddedLayer, LastLayer, NetworkLayer
+from hybrid.explain.correction.labelling import Question, questions, suggestions
+from hybrid.explain.correction.neutralising import Neutral, NeutralisedClassifier, logits
+from hybrid.explain.correction.nuisances import Pool
+from hybrid.explain.correction.refitting import Indexes, Matrix
+from hybrid.explain.correction.trials import Trial, Trials
+from hybrid.explain.reference import Reference
+from hybrid.explain.scene_source import SceneSource
+from hybrid.logic.rules import Ignored
+from hybrid.notes import note, some
+from hybrid.perception.classifiers import Classifier
+from hybrid.statistics import Flags, thinned
+
+FEWEST = 10
+"""Reference images. With fewer, none could be held out to test a repair."""
+MOST = 4000
+"""Of those without labels, and again of those with them."""
+HELD_OUT, MOST_HELD_OUT = 6, 300
+"""One in so many measures the repair, up to so many."""
+COPIES, FEWEST_COPIES, MOST_COPIES = 1.6, 400, 2000
+"""Altered copies of each image for each ignored thing, and the bounds on their number."""
+ENOUGH = 0.5
+"""A last layer whose mean `retention` is less has too little to go on."""
+
+
+@dataclass(frozen=True)
+class Repair:
+    """A model that ignores something, and what is known of it."""
+
+    model: Classifier = field(repr=False)
+    depth: str
+    """What was changed: `last layer`, `network` or `wrapper`."""
+    method: str
+    """What it was fitted to."""
+    steps: int | None
+    assessment: Assessment
+    questions: tuple[Question, ...]
+    chances: Mapping[int, Mapping[str, float]] = field(repr=False)
+    """Its answers for the reference images, by their place, as far as they came free."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {"depth": self.depth, "method": self.method, "held_out": self.assessment.to_json()}
+
+    def __str__(self) -> str:
+        if self.depth == "wrapper":
+            return "a wrapper removes what does not matter, and then asks the model"
+        if self.steps:
+            return f"the network was trained on altered images for {self.steps:,} steps"
+        return f"the network's last layer was refitted to {self.method}"
+
+
+class Lessons:
+    """The reference images, split to repair a model and to test it, and their altered copies.
+
+    `said` are the model's answers, and `classes` all that it can give.
+    """
+
+    def __init__(
+        self,
+        reference: Reference,
+        said: Sequence[str],
+        classes: Sequence[str],
+        ignored: Sequence[Ignored],
+        side: int,
+        seed: int,
+    ) -> None:
+        self.classes, self.seed = tuple(classes), seed
+        numbers = {name: number for number, name in enumerate(classes)}
+        if foreign := sorted(set(filter(None, reference.truths)) - set(classes)):
+            note(f"the model has no class {some(foreign)}, so the repair leaves those labels out.")
+        self.labels = np.array([numbers.get(truth or "", -1) for truth in reference.truths])
+        names = [classes[n] if n >= 0 else s for n, s in zip(self.labels, said, strict=True)]
+        self.numbers = np.array([numbers[name] for name in names])
+        self.learning, self.held_out = split(reference.distinct, names, self.labels >= 0, seed)
+        self.pool = Pool(
+            reference, names, side, [one.name for one in ignored if one.kind == "type" and one.name]
+        )
+        self.ignored = {one: np.isin(classes, one.classes or classes) for one in ignored}
+        self.training = Trials(self.pool, ignored, self.learning, seed)
+        self.testing = Trials(self.pool, ignored, reference.distinct, seed)
+        for nuisance in self.testing.nuisances:
+            nuisance.check()
+
+    @cached_property
+    def planned(self) -> list[Trial]:
+        """The trials to learn from."""
+        count = np.clip(COPIES * len(self.learning), FEWEST_COPIES, MOST_COPIES)
+        copies = self.training.planned(self.learning, min(int(count), 8 * len(self.learning)))
+        return [*map(Trial, self.learning), *copies]
+
+    @cached_property
+    def tests(self) -> list[Trial]:
+        """Each held-out image, a changed copy for each ignored thing, and its control."""
+        copies = self.testing.planned(self.held_out, 2 * len(self.held_out))
+        return [*map(Trial, self.held_out), *copies]
+
+    @cached_property
+    def suggested(self) -> Indexes:
+        """The class that the ignored things alone suggest for each image."""
+        table = np.hstack([nuisance.table() for nuisance in self.testing.nuisances])
+        return suggestions(table, self.numbers, len(self.classes)).argmax(1)
+
+    def observe(self, layer: LastLayer | Classifier, held_out: bool) -> Observations:
+        """Put the trials to a last layer, or else to a model that has none to refit."""
+        trials: list[Trial] = []
+        rows = []
+        maker, doing = (self.testing, "Testing") if held_out else (self.training, "Altering images")
+        for chunk in maker.made(self.tests if held_out else self.planned, doing):
+            trials += chunk
+            if isinstance(layer, LastLayer):
+                rows.append(layer.observe(list(chunk.values())))
+            else:
+                answers = layer.predict([sample.image for sample in chunk.values()])
+                rows.append((scores := logits(answers, self.classes, layer.multilabel), scores))
+        named, indexes = list(self.ignored.values()), [trial.index for trial in trials]
+        binds = [named[0] & False if t.nuisance is None else named[t.nuisance] for t in trials]
+        features, scores = (np.vstack(column) for column in zip(*rows, strict=True))
+        known = self.labels[indexes], self.suggested[indexes]
+        return Observations(trials, features, scores, np.array(binds), *known)
+
+
+def split(
+    indexes: Sequence[int], classes: Sequence[str], labelled: Flags, seed: int
+) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The images to learn from, and those to hold out. Labels that are few are all learned from."""
+    if len(indexes) < FEWEST:
+        raise HybridError(
+            f"Changing a model takes at least {FEWEST} different reference images, and there are "
+            f"{len(indexes)}. A few hundred are best."
+        )
+    sides = [[i for i in indexes if labelled[i] == side] for side in (False, True)]
+    count = min(len(indexes) // HELD_OUT, MOST_HELD_OUT)
+    held_out = thinned(max(sides, key=len), classes, max(count, 2), seed)
+    rest = (sorted(set(side) - set(held_out)) for side in sides)
+    return tuple(sorted(i for side in rest for i in thinned(side, classes, MOST, seed))), held_out
+
+
+def repair(model: Classifier, lessons: Lessons, scene_source: SceneSource) -> Repair:
+    """A new model like `model`, on which the ignored things have no effect."""
+    if not getattr(model, "inner", model).sees_pixels:
+        raise HybridError(
+            f"{model.name} has only stored predictions, so it cannot learn to ignore anything. "
+            "Give the model itself, or write the altered images with --export and train on those."
+        )
+    layer = _last_layer(model, lessons, scene_source)
+    seen = lessons.observe(layer or model, held_out=False)
+    for number, one in enumerate(lessons.ignored):
+        if not any(trial.nuisance == number for trial in seen.trials):
+            raise HybridError(
+                f"The {one.name or one.kind} could be changed in no reference image. "
+                "Their objects need boxes or masks, in the images' own pixels."
+            )
+    tests = lessons.observe(layer or model, held_out=True)
+    depth, method, steps, chances = "last layer", "altered images", None, {}
+    repaired, unseen, after = model, seen.scores, tests.scores.argmax(1)
+    if layer:
+        choice = choose(
+            layer.head, seen, any(n.lossy for n in lessons.training.nuisances), lessons.seed
+        )
+        repaired, method, unseen = layer.model(choice.head), choice.method, choice.unseen
+        after = choice.head.scores(tests.features).argmax(1)
+        for part in (seen[seen.real], tests[tests.real]):
+            rows = choice.head.chances(choice.head.scores(part.features)).tolist()
+            for trial, row in zip(part.trials, rows, strict=True):
+                chances[trial.index] = dict(zip(lessons.classes, row, strict=True))
+    if isinstance(layer, AddedLayer):
+        # It is measured with what its own detector finds in the altered images.
+        depth, chances = "wrapper", {}
+        if repaired.sees_pixels:
+            after = lessons.observe(repaired, held_out=True).scores.argmax(1)
+    elif layer is None or not _enough(seen, choice.firmest.argmax(1), lessons.ignored):
+        from hybrid.explain.correction.deepening import deepen
+
+        deeper, taken = deepen(
+            repaired, model, (lessons.training, seen), (lessons.testing, tests), lessons.seed
+        )
+        answers = lessons.observe(deeper, held_out=True).scores.argmax(1)
+        if layer is None or _right(tests, answers) > _right(tests, after):
+            repaired, depth, steps, after, chances = deeper, "network", taken, answers, {}
+    checks = ((tests, after), (seen, unseen.argmax(1)))
+    usable = checks if depth != "network" else checks[:1]
+    labelled = next((pair for pair in usable if (pair[0].labels >= 0).any()), None)
+    assessment = assess(tests, after, labelled, lessons.ignored, lessons.classes)
+    asked = _questions(lessons, seen, unseen)
+    return Repair(repaired, depth, method, steps, assessment, asked, chances)
+
+
+def _last_layer(model: Classifier, lessons: Lessons, source: SceneSource) -> LastLayer | None:
+    if hasattr(model, "network"):
+        samples = [lessons.pool.sample(index) for index in lessons.learning[:2]]
+        return NetworkLayer.of(model, samples)  # type: ignore[arg-type]
+    if limited := [one for one in lessons.ignored if one.classes]:
+        note(f"a wrapper removes the {limited[0].name or limited[0].kind} for every class alike.")
+    inner = model.inner if isinstance(model, NeutralisedClassifier) else model
+    neutrals = list(map(Neutral.of, lessons.testing.nuisances))
+    return AddedLayer(inner, neutrals, lessons.classes, source)
+
+
+def _enough(seen: Observations, answers: Indexes, ignored: Mapping[Ignored, Flags]) -> bool:
+    """Whether a last layer is rid of the ignored things, and still tells the classes apart."""
+    kept = np.mean([retention(seen, answers, label) for label in set(seen.classes)])
+    return kept >= ENOUGH and not any(one.remains for one in dependences(seen, answers, ignored))
+
+
+def _right(seen: Observations, answers: Indexes) -> int:
+    return int((answers == seen.classes).sum())
+
+
+def _questions(lessons: Lessons, seen: Observations, unseen: Matrix) -> tuple[Question, ...]:
+    pool, real = lessons.pool, seen[seen.real]
+    indexes = [trial.index for trial in real.trials]
+    subjects = pool.table(background=False)[indexes]
+    opinions = unseen[seen.real], suggestions(subjects, real.classes, len(lessons.classes))
+    before = real.scores.argmax(1)
+    return questions(pool.paths, indexes, before, opinions, real.suggested, real.labels < 0)
