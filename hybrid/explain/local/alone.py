@@ -21,6 +21,7 @@ from hybrid.logic.bridge import atom
 from hybrid.logic.rules import Rules
 from hybrid.logic.vocabulary import Vocabulary
 from hybrid.perception.classifiers import Classifier
+from hybrid.perception.masks import Mask
 from hybrid.perception.observe import scene_of
 from hybrid.perception.qualities import QUALITIES
 from hybrid.perception.retouching import grown
@@ -90,7 +91,7 @@ class _Search:
 
     def reach(self, mask: Mask) -> int:
         """How far beyond some regions a flat fill must go, as the model reads their outline too."""
-        for reach in (max(round(share * min(mask.shape)), 1) for share in REACHES):
+        for reach in (max(round(part * min(mask.shape)), 1) for part in REACHES):
             pixels = self.sample.pixels.copy()
             pixels[grown(mask, reach)] = pixels[::4, ::4].mean((0, 1))
             if self._faint(*self.model.predict([altered_from(self.sample.image, pixels)])):
