@@ -127,13 +127,13 @@ why(Rules, Id) :-
     forall(( member(Rule, Program), class_rule(Rule) ), why_rule(Rule, Defined, Scene, Objects)).
 
 why_rule(Rule, Defined, Scene, Objects) :-
-    program_text([Rule], brief, Text),
+    program_text([Rule], plain, Text),
     (   rule_match(Rule, Scene, Binding)
     ->  findall(Object, (member(I, Binding), integer(I), nth0(I, Objects, Object)), Involved),
         format("Holds: ~w~n", [Text]),
         forall(Involved = [_|_], format("  Objects: ~q~n", [Involved]))
     ;   unmet_literals(Rule, Scene, Unmet, _),
-        rule_conditions(Rule, brief, Defined, Conditions),
+        rule_conditions(Rule, plain, Defined, Conditions),
         format("Fails: ~w~n", [Text]),
         forall(( member(condition(_, Lacked, Positions, _, _), Conditions),
                  intersection(Positions, Unmet, [_|_])

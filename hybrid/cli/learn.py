@@ -37,7 +37,7 @@ def learn(
     time_budget: Annotated[
         float, typer.Option(min=0, help="Seconds after which to return the best rules so far.")
     ] = 600,
-    style: Style = "paper",
+    style: Style = "plain",
     out: Annotated[
         Path | None,
         typer.Option(help="Save the rules: LPAD in a .pl file, else English."),

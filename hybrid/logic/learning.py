@@ -17,6 +17,20 @@ TIME_BUDGET = 600.0
 """Seconds. Far above what ordinary data takes, so that results do not depend on the machine."""
 MAX_RULES = 5
 MAX_CLASSES = 1000
+CONDITIONS = {
+    "type": "a dog",
+    "untyped": "an object, or a red object, of whatever type",
+    "colour": "a red ball",
+    "property": "a part's other words and numbers",
+    "count": "at least two dogs; more dogs than cats",
+    "position": "a dog in the left half",
+    "relation": "a dog on a sofa; same and different; distances and lines; a video's chains",
+    "size": "a part's width, height, shape and share of the image",
+    "share": "more than half of the image is forest",
+    "quality": "the image is blurred",
+    "measure": "the image has a brightness of more than 0.4",
+}
+"""The kinds of condition that rules can have, each with an example."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +48,9 @@ def learn(
     scenes: Iterable[Scene],
     *,
     target: str | None = None,
+    every_class: bool = False,
     relations: Sequence[str] | None = None,
+    conditions: Sequence[str] | None = None,
     background: Rules | None = None,
     negation: bool = True,
     max_rules: int = MAX_RULES,
@@ -42,9 +58,10 @@ def learn(
 ) -> Learned:
     """Learn rules that give `scenes` their labels, with an Otherwise class.
 
-    With `target`, only that class gets rules. `relations` names the only relations to use. The
-    concept rules of `background` add types and relations, and those used join the result.
-    Without `negation`, rules only ask for what is present.
+    With `target`, only that class gets rules; with `every_class`, the Otherwise class gets them
+    like the rest. `relations` names the only relations to use, and `conditions` the only kinds of
+    `CONDITIONS`. The concept rules of `background` add types and relations, and those used join
+    the result. Without `negation`, rules only ask for what is present.
     """
     started = time.perf_counter()
     scenes = list(scenes)
@@ -54,7 +71,10 @@ def learn(
     if len(labelled) < len(scenes):
         unlabelled = [scene.id for scene in scenes if scene.label is None]
         note(f"leaving out the scenes with no label: {some(unlabelled)}.")
-    options = _options(labelled, relations, background, negation, max_rules, time_budget)
+    options = _options(
+        labelled, relations, conditions, background, negation, max_rules, time_budget
+    )
+    options["every_class"] = every_class
     if target is not None:
         options["target"] = target
     facts = Facts(labelled)
@@ -75,6 +95,7 @@ def learn_rules_for(
     holds_in: Scene | None = None,
     precision: float = 0.0,
     relations: Sequence[str] | None = None,
+    conditions: Sequence[str] | None = None,
     background: Rules | None = None,
     negation: bool = True,
     max_rules: int = MAX_RULES,
@@ -95,7 +116,7 @@ def learn_rules_for(
         label,
         None if holds_in is None else scene_term(holds_in),
         (background or Rules()).term,
-        _options(facts.scenes, relations, background, negation, max_rules, time_budget)
+        _options(facts.scenes, relations, conditions, background, negation, max_rules, time_budget)
         | {"precision": precision},
     )
     return _learned(reply, background, started)
@@ -125,6 +146,7 @@ def _check_labels(labels: Sequence[str | None]) -> None:
 def _options(
     scenes: Sequence[Scene],
     relations: Sequence[str] | None,
+    conditions: Sequence[str] | None,
     background: Rules | None,
     negation: bool,
     max_rules: int,
@@ -139,6 +161,13 @@ def _options(
         "max_rules": max_rules,
         "time_budget": float(min(time_budget, 1e9)),
     }
+    if conditions is not None:
+        if unknown := [name for name in conditions if name not in CONDITIONS]:
+            raise HybridError(
+                f'There is no kind of condition "{unknown[0]}". '
+                f"Choose from: {', '.join(CONDITIONS)}."
+            )
+        options["conditions"] = list(conditions)
     if relations is not None:
         known = set(call("api/learning", "relation_names", (background or Rules()).term))
         known.update(*[scene.relations for scene in scenes])

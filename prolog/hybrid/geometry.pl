@@ -1,6 +1,7 @@
 :- module(hybrid_geometry,
           [ geometric_relation/1,
             paper_relation/1,
+            irreflexive/1,
             converse/2,
             box_relation/3,
             box_position/3
@@ -39,6 +40,15 @@ geometric_relation(directly_bottom_of).
 geometric_relation(close_to).
 geometric_relation(larger_than).
 geometric_relation(smaller_than).
+
+%!  irreflexive(+Name) is semidet.
+%
+%   Name never holds of a part and itself, even where a file says so. English relies on it.
+
+irreflexive(Name) :-
+    Name \== contain,
+    geometric_relation(Name),
+    !.
 
 %!  converse(?Name, ?Converse) is nondet.
 %

@@ -80,31 +80,37 @@ part_measure(Scene, part(Index, Box, _), Name, Number) :-
     ).
 
 box_measure(share, Box, Scene, Share) :-
-    Box \== none,
-    boxes_share(Scene, [Box], Share).
+    scene_frame(Scene, Frame),
+    clipped(Frame, Box, box(X1, Y1, X2, Y2)),
+    Area is (X2 - X1) * (Y2 - Y1),
+    frame_share(Frame, Area, Share).
 box_measure(width, box(X1, _, X2, _), Scene, Width) :-
     scene_frame(Scene, box(Left, _, Right, _)),
-    ratio(X2 - X1, Right - Left, Width).
+    Right > Left,
+    Width is (X2 - X1) / float(Right - Left).
 box_measure(height, box(_, Y1, _, Y2), Scene, Height) :-
     scene_frame(Scene, box(_, Top, _, Bottom)),
-    ratio(Y2 - Y1, Bottom - Top, Height).
+    Bottom > Top,
+    Height is (Y2 - Y1) / float(Bottom - Top).
 box_measure(aspect, box(X1, Y1, X2, Y2), _, Aspect) :-
-    ratio(X2 - X1, Y2 - Y1, Aspect).
-
-ratio(Part, Whole, Ratio) :-
-    Whole > 0,
-    Ratio is Part / float(Whole).
+    Y2 > Y1,
+    Aspect is (X2 - X1) / float(Y2 - Y1).
 
 %   The image is cut into upright strips at the boxes' edges.
 boxes_share(Scene, Boxes, Share) :-
     scene_frame(Scene, Frame),
-    Frame = box(Left, Top, Right, Bottom),
+    Frame = box(_, Top, _, _),
     maplist(clipped(Frame), Boxes, Clipped),
     sort(2, @=<, Clipped, Downwards),
     findall(X, (member(box(X1, _, X2, _), Clipped), member(X, [X1, X2])), Edges),
     sort(Edges, [First|Others]),
     foldl(add_strip(Downwards, Top), Others, First-0, _-Area),
-    ratio(Area, (Right - Left) * (Bottom - Top), Share).
+    frame_share(Frame, Area, Share).
+
+frame_share(box(Left, Top, Right, Bottom), Area, Share) :-
+    Whole is (Right - Left) * (Bottom - Top),
+    Whole > 0,
+    Share is Area / float(Whole).
 
 clipped(box(Left, Top, Right, Bottom), box(A0, B0, C0, D0), box(A, B, C, D)) :-
     A is min(Right, max(Left, A0)), C is min(Right, max(Left, C0)),
@@ -133,7 +139,8 @@ pair_measure(Scene, part(I, box(A1, B1, C1, D1), _), part(J, box(A2, B2, C2, D2)
     scene_frame(Scene, box(Left, _, Right, _)),
     Across is A1 + C1 - A2 - C2,
     Down is B1 + D1 - B2 - D2,
-    ratio(sqrt(Across * Across + Down * Down), 2 * (Right - Left), Distance).
+    Right > Left,
+    Distance is sqrt(Across * Across + Down * Down) / (2 * (Right - Left)).
 
 %!  most_in_line(+Parts:list, -Count:integer) is det.
 %

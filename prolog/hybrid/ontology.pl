@@ -1,6 +1,7 @@
 :- module(hybrid_ontology,
           [ scene_part/2,
             scene_frame/2,
+            with_frame/2,
             part_value/4,
             relation_source/3,
             related/3,
@@ -30,10 +31,10 @@ A scene is scene(Id, Size, Parts, Given).
       - quality(Attribute)-Word and measure(Measure)-Number, of the whole scene;
       - measures(Measure)-Numbers, with a number or `none` for each part.
 
-A program is a list of rule(Heads, Body) and at most one otherwise(Class). Heads
-is a list of Head:Probability, and Body a list of object/1, type/2, property/3,
-relation/3, `X \= Y`, `T1 < T2`, `\+ Body`, count(Variable, Body, Op, N) and these,
-whose numbers are those of measures.pl:
+A program is a list of rule(Heads, Body), only(Class), ignore(What, Classes) and at
+most one otherwise(Class). Heads is a list of Head:Probability, and Body a list of
+object/1, type/2, property/3, relation/3, `X \= Y`, `T1 < T2`, `\+ Body`,
+count(Variable, Body, Op, N) and these, whose numbers are those of measures.pl:
 
   - quality(Scene, Value, Attribute)
   - measure(X, Measure, Op, N) and measure(X, Y, Measure, Op, N)
@@ -57,7 +58,20 @@ scene_part(scene(_, _, Parts, _), Part) :-
 scene_frame(scene(_, Size, Parts, _), Frame) :-
     (   Size = size(Width, Height)
     ->  Frame = box(0, 0, Width, Height)
+    ;   Size = extent(Known)
+    ->  Frame = Known
     ;   extent(Parts, none, Frame)
+    ).
+
+%!  with_frame(+Scene0, -Scene) is det.
+%
+%   Scene is Scene0, in a form whose frame is quick to look up many times.
+
+with_frame(scene(Id, Size0, Parts, Given), scene(Id, Size, Parts, Given)) :-
+    (   Size0 == none
+    ->  extent(Parts, none, Frame),
+        Size = extent(Frame)
+    ;   Size = Size0
     ).
 
 extent([], Frame, Frame).
@@ -94,7 +108,10 @@ relation_source(Scene, Name, Source) :-
     ->  (   memberchk(Name-Bits, Given)
         ->  Bits > 0,
             length(Parts, Count),
-            Source = bits(Bits, Count)
+            (   irreflexive(Name)
+            ->  Source = apart(bits(Bits, Count))
+            ;   Source = bits(Bits, Count)
+            )
         ;   Source = boxes(Name)
         )
     ;   Name = chain(States, Start)
@@ -114,6 +131,9 @@ relation_source(Scene, Name, Source) :-
 related(boxes(Name), part(I, Box1, _), part(J, Box2, _)) :-
     I \== J,
     box_relation(Name, Box1, Box2).
+related(apart(Source), Subject, Object) :-
+    \+ ( arg(1, Subject, Index), arg(1, Object, Index) ),
+    related(Source, Subject, Object).
 related(bits(Bits, Count), part(I, _, _), part(J, _, _)) :-
     getbit(Bits, I * Count + J) =:= 1.
 related(occurrences(Occurrences, Start), part(I, _, _), part(J, _, _)) :-

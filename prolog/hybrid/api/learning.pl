@@ -79,7 +79,7 @@ defines(relation(_, _, Name), relation(_, _, Name)).
 relation_names(Background, Reply) :-
     findall(Text,
             ( (   geometric_relation(Name)
-              ;   member(Name, [position, chain])
+              ;   member(Name, [position, chain, distance, in_line])
               ;   member(rule(Heads, _), Background),
                   member(relation(_, _, Name):_, Heads)
               ),

@@ -1,4 +1,5 @@
-:- module(hybrid_learning_covering, [class_rules/5, rules_cost/3, exact/2]).
+:- module(hybrid_learning_covering,
+          [class_rules/5, rules_cost/3, exact/2, settled/2, bonus_earned/3]).
 :- encoding(utf8).
 :- set_prolog_flag(optimise, true).
 
@@ -72,11 +73,11 @@ telling_count(goal(Positives, Negatives, _), Body, whole(_, Scenes, count(_, Cou
     2 * popcount(Scenes /\ Negatives) < popcount(Negatives).
 
 %   Errors that are noise would otherwise get the widest search of all.
-nothing_new(search(Grid, Moves, effort(rich, Negation, Width), Clock), Goal, Most, Rules0) :-
+nothing_new(search(Grid, Moves, effort(rich, Language, Width), Clock), Goal, Most, Rules0) :-
     Width >= 10,
     Rules0 = [Body-_],
     \+ exact(Goal, Rules0),
-    Narrow = search(Grid, Moves, effort(rich, Negation, 3), Clock),
+    Narrow = search(Grid, Moves, effort(rich, Language, 3), Clock),
     covered(Narrow, Goal, Most, 0.5, [Body], [], Rules),
     cheaper(Goal, Rules, Rules0, Cheaper),
     Cheaper == Rules0.
@@ -156,7 +157,7 @@ relearned(Search, Goal, Rule, Rules0, Rules) :-
         arg(1, Search, Grid),
         scored(Grid, Task, Body, Found),
         (   exact(Goal, Rules0)
-        ->  simplified(Grid, Task, Found, found(_, New, _))
+        ->  simplified(Search, Task, Found, found(_, New, _))
         ;   regrown(Search, Task, Found, found(_, New, _))
         ),
         New \== []
@@ -175,21 +176,42 @@ exact(goal(Positives, Negatives, _), Rules) :-
     foldl(add_scenes, Rules, 0, Covered),
     Covered /\ (Positives \/ Negatives) =:= Positives.
 
+%!  settled(+Goal, +Rules) is semidet.
+%
+%   No later stage need try Goal. Many exact rules may be one rule that it can say.
+
+settled(Goal, Rules) :-
+    exact(Goal, Rules),
+    Goal = goal(_, _, Bonus),
+    (   Bonus > 0
+    ->  Rules = [Body-_],
+        length(Body, Length),
+        Length =< 3
+    ;   length(Rules, Count),
+        Count =< 2
+    ).
+
+%!  bonus_earned(+Goal, +Rules, -Nats) is det.
+
+bonus_earned(Goal, Rules, Nats) :-
+    (   Rules = [_],
+        exact(Goal, Rules)
+    ->  arg(3, Goal, Nats)
+    ;   Nats = 0
+    ).
+
 %!  rules_cost(+Goal, +Rules, -Nats) is det.
 %
 %   Nats describe Rules, and the labels given the most precise rule that fires.
 
 rules_cost(Goal, Rules, Nats) :-
-    Goal = goal(Positives, Negatives, Bonus),
+    Goal = goal(Positives, Negatives, _),
     map_list_to_pairs(precision(Goal), Rules, Keyed),
     sort(1, @>=, Keyed, Ranked),
     pairs_values(Ranked, Ordered),
     cells_cost(Ordered, Positives, Negatives, Cost),
-    (   Rules = [_],
-        exact(Goal, Rules)
-    ->  Nats is Cost - Bonus
-    ;   Nats = Cost
-    ).
+    bonus_earned(Goal, Rules, Bonus),
+    Nats is Cost - Bonus.
 
 precision(goal(Positives, Negatives, _), _-Scenes, Precision) :-
     P is popcount(Scenes /\ Positives),

@@ -8,6 +8,9 @@
             objects_of/3,
             at_least/3,
             keyed_sets/2,
+            bitset/2,
+            unite/3,
+            united/2,
             columns/2,
             transposed/3,
             spread/3,
@@ -125,7 +128,22 @@ keyed_sets(Pairs, Sets) :-
     maplist(bitset, Positions, Bits),
     pairs_keys_values(Sets, Keys, Bits).
 
+%!  unite(+Set1, +Set2, -Both) is det.
+
+unite(A, B, Both) :-
+    Both is A \/ B.
+
+%!  united(+Group:pair, -Pair:pair) is det.
+%
+%   Group is Key-Sets, and Pair has Key with their union.
+
+united(Key-Sets, Key-Union) :-
+    foldl(unite, Sets, 0, Union).
+
+%!  bitset(+Positions:list, -Set) is det.
+%
 %   Positions ascend. Joining neighbours keeps the work near linear.
+
 bitset([], 0).
 bitset([First|Positions], Bits) :-
     words(Positions, First, 1, Words),

@@ -135,14 +135,14 @@ loose_pair(Body, Variables, V, W) :-
 
 apart(Link, V-W, edge(V, W, Link)).
 
-%!  tallies(+Grid, +Negation, +Body, +Matches)// is det.
+%!  tallies(+Grid, +Language, +Body, +Matches)// is det.
 %
 %   The moves that put a count of one of Body's variables in Body's place.
 
-tallies(Grid, Negation, Body, Matches) -->
+tallies(Grid, Language, Body, Matches) -->
     (   { Body = [_, _|_], connected(Body, Matches) }
     ->  { price(exception, Nested),
-          phrase(foldl(count_moves(Grid, Negation, Body, Nested), Matches), Moves),
+          phrase(foldl(count_moves(Grid, Language, Body, Nested), Matches), Moves),
           body_cost(Body, Inner)
         },
         foldl(instead(Inner), Moves)

@@ -8,6 +8,7 @@
 :- use_module(library(pairs)).
 :- use_module(moves).
 :- use_module(pattern).
+:- use_module(thresholds).
 
 %!  body_rule(+Body, +Class, +Probability, -Rule) is det.
 %
@@ -38,8 +39,12 @@ rank(has(_, test(_, _, value(type, Type))), 0-Type) :- !.
 rank(has(_, test(_, _, value(Attribute, _))), 1-Attribute) :- !.
 rank(edge(V, W, _), 2-(Later-Earlier)) :- !, msort([V, W], [Earlier, Later]).
 rank(has(V, _), 3-V) :- !.
-rank(whole(_, _, count(_, _, Op, N)), 4-Place) :-
+rank(whole(_, _, count(_, _, Op, N)), 5-Place) :-
+    !,
     once(nth0(Place, [(>=)-_, (=:=)-_, (=<)-0, _], Op-N)).
+rank(whole(_, _, not(_)), 6-0) :- !.
+rank(whole(_, _, Form), 4-Name) :-
+    functor(Form, Name, _).
 
 descriptive(has(_, test(_, _, value(_, _)))).
 
@@ -60,13 +65,37 @@ condition(_, Names, edge(V, W, link(_, Relations, _, _))) -->
       memberchk(W-Object, Names)
     },
     foldl(relation(Subject, Object), Relations).
-condition(Scene, _, whole(_, _, count(V, Body, Op, N))) -->
-    (   { Body == [] }
-    ->  count(Op, N, Part, [relation(Scene, Part, contain)])
-    ;   { phrase(literals(Body, Scene, [], Names), Literals),
-          memberchk(V-Part, Names)
-        },
-        count(Op, N, Part, Literals)
+condition(Scene, _, whole(_, _, Form)) -->
+    whole(Form, Scene).
+
+whole(count(V, Body, Op, N), Scene) -->
+    { counted_literals(V, Body, Scene, Part, Literals) },
+    count(Op, N, Part, Literals).
+whole(in_line(Tests, N), Scene) -->
+    { described(Tests, Scene, Part, Literals) },
+    [in_line(Part, Literals, N)].
+whole(more(Many, Few), Scene) -->
+    { described([Many], Scene, X, ManyLiterals),
+      described([Few], Scene, Y, FewLiterals)
+    },
+    [more(X, ManyLiterals, Y, FewLiterals)].
+whole(quality(Attribute, Value), Scene) -->
+    [quality(Scene, Value, Attribute)].
+whole(not(Form), Scene) -->
+    { phrase(whole(Form, Scene), Literals) },
+    [\+ Literals].
+whole(threshold(Measure, Op, Place, Ladder), Scene) -->
+    test(threshold(Measure, Op, Place, Ladder), Scene, Scene).
+
+described(Tests, Scene, Part, Literals) :-
+    move_conditions(object(Tests), none, 1, Body),
+    counted_literals(1, Body, Scene, Part, Literals).
+
+counted_literals(V, Body, Scene, Part, Literals) :-
+    (   Body == []
+    ->  Literals = [relation(Scene, Part, contain)]
+    ;   phrase(literals(Body, Scene, [], Names), Literals),
+        memberchk(V-Part, Names)
     ).
 
 test(value(Attribute, Value), _, Part) -->
@@ -74,6 +103,9 @@ test(value(Attribute, Value), _, Part) -->
     ->  [type(Part, Value)]
     ;   [property(Part, Value, Attribute)]
     ).
+test(threshold(Measure, Op, Place, Ladder), _, X) -->
+    { threshold_comparison(threshold(Measure, Op, Place, Ladder), _, _, Number) },
+    [measure(X, Measure, Op, Number)].
 test(loop(Name), _, Part) -->
     relation(Part, Part, Name).
 test(not(Form), Scene, Part) -->
@@ -88,6 +120,8 @@ test(related(Op, N, Arrow, Tests), Scene, Part) -->
 relation(Subject, Object, Name) -->
     (   { Name == distinct(parts) }
     ->  [Subject \= Object]
+    ;   { threshold_comparison(Name, Measure, Op, Number) }
+    ->  [measure(Subject, Object, Measure, Op, Number)]
     ;   { Name = chain(States) }
     ->  [relation(Subject, Object, chain(States, _))]
     ;   [relation(Subject, Object, Name)]

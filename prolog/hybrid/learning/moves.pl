@@ -1,5 +1,7 @@
 :- module(hybrid_learning_moves,
-          [ moves/6,
+          [ moves/8,
+            word_moves/5,
+            number_moves/5,
             relevant_moves/4,
             count_moves//5,
             move_conditions/4
@@ -24,28 +26,89 @@ in(Link): the link from the variable to the new object, or back.
 :- use_module(pattern).
 :- use_module(vocabulary).
 
-%!  moves(+Grid, +Tests, +Links, +Reach, +Negation:boolean, -Moves) is det.
+%!  moves(+Grid, +Tests, +Sizes, +Wholes, +Links, +Reach, +Language, -Moves) is det.
 %
 %   Moves is moves(Descriptions, OnVariable, OnScene, Links). With Reach `rich` and
-%   not `plain`, moves can also deny or count what a variable is related to.
+%   not `plain`, moves can also deny or count what a variable is related to. Sizes are
+%   tests too many to describe a neighbour with, and Wholes are conditions on the scene.
+%   Language is language(Negation, Counts, Untyped), three Booleans.
 
-moves(Grid, Tests, Links, Reach, Negation, moves(Descriptions, OnVariable, OnScene, Links)) :-
-    descriptions(Grid, Tests, Descriptions),
+moves(Grid, Tests, Sizes, Wholes, Links, Reach, Language,
+      moves(Descriptions, OnVariable, OnScene, Links)) :-
+    descriptions(Grid, Language, Tests, Descriptions),
     phrase(foldl(arrows, Links), Arrows),
-    phrase(( foldl(test_moves(Grid, Reach, Negation), Tests),
-             foldl(neighbour_moves(Grid, Reach, Negation, Arrows), Descriptions)
+    phrase(( foldl(test_moves(Grid, Reach, Language), Tests),
+             foldl(test_moves(Grid, plain, Language), Sizes),
+             foldl(neighbour_moves(Grid, Reach, Language, Arrows), Descriptions)
            ),
            OnVariable),
-    phrase(foldl(scene_moves(Grid, Negation), Descriptions), OnScene).
+    phrase(( foldl(scene_moves(Grid, Language), Descriptions),
+             foldl(size_moves(Grid, Language), Sizes),
+             foldl(whole_move, Wholes)
+           ),
+           OnScene).
 
-descriptions(Grid, Tests, [description(0, Objects, [])|Descriptions]) :-
+%!  word_moves(+Grid, +Tests, +Wholes, +Language, -Moves:list) is det.
+%
+%   Moves, on the scene, find or count what Tests describe, or add one of Wholes. They are
+%   for rules that vote, where an exact count or a count of anything is fitted to noise.
+
+word_moves(Grid, Tests, Wholes, Language, Moves) :-
+    descriptions(Grid, Language, Tests, Any),
+    exclude(undescribed, Any, Descriptions),
+    phrase((foldl(scene_moves(Grid, Language), Descriptions), foldl(whole_move, Wholes)), All),
+    exclude(exact_count, All, Moves).
+
+undescribed(description(_, _, [])).
+
+exact_count(move(_, _, condition(whole(_, _, count(_, _, =:=, _))))).
+
+%!  number_moves(+Grid, +Values, +Tests, +Wholes, -Moves:list) is det.
+%
+%   Moves, on the scene, find an object that has one of the commonest Values and passes
+%   one of Tests, or add one of Wholes.
+
+number_moves(Grid, Values, Tests, Wholes, Moves) :-
+    commonest(Values, Grid, 60, Common),
+    phrase(foldl(measured(Tests), Common), Descriptions),
+    phrase((foldl(object_move(Grid), Descriptions), foldl(whole_move, Wholes)), Moves).
+
+measured(Tests, Value) -->
+    foldl(double(Value), Tests).
+
+size_moves(Grid, language(Negation, _, Untyped), Test) -->
+    (   { Untyped == true }
+    ->  { single(Test, Description) },
+        scene_moves(Grid, language(Negation, false, true), Description)
+    ;   []
+    ).
+
+whole_move(Whole) -->
+    { Whole = whole(Cost, Scenes, _) },
+    [move(Cost, Scenes, condition(Whole))].
+
+object_move(Grid, description(Described, Objects, Tests)) -->
+    { scenes_with(Grid, Objects, Scenes),
+      price(variable, Variable),
+      Cost is Variable + Described
+    },
+    [move(Cost, Scenes, object(Tests))].
+
+descriptions(Grid, language(_, _, Untyped), Tests, Descriptions) :-
     grid_objects(Grid, Objects),
     maplist(single, Tests, Singles),
     exclude(positional, Tests, Stated),
     commonest(Stated, Grid, 60, Common),
     phrase(doubles(Common), All),
     commonest(All, Grid, 80, Doubles),
-    append(Singles, Doubles, Descriptions).
+    append([description(0, Objects, [])|Singles], Doubles, Any),
+    (   Untyped == true
+    ->  Descriptions = Any
+    ;   include(typed, Any, Descriptions)
+    ).
+
+typed(description(_, _, Tests)) :-
+    memberchk(test(_, _, value(type, _)), Tests).
 
 single(Test, description(Cost, Objects, [Test])) :-
     Test = test(Cost, Objects, _).
@@ -75,7 +138,7 @@ arrows(Link) -->
     ;   [in(Link)]
     ).
 
-test_moves(Grid, Reach, Negation, Test) -->
+test_moves(Grid, Reach, language(Negation, _, _), Test) -->
     { Test = test(Cost, Objects, Form) },
     [move(Cost, Objects, test(Test))],
     (   { Reach-Negation == rich-true }
@@ -92,13 +155,14 @@ denial(Grid, Cost0, Objects0, Form) -->
     },
     [move(Cost, Objects, test(test(Cost, Objects, Form)))].
 
-neighbour_moves(Grid, Reach, Negation, Arrows, Description) -->
+neighbour_moves(_, _, _, [], _) --> !.
+neighbour_moves(Grid, Reach, Language, Arrows, Description) -->
     { arg(2, Description, Objects),
       spread(Grid, Objects, Spread)
     },
-    foldl(neighbour_move(Reach, Negation, Grid, Description, Spread), Arrows).
+    foldl(neighbour_move(Reach, Language, Grid, Description, Spread), Arrows).
 
-neighbour_move(Reach, Negation, Grid, Description, Spread, Arrow) -->
+neighbour_move(Reach, language(Negation, Counts, _), Grid, Description, Spread, Arrow) -->
     { Description = description(Described, _, Tests),
       arrow_columns(Arrow, Related, Names, Columns),
       price(variable, Variable),
@@ -106,7 +170,11 @@ neighbour_move(Reach, Negation, Grid, Description, Spread, Arrow) -->
     },
     (   { Tests = [_|_], Names = [First|_], comparison(First) }
     ->  []
-    ;   { Reach == plain ; Tests = [_, _] ; Tests = [Test], positional(Test) }
+    ;   { Reach == plain
+        ; Tests = [_, _]
+        ; Tests = [Test], positional(Test)
+        ; Names = [threshold(_, _, _, _)]
+        }
     ->  { overlap(Columns, Spread, One) },
         some_neighbour(One, Cost, Arrow, Description)
     ;   { overlaps(Columns, Spread, [One, Two, Three]) },
@@ -115,12 +183,16 @@ neighbour_move(Reach, Negation, Grid, Description, Spread, Arrow) -->
         ->  denial(Grid, Cost, One, related(=<, 0, Arrow, Tests))
         ;   []
         ),
-        neighbours(Two, 2, Cost, Arrow, Tests),
-        neighbours(Three, 3, Cost, Arrow, Tests)
+        (   { Counts == true }
+        ->  neighbours(Two, 2, Cost, Arrow, Tests),
+            neighbours(Three, 3, Cost, Arrow, Tests)
+        ;   []
+        )
     ).
 
 comparison(same(_)).
 comparison(different(_)).
+comparison(threshold(_, _, _, _)).
 
 %   The columns lead from the new object back to the variable.
 arrow_columns(out(link(Cost, Names, _, To)), Cost, Names, To).
@@ -138,32 +210,36 @@ neighbours(Objects, N, Cost0, Arrow, Tests) -->
     },
     [move(Cost, Objects, test(test(Cost, Objects, related(>=, N, Arrow, Tests))))].
 
-scene_moves(Grid, Negation, description(_, Objects, Tests)) -->
-    { maplist(has(1), Tests, Body),
-      body_cost(Body, Cost)
+scene_moves(Grid, Language, Description) -->
+    { Description = description(_, Objects, Tests),
+      maplist(has(1), Tests, Body)
     },
-    (   { Tests == [] }
-    ->  (   { Objects == 0 }
-        ->  []
-        ;   { counted(Grid, 1, [], >=, 1, Any),
-              Any = whole(AnyCost, Occupied, _)
-            },
-            [move(AnyCost, Occupied, condition(Any))]
-        )
-    ;   { scenes_with(Grid, Objects, Scenes) },
-        [move(Cost, Scenes, object(Tests))]
-    ),
-    count_moves(Grid, Negation, Body, Cost, 1-Objects).
+    (   { Objects == 0 }
+    ->  []
+    ;   { Tests == [] }
+    ->  { counted(Grid, 1, [], >=, 1, Any),
+          price(anything, Cost)
+        },
+        whole_move(Any),
+        count_moves(Grid, Language, Body, Cost, 1-Objects)
+    ;   { body_cost(Body, Cost) },
+        object_move(Grid, Description),
+        count_moves(Grid, Language, Body, Cost, 1-Objects)
+    ).
 
 has(V, Test, has(V, Test)).
 
-%!  count_moves(+Grid, +Negation, +Body, +Cost, +Match:pair)// is det.
+%!  count_moves(+Grid, +Language, +Body, +Cost, +Match:pair)// is det.
 %
 %   The moves on the scene that count Match, V-Objects, a variable of Body. A count
-%   with an upper limit denies something, so it needs Negation.
+%   with an upper limit denies something, so it needs negation.
 
-count_moves(Grid, Negation, Body, Cost, V-Objects) -->
-    { at_least(Grid, Objects, Levels),
+count_moves(Grid, language(Negation, Counts, _), Body, Cost, V-Objects) -->
+    { (   Counts == true
+      ->  at_least(Grid, Objects, Levels)
+      ;   scenes_with(Grid, Objects, Some),
+          Levels = [Some]
+      ),
       grid_scenes(Grid, All)
     },
     levels(Levels, 1, All, Negation, counting(V, Body, Cost)).

@@ -1,6 +1,8 @@
 :- module(hybrid_learning_pattern,
           [ price/2,
             body_cost/2,
+            body_size/2,
+            condition_size/2,
             body_variables/2,
             body_cycles/2,
             body_matches/4,
@@ -8,7 +10,8 @@
             counted/6,
             count_cost/3,
             count_cover/5,
-            generalisations/3
+            generalisations/3,
+            in_language/2
           ]).
 :- encoding(utf8).
 :- set_prolog_flag(optimise, true).
@@ -21,8 +24,8 @@ its cost in nats and the set that it holds for, so nothing is ever proved:
   - has(V, test(Cost, Objects, Form)): V is one of Objects.
   - edge(V, W, link(Cost, Names, From, To)): V stands in each of Names to W. From
     holds the relation's columns, and To its converse's.
-  - whole(Cost, Scenes, count(V, Body, Op, N)): the scene is one of Scenes. Body has
-    variables of its own. "There is none" is a count of at most zero.
+  - whole(Cost, Scenes, Form): the scene is one of Scenes. In the form count(V, Body,
+    Op, N), Body has variables of its own. "There is none" is a count of at most zero.
 
 Bindings are never listed. Sets of candidates are passed along the edges, which is
 exact for a tree; a cycle is cut by trying each place in the scene for one variable.
@@ -38,6 +41,7 @@ exact for a tree; a cycle is cut by trying each place in the scene for one varia
 %   as much in describing the labels, so these also rank rules that fit alike. A
 %   relation outside the paper's is `unusual`. An `exception` is a denial or count
 %   of more than one described object, which is hard to read and quick to overfit.
+%   To count `anything` costs about two names, so that a thing is named where it can be.
 
 price(rule, 2.0).
 price(variable, 0.3).
@@ -46,6 +50,11 @@ price(count, 1.0).
 price(unusual, 1.5).
 price(relation, 2.0).
 price(exception, 3.0).
+price(anything, 4.5).
+price(quality, 0.8).
+price(number, 4.0).
+price(majority, 2.5).
+price(line, 5.5).
 
 %!  body_cost(+Body, -Cost) is det.
 
@@ -59,6 +68,24 @@ body_cost(Body, Cost) :-
 add_cost(has(_, test(Own, _, _)), Cost0, Cost) :- Cost is Cost0 + Own.
 add_cost(edge(_, _, link(Own, _, _, _)), Cost0, Cost) :- Cost is Cost0 + Own.
 add_cost(whole(Own, _, _), Cost0, Cost) :- Cost is Cost0 + Own.
+
+%!  body_size(+Body, -Size:integer) is det.
+%!  condition_size(+Condition, -Size:integer) is det.
+%
+%   Size is the number of conditions that a reader meets in Body.
+
+body_size(Body, Size) :-
+    maplist(condition_size, Body, Sizes),
+    sum_list(Sizes, Size).
+
+condition_size(whole(_, _, count(_, [First, Second|Inner], _, _)), Size) :-
+    !,
+    body_size([First, Second|Inner], Size).
+condition_size(has(_, test(_, _, related(_, _, _, Tests))), Size) :-
+    !,
+    length([_|Tests], Size).
+condition_size(whole(_, _, more(_, _)), 2) :- !.
+condition_size(_, 1).
 
 %!  body_variables(+Body, -Variables:ordset) is det.
 
@@ -262,13 +289,18 @@ counted(Grid, V, Body, Op, N, whole(Cost, Scenes, count(V, Body, Op, N))) :-
     count_cover(Op, N, Levels, Grid, Scenes),
     body_cost(Body, Inner),
     count_cost(Op, N, Own),
-    (   maplist(described(V), Body)
+    (   Body == []
+    ->  price(anything, Unnamed),
+        Cost is Unnamed + Own
+    ;   maplist(described(V), Body)
     ->  Cost is Inner + Own
     ;   price(exception, Nested),
         Cost is Inner + Own + Nested
     ).
 
-described(V, has(V, test(_, _, value(_, _)))).
+described(V, has(V, test(_, _, Form))) :-
+    ( Form = value(_, _) ; Form = threshold(_, _, _, _) ),
+    !.
 
 %!  count_cost(+Op, +N, -Cost) is det.
 
@@ -339,3 +371,18 @@ without_variable(Body, V, Rest) :-
 about(V, Condition) :-
     mentions(Condition, Variables, []),
     memberchk(V, Variables).
+
+%!  in_language(+Language, +Body) is semidet.
+%
+%   Body gives each of its objects a type, or Language, as in moves.pl, does not ask it to.
+
+in_language(language(_, _, Untyped), Body) :-
+    (   Untyped == true
+    ->  true
+    ;   all_typed(Body)
+    ).
+
+all_typed(Body) :-
+    body_variables(Body, Variables),
+    forall(member(V, Variables), memberchk(has(V, test(_, _, value(type, _))), Body)),
+    forall(member(whole(_, _, count(_, Inner, _, _)), Body), (Inner \== [], all_typed(Inner))).

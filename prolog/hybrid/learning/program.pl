@@ -1,84 +1,107 @@
-:- module(hybrid_learning_program, [classes_program/5, class_program/3]).
+:- module(hybrid_learning_program, [classes_program/5, rule_program/5]).
 :- encoding(utf8).
 :- set_prolog_flag(optimise, true).
 
-/** <module> The classes' rules as one program
+/** <module> The classes' rules as one program, with their probabilities
 
-A class is class(Name, Goal, Rules), with the goal and rules of covering.pl.
+A class's rules come as Label-Rules, and a rule as Body-Scenes.
 */
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
-:- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../inference', [fired_scores/3]).
-:- use_module(calibration).
-:- use_module(covering).
+:- use_module(likelihood).
 :- use_module(literals).
 
-%!  classes_program(+Classes, +Otherwise, +Sets:list(pair), -Program, -Accuracy) is det.
+%!  classes_program(+Classes, +Default, +Sets:list(pair), -Program, -Accuracy) is det.
 %
-%   Program has the rules of Classes, and Accuracy on Sets, each Label-Scenes.
+%   Program has the rules of Classes, the strongest of each first, and Accuracy on Sets,
+%   each Label-Scenes. Default is as for model/4. If no rule errs, all are certain.
 
-classes_program(Classes0, Otherwise, Sets, Program, Accuracy) :-
-    (   Otherwise = named(Default)
-    ->  Classes = Classes0
-    ;   hardest(Classes0, Sets, Default),
-        selectchk(class(Default, _, _), Classes0, Classes)
+classes_program(Classes, Default, Sets, Program, Accuracy) :-
+    foldl(class_weighted, Classes, Weighted0, []),
+    (   member(weighted(Name, _-Scenes, _), Weighted0),
+        memberchk(Name-Own, Sets),
+        Scenes /\ \Own =\= 0
+    ->  fitted(Sets, Default, Weighted0, Weighted)
+    ;   maplist(certain, Weighted0, Weighted)
     ),
-    maplist(weighted, Classes, Lists),
-    append(Lists, Weighted),
-    pairs_keys_values(Weighted, Rules, Covers),
-    append(Rules, [otherwise(Default)], Program),
+    maplist(weighted_rule, Weighted, Rules, Covers),
+    arg(1, Default, Otherwise),
+    append(Rules, [otherwise(Otherwise)], Program),
     accuracy(Program, Covers, Sets, Accuracy).
 
-%   Of the classes that cost most to describe, the one that loses least by having no rules.
-hardest(Classes, Sets, Default) :-
-    maplist(class_cost, Classes, Costs),
-    sort(1, @>=, Costs, Ranked),
-    findall(Candidate, limit(6, member(Candidate, Ranked)), Candidates),
-    maplist(as_default(Classes, Sets), Candidates, Results),
-    max_member(_-(_-Default), Results).
+class_weighted(Name-Rules) -->
+    foldl(unweighed(Name), Rules).
 
-class_cost(class(Name, Goal, Rules), Cost-Name) :-
-    rules_cost(Goal, Rules, Cost).
+unweighed(Name, Rule) -->
+    [weighted(Name, Rule, 0.8)].
 
-as_default(Classes, Sets, Cost-Name, Accuracy-(Cost-Name)) :-
-    selectchk(class(Name, _, _), Classes, Others),
-    classes_program(Others, named(Name), Sets, _, Accuracy).
+certain(weighted(Name, Rule, _), weighted(Name, Rule, 1.0)).
 
-%!  class_program(+Class, -Program, -Accuracy) is det.
-%
-%   Program has only Class's rules. Accuracy is that of their firing.
+fitted(Sets, Default, Weighted0, Weighted) :-
+    model(Sets, Default, Weighted0, Model),
+    without_leaks(Model),
+    length(Rounds, 4),
+    maplist(reweigh(Model), Rounds),
+    model_votes(Model, Votes),
+    maplist(vote_weighted, Votes, Unordered),
+    sort(3, @>=, Unordered, Ranked),
+    sort(1, @=<, Ranked, Weighted).
 
-class_program(Class, Program, Accuracy) :-
-    weighted(Class, Weighted),
-    pairs_keys_values(Weighted, Program, Covers),
-    Class = class(_, goal(Positives, Negatives, _), _),
-    foldl(unite, Covers, 0, Covered),
-    Right is popcount(Covered /\ Positives) + popcount(\Covered /\ Negatives),
-    Accuracy is Right / float(max(1, popcount(Positives \/ Negatives))).
+vote_weighted(Vote, weighted(Name, Rule, Rounded)) :-
+    vote_rule(Vote, Name, Rule),
+    vote_probability(Vote, Exact),
+    hundredths(Exact, Rounded).
 
-unite(A, B, Both) :-
-    Both is A \/ B.
+hundredths(Exact, Rounded) :-
+    Rounded is max(1, min(99, round(Exact * 100))) / 100.0.
 
-weighted(class(Name, goal(Positives, Negatives, _), Rules), Weighted) :-
-    pairs_values(Rules, Covers),
-    probabilities(Covers, Positives, Negatives, Probabilities),
-    maplist(weighted_rule(Name), Rules, Probabilities, Weighted).
-
-weighted_rule(Name, Body-Scenes, Probability, Rule-Scenes) :-
+weighted_rule(weighted(Name, Body-Scenes, Probability), Rule, Scenes) :-
     body_rule(Body, Name, Probability, Rule).
 
 accuracy(Program, Covers, Sets, Accuracy) :-
     pairs_values(Sets, All),
     sum_list(All, Labelled),
-    cells(Covers, Labelled, Cells),
+    phrase(cells(Covers, 0, Labelled, []), Cells),
     foldl(rightly_decided(Program, Sets), Cells, 0, Right),
     Accuracy is Right / float(popcount(Labelled)).
 
-rightly_decided(Program, Sets, Flags-Scenes, Right0, Right) :-
-    findall(Position, nth0(Position, Flags, 1), Fired),
+%   Each is Fired-Scenes, where Fired has the positions of the rules that hold in Scenes.
+cells(_, _, 0, _) --> !.
+cells([], _, Scenes, Reversed) -->
+    { reverse(Reversed, Fired) },
+    [Fired-Scenes].
+cells([Cover|Covers], Position, Scenes, Fired) -->
+    { Inside is Scenes /\ Cover,
+      Outside is Scenes xor Inside,
+      Next is Position + 1
+    },
+    cells(Covers, Next, Inside, [Position|Fired]),
+    cells(Covers, Next, Outside, Fired).
+
+rightly_decided(Program, Sets, Fired-Scenes, Right0, Right) :-
     fired_scores(Program, Fired, [Class-_|_]),
     memberchk(Class-Own, Sets),
     Right is Right0 + popcount(Scenes /\ Own).
+
+%!  rule_program(+Label, +Goal, +Rules, -Program, -Accuracy) is det.
+%
+%   Program has the one rule of Rules, if any, with its smoothed precision on Goal.
+%   Accuracy is that of its firing.
+
+rule_program(Name, goal(Positives, Negatives, _), Rules, Program, Accuracy) :-
+    (   Rules = [Body-Scenes]
+    ->  P is popcount(Scenes /\ Positives),
+        N is popcount(Scenes /\ Negatives),
+        (   N == 0
+        ->  Probability = 1.0
+        ;   hundredths((P + 0.5) / (P + N + 1), Probability)
+        ),
+        body_rule(Body, Name, Probability, Rule),
+        Program = [Rule]
+    ;   P = 0, N = 0,
+        Program = []
+    ),
+    Accuracy is (P + popcount(Negatives) - N) / float(max(1, popcount(Positives \/ Negatives))).

@@ -23,7 +23,7 @@ most_variables(6).
 %   pair of related objects, and all relations between the variables.
 
 refine(Search, Leaders, Thorough, Body-left(Fresh0, OnVariables0, OnScene0), Left) :-
-    Search = search(Grid, moves(Descriptions, _, _, Links), effort(Reach, Negation, _), Clock),
+    Search = search(Grid, moves(Descriptions, _, _, Links), effort(Reach, Language, _), Clock),
     Left = left(Fresh, OnVariables, OnScene),
     body_matches(Grid, Body, Scenes, Matches),
     body_cost(Body, Cost),
@@ -43,7 +43,7 @@ refine(Search, Leaders, Thorough, Body-left(Fresh0, OnVariables0, OnScene0), Lef
     scan(Fitting, Sieve, -1, 0, OnScene),
     phrase(joins(Grid, Links, Reach, Thorough, Body, Matches), Others, Tallies),
     (   Reach == rich
-    ->  phrase(tallies(Grid, Negation, Body, Matches), Tallies)
+    ->  phrase(tallies(Grid, Language, Body, Matches), Tallies)
     ;   Tallies = []
     ),
     scan(Others, Sieve, -1, 0, _),

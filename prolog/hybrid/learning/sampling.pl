@@ -1,4 +1,4 @@
-:- module(hybrid_learning_sampling, [sample/2, on_all/5]).
+:- module(hybrid_learning_sampling, [sample/2, even_sample/2, on_all/5]).
 :- encoding(utf8).
 
 /** <module> Searching on a sample, where there are too many pairs of objects
@@ -10,9 +10,9 @@ are sought on a sample, and then weighed and scored on all the scenes.
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
-:- use_module('../concepts').
 :- use_module('../inference', [fired_rules/3]).
 :- use_module('../matching', [indexed_scene/2]).
+:- use_module(examples).
 :- use_module(grid).
 :- use_module(literals).
 
@@ -42,36 +42,54 @@ add_pairs(scene(_, _, Parts, _)-_, Pairs0, Pairs) :-
 class_sample(Share, Label-Scenes, Sample) :-
     length(Scenes, Count),
     fewest_of_a_class(Fewest),
-    Wanted is min(Count, max(Fewest, ceiling(Share * Count))),
-    findall(Scene-Label,
-            ( nth0(Index, Scenes, Scene),
-              Index * Wanted mod Count < Wanted
-            ),
-            Sample).
+    Wanted is max(Fewest, ceiling(Share * Count)),
+    spaced(Wanted, Scenes, Chosen),
+    maplist(labelled(Label), Chosen, Sample).
 
-%!  on_all(+Examples, +Background, +Classes0, -Classes, -Sets:list(pair)) is det.
+labelled(Label, Scene, Scene-Label).
+
+spaced(Wanted, Items, Chosen) :-
+    length(Items, Count),
+    foldl(every_so_often(Wanted, Count), Items, 0-Chosen, _-[]).
+
+every_so_often(Wanted, Count, Item, Index-Chosen, Next-Rest) :-
+    Next is Index + 1,
+    (   Index * Wanted mod Count < Wanted
+    ->  Chosen = [Item|Rest]
+    ;   Chosen = Rest
+    ).
+
+%!  even_sample(+Keyed:list(pair), -Sample:list) is det.
 %
-%   Classes has the rules of Classes0, and Sets each Label-Scenes, where a set of
+%   Sample has a few hundred of the items of Keyed, as many for each key.
+
+even_sample(Keyed, Sample) :-
+    keysort(Keyed, Sorted),
+    group_pairs_by_key(Sorted, Groups),
+    pairs_values(Groups, Lists),
+    length(Lists, Count),
+    fewest_of_a_class(Fewest),
+    Wanted is max(Fewest, 300 // Count),
+    maplist(spaced(Wanted), Lists, Samples),
+    append(Samples, Sample).
+
+%!  on_all(+Examples, +Options, +Classes0, -Classes, -Sets:list(pair)) is det.
+%
+%   Classes has the Label-Rules of Classes0, and Sets each Label-Scenes, where a set of
 %   scenes now has a bit for each of Examples.
 
-on_all(Examples, Background, Classes0, Classes, Sets) :-
-    pairs_keys_values(Examples, Plain, Labels),
-    concept_plan(Background, Plan),
-    maplist(apply_concepts(Plan), Plain, Scenes),
+on_all(Plain, Options, Classes0, Classes, Sets) :-
+    with_background(Options, Plain, Examples),
+    pairs_keys_values(Examples, Scenes, Labels),
     maplist(indexed_scene, Scenes, Indexed),
     item_sets(Labels, Sets),
-    pairs_values(Sets, Each),
-    sum_list(Each, All),
-    maplist(class_on_all(Indexed, Sets, All), Classes0, Classes).
+    maplist(class_on_all(Indexed), Classes0, Classes).
 
 item_sets(Items, Sets) :-
     findall(Item-Index, nth0(Index, Items, Item), Pairs),
     keyed_sets(Pairs, Sets).
 
-class_on_all(Indexed, Sets, All, class(Name, _, Rules0), class(Name, Goal, Rules)) :-
-    memberchk(Name-Positives, Sets),
-    Negatives is All xor Positives,
-    Goal = goal(Positives, Negatives, 0),
+class_on_all(Indexed, Name-Rules0, Name-Rules) :-
     maplist(rule_on_all(Indexed, Name), Rules0, Rules).
 
 rule_on_all(Indexed, Name, Body-_, Body-Scenes) :-

@@ -1,5 +1,7 @@
 :- module(hybrid_learning_score,
           [ label_cost/3,
+            mixture_cost/3,
+            split_saving/5,
             task/6,
             acceptable/2,
             gain/4
@@ -21,6 +23,30 @@ no noise setting to choose.
 
 label_cost(P, N, Nats) :-
     Nats is lgamma(P + N + 1) - lgamma(P + 0.5) - lgamma(N + 0.5) + log(pi).
+
+%!  mixture_cost(+Cells:list, +Positives, -Nats) is det.
+%
+%   Nats say which scenes are Positives, where each of the sets Cells has its own rate.
+
+mixture_cost([], _, 0).
+mixture_cost([Scenes|Cells], Positives, Nats) :-
+    P is popcount(Scenes /\ Positives),
+    N is popcount(Scenes) - P,
+    label_cost(P, N, Own),
+    mixture_cost(Cells, Positives, Rest),
+    Nats is Own + Rest.
+
+%!  split_saving(+AllP, +AllN, +P, +N, -Nats) is det.
+%
+%   Nats are saved by giving P of the positives and N of the negatives a rate of their own.
+
+split_saving(AllP, AllN, P, N, Nats) :-
+    label_cost(AllP, AllN, Together),
+    label_cost(P, N, Inside),
+    RestP is AllP - P,
+    RestN is AllN - N,
+    label_cost(RestP, RestN, Outside),
+    Nats is Together - Inside - Outside.
 
 %!  task(+Positives, +Negatives, +Required, +Precision, +Bonus, -Task) is det.
 %

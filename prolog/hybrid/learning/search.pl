@@ -1,4 +1,5 @@
-:- module(hybrid_learning_search, [best_rule/4, regrown/4, scored/4, simplified/4]).
+:- module(hybrid_learning_search,
+          [best_rule/4, quick_rule/4, regrown/4, scored/4, simplified/4]).
 :- encoding(utf8).
 :- set_prolog_flag(optimise, true).
 
@@ -9,7 +10,7 @@ from each of its generalisations, until neither helps. Last, its exceptions are
 sought.
 
 A search is search(Grid, Moves, Effort, Clock), where Effort is
-effort(Reach, Negation, Width). A rule found is found(Score, Body, Scenes).
+effort(Reach, Language, Width). A rule found is found(Score, Body, Scenes).
 */
 
 :- use_module(library(apply)).
@@ -18,6 +19,7 @@ effort(Reach, Negation, Width). A rule found is found(Score, Body, Scenes).
 :- use_module(clock).
 :- use_module(grid).
 :- use_module(moves).
+:- use_module(numbers).
 :- use_module(pattern).
 :- use_module(refinement).
 :- use_module(score).
@@ -37,13 +39,26 @@ best_rule(Search, Task, Starts, Found) :-
     exceptions(Search, Task, Left, Best1, Found),
     Found = found(_, [_|_], _).
 
+%!  quick_rule(+Search, +Task, +Bar, -Found) is semidet.
+%
+%   Found scores over Bar, and is reached in one descent.
+
+quick_rule(Search, Task, Bar, Found) :-
+    arg(1, Search, Grid),
+    grid_scenes(Grid, All),
+    descent(Search, Task, found(Bar, [], All), _, Found),
+    Found = found(_, [_|_], _).
+
 grown(Search, Task, Best0, Left, Best) :-
+    descent(Search, Task, Best0, Left, Best1),
+    polished(Search, Task, Left, Best1, Best).
+
+descent(Search, Task, Best0, Left, Best) :-
     Search = search(_, _, effort(_, _, Width), _),
     leaders(Task, Width, Best0, Leaders),
     all_left(Search, Task, All),
     refine(Search, Leaders, true, []-All, Left),
-    descend(Leaders, -1.0e9, 2, Search, Task, Best1),
-    polished(Search, Task, Left, Best1, Best).
+    descend(Leaders, -1.0e9, 2, Search, Task, Best).
 
 all_left(search(Grid, Moves, _, _), Task, left(OnVariable, [], OnScene)) :-
     arg(1, Task, Positives),
@@ -104,30 +119,35 @@ better(Task, Found, Best0, Best) :-
     ;   Best = Best0
     ).
 
-%!  simplified(+Grid, +Task, +Found0, -Found) is det.
+%!  simplified(+Search, +Task, +Found0, -Found) is det.
 %
-%   Found is Found0 without the conditions that do not pay for themselves.
+%   Found is Found0 without the conditions that do not pay for themselves, and with
+%   its thresholds in their best places.
 
-simplified(Grid, Task, Found0, Found) :-
-    simplified(Grid, Task, Found0, Found, _).
+simplified(Search, Task, Found0, Found) :-
+    simplified(Search, Task, Found0, Found, _).
 
-simplified(Grid, Task, Found0, Found, Generalisations) :-
+simplified(Search, Task, Found0, Found, Generalisations) :-
     Found0 = found(_, Body, _),
-    generalisations(Grid, Body, Bodies),
+    Search = search(Grid, _, effort(_, Language, _), _),
+    generalisations(Grid, Body, Any),
+    include(in_language(Language), Any, Bodies),
     maplist(scored(Grid, Task), Bodies, Shorter),
-    foldl(better(Task), Shorter, Found0, Found1),
+    shifted(Grid, Body, Others),
+    maplist(scored(Grid, Task), Others, Shifted),
+    append(Shorter, Shifted, Rivals),
+    foldl(better(Task), Rivals, Found0, Found1),
     (   same_term(Found1, Found0)
     ->  Found = Found0,
         Generalisations = Shorter
-    ;   simplified(Grid, Task, Found1, Found, Generalisations)
+    ;   simplified(Search, Task, Found1, Found, Generalisations)
     ).
 
 polished(_, _, _, Best, Best) :-
     Best = found(_, [], _),
     !.
 polished(Search, Task, Left, Best0, Best) :-
-    arg(1, Search, Grid),
-    simplified(Grid, Task, Best0, Best1, Shorter),
+    simplified(Search, Task, Best0, Best1, Shorter),
     Best1 = found(Score1, Body, Scenes),
     (   Task = task(Positives, Negatives, _, _, _, _),
         Scenes /\ (Positives \/ Negatives) =:= Positives,
@@ -155,7 +175,7 @@ restart(Task, Best, Left, found(_, Body, Scenes), Body-Left) :-
 %   What the wrongly covered scenes share is itself a rule, which is then denied. A rare
 %   class is seldom just the absence of something, and finding out costs the most.
 exceptions(Search, Task, Left, Best0, Best) :-
-    Search = search(Grid, _, effort(rich, true, _), _),
+    Search = search(Grid, _, effort(rich, language(true, _, _), _), _),
     Best0 = found(_, Body, Scenes),
     grid_scenes(Grid, All),
     Task = task(Positives, Negatives, _, _, _, _),
@@ -171,7 +191,8 @@ exceptions(Search, Task, Left, Best0, Best) :-
     exceptions(Search, Task, Left, Best2, Best).
 exceptions(_, _, _, Best, Best).
 
-excepted(search(Grid, Moves, effort(_, _, Width), Clock), Task, Body-Scenes, Found) :-
+excepted(Outer, Task, Body-Scenes, Found) :-
+    Outer = search(Grid, Moves, effort(_, language(_, _, Untyped), Width), Clock),
     Task = task(Positives, Negatives, _, _, counts(_, _, _, _, _, Bonus), _),
     Wrong is Negatives /\ Scenes,
     Wrong \== 0,
@@ -183,13 +204,13 @@ excepted(search(Grid, Moves, effort(_, _, Width), Clock), Task, Body-Scenes, Fou
     exclude(on_whole, OnScene0, OnScene),
     exclude(nested, OnVariable0, OnVariable),
     Plainer = moves(Descriptions, OnVariable, OnScene, Links),
-    Search = search(Grid, Plainer, effort(plain, false, Narrow), Clock),
+    Search = search(Grid, Plainer, effort(plain, language(false, false, Untyped), Narrow), Clock),
     grown(Search, Opposite, found(Price, [], Scenes), _, found(_, Exception, _)),
     body_variables(Exception, [V|_]),
     counted(Grid, V, Exception, =<, 0, Condition),
     append(Body, [Condition], Longer),
     scored(Grid, Task, Longer, Found0),
-    simplified(Grid, Task, Found0, Found).
+    simplified(Outer, Task, Found0, Found).
 
 %   A denied count is another count, which the search has tried.
 on_whole(move(_, _, condition(_))).

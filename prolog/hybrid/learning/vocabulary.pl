@@ -1,48 +1,45 @@
 :- module(hybrid_learning_vocabulary,
-          [ value_tests/4,
+          [ value_tests/6,
+            naming_cost/2,
             commonest/4,
-            position_tests/3,
-            stated_relations/3,
-            relation_link/6,
-            loop_test/3,
-            comparison_links/4,
-            distinct_link/2
+            position_tests/3
           ]).
 :- encoding(utf8).
 :- set_prolog_flag(optimise, true).
 
-/** <module> What there is to say about the scenes
+/** <module> What there is to say about an object
 
-The tests and links of pattern.pl, read off scenes in the order of their grid.
-Nothing is declared: every value and relation that occurs is on offer, at a cost
+The tests of pattern.pl, read off scenes in the order of their grid.
+Nothing is declared: every value that occurs is on offer, at a cost
 that grows with the number of its rivals.
 */
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
+:- use_module(library(ordsets)).
 :- use_module(library(pairs)).
-:- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../geometry').
 :- use_module('../ontology').
 :- use_module(grid).
-:- use_module(pattern).
+:- use_module(score).
 
-%!  value_tests(+Scenes, +Grid, -Tests:list, -Compared:list(pair)) is det.
+%!  value_tests(+Scenes, +Grid, +Kinds, +Classes:list(pair), -Tests:list, -Compared:list(pair)) is det.
 %
-%   Tests has a test for each type and stated property, types first. Compared has
+%   Tests has a test for each type and stated property of Kinds, types first. Compared has
 %   Attribute-Sets: the objects with each value, as same/1 and different/1 see them.
 
-value_tests(Scenes, Grid, Tests, Compared) :-
+value_tests(Scenes, Grid, Kinds, Classes, Tests, Compared) :-
     scene_values(Scenes, 0, Pairs),
-    keyed_sets(Pairs, Kinds),
-    foldl(kind_values, Kinds, Shares, []),
+    keyed_sets(Pairs, Alike),
+    foldl(kind_values, Alike, Shares, []),
     keysort(Shares, Sorted),
     group_pairs_by_key(Sorted, Groups),
-    maplist(united, Groups, Sets),
+    include(of_kind(Kinds), Groups, Wanted),
+    maplist(united, Wanted, Sets),
     convlist(stated_set, Sets, Stated),
-    commonest(Stated, Grid, 500, Common),
-    length(Common, Count),
-    maplist(value_test(Count), Common, Unordered),
+    worth_naming(Stated, Grid, Classes, Named),
+    naming_cost(Named, Naming),
+    maplist(value_test(Naming), Named, Unordered),
     sort(1, @=<, Unordered, Tests),
     convlist(compared_set, Sets, ByAttribute),
     group_pairs_by_key(ByAttribute, Compared).
@@ -68,11 +65,13 @@ kind_values(Attributes-Objects) -->
 
 share(Objects, Key) --> [Key-Objects].
 
-united(Key-Sets, Key-Objects) :-
-    foldl(unite, Sets, 0, Objects).
-
-unite(A, B, Both) :-
-    Both is A \/ B.
+of_kind(Kinds, Key-_) :-
+    (   ( Key = detected(_) ; Key = type-_ )
+    ->  memberchk(type, Kinds)
+    ;   Key = colour-_
+    ->  memberchk(colour, Kinds)
+    ;   memberchk(property, Kinds)
+    ).
 
 %   A position may be stated for some parts and derived for others: see position_tests/3.
 stated_set((Attribute-Value)-Objects, value(Attribute, Value)-Objects) :-
@@ -82,6 +81,39 @@ compared_set(detected(_)-Objects, type-Objects).
 compared_set((Attribute-_)-Objects, Attribute-Objects) :-
     Attribute \== type,
     Attribute \== position.
+
+%   Of too many values, keep the commonest, which may matter in relations, and those that
+%   by themselves say most about some class, however rare they are.
+worth_naming(Values, Grid, Classes, Named) :-
+    length(Values, Count),
+    (   Count =< 500
+    ->  Named = Values
+    ;   commonest(Values, Grid, 250, Common),
+        sort(Common, Kept),
+        ord_subtract(Values, Kept, Rare),
+        grid_scenes(Grid, Scenes),
+        Total is popcount(Scenes),
+        map_list_to_pairs(evidence(Grid, Classes, Total), Rare, Scored),
+        length(Classes, Each),
+        Limit is min(Count - 250, max(250, 2 * Each)),
+        highest(Scored, Limit, Telling),
+        append(Common, Telling, Named)
+    ).
+
+evidence(Grid, Classes, Total, _-Objects, Nats) :-
+    scenes_with(Grid, Objects, Scenes),
+    foldl(class_evidence(Scenes, Total), Classes, -1.0e9, Nats).
+
+class_evidence(Scenes, Total, _-Own, Nats0, Nats) :-
+    P is popcount(Scenes /\ Own),
+    (   P =:= 0
+    ->  Nats = Nats0
+    ;   AllP is popcount(Own),
+        N is popcount(Scenes) - P,
+        AllN is Total - AllP,
+        split_saving(AllP, AllN, P, N, Saving),
+        Nats is max(Nats0, Saving)
+    ).
 
 %!  commonest(+Items, +Grid, +Limit, -Common) is det.
 %
@@ -93,39 +125,48 @@ commonest(Items, Grid, Limit, Common) :-
     (   Count =< Limit
     ->  Common = Items
     ;   map_list_to_pairs(support(Grid), Items, Counted),
-        sort(1, @>=, Counted, Ranked),
-        pairs_values(Ranked, All),
-        length(Common, Limit),
-        append(Common, _, All)
+        highest(Counted, Limit, Common)
     ).
+
+highest(Scored, Limit, Items) :-
+    sort(1, @>=, Scored, Ranked),
+    pairs_values(Ranked, All),
+    length(Items, Limit),
+    append(Items, _, All).
 
 support(Grid, Item, Count) :-
     arg(2, Item, Objects),
     scenes_with(Grid, Objects, Scenes),
     Count is popcount(Scenes).
 
+%!  naming_cost(+Rivals:list, -Nats) is det.
+%
+%   Nats name one of Rivals.
+
+naming_cost(Rivals, Nats) :-
+    length(Rivals, Count),
+    Nats is 1.2 + 0.4 * log(Count + 1).
+
 %   Where a type and a property fit alike, the type reads better.
-value_test(Count, Form-Objects, test(Cost, Objects, Form)) :-
-    Naming is 1.2 + 0.4 * log(Count + 1),
+value_test(Naming, Form-Objects, test(Cost, Objects, Form)) :-
     (   Form = value(type, _)
     ->  Cost = Naming
     ;   Cost is Naming + 0.05
     ).
 
-%!  position_tests(+Scenes, +Cost, -Tests:list) is det.
+%!  position_tests(+Placed, +Cost, -Tests:list) is det.
 %
-%   Tests has a test for each position in the image that some object has.
+%   Tests has a test for each position in the image that some object has. Placed
+%   is as in numbers.pl.
 
-position_tests(Scenes, Cost, Tests) :-
-    foldl(scene_positions, Scenes, Lists, 0, _),
+position_tests(Placed, Cost, Tests) :-
+    maplist(scene_positions, Placed, Lists),
     append(Lists, Pairs),
     keyed_sets(Pairs, Sets),
     maplist(position_test(Cost), Sets, Tests).
 
-scene_positions(Scene, Pairs, Start, Next) :-
+scene_positions(Start-Scene, Pairs) :-
     arg(3, Scene, Parts),
-    length(Parts, Size),
-    Next is Start + Size + 1,
     scene_frame(Scene, Frame),
     findall(Where-At,
             ( member(part(Index, Box, Attributes), Parts),
@@ -138,163 +179,3 @@ scene_positions(Scene, Pairs, Start, Next) :-
             Pairs).
 
 position_test(Cost, Where-Objects, test(Cost, Objects, value(position, Where))).
-
-%!  stated_relations(+Scenes, +Labels, -Names:list) is det.
-%
-%   Names are the relations and chains that Scenes state, in standard order.
-%   Videos have thousands of chains, so only the most telling are kept.
-
-stated_relations(Scenes, Labels, Names) :-
-    given_names(Scenes, [], [], All),
-    sort(All, Distinct),
-    include(atom, Distinct, Relations),
-    findall(chain(States), member(chain(States), Distinct), Chains),
-    length(Chains, Count),
-    (   Count =< 60
-    ->  append(Relations, Chains, Names)
-    ;   telling_chains(Scenes, Labels, 60, Telling),
-        append(Relations, Telling, Names)
-    ).
-
-%   Each class in turn names its next best chain, by precision times recall.
-telling_chains(Scenes, Labels, Limit, Chains) :-
-    pairs_keys_values(Examples, Scenes, Labels),
-    findall(chain(States)-Label,
-            (member(scene(_, _, _, Given)-Label, Examples), member(chain(States)-_, Given)),
-            Pairs),
-    msort(Pairs, Sorted),
-    group_pairs_by_key(Sorted, Groups),
-    findall(Label-(Fit-Chain),
-            ( member(Chain-Own, Groups),
-              length(Own, Count),
-              clumped(Own, Counts),
-              member(Label-Hits, Counts),
-              Fit is -Hits * Hits / float(Count + 2)
-            ),
-            Fits),
-    msort(Fits, Ranked),
-    group_pairs_by_key(Ranked, ByLabel),
-    findall(Place-Chain, (member(_-Best, ByLabel), nth0(Place, Best, _-Chain)), Turns),
-    keysort(Turns, InTurn),
-    pairs_values(InTurn, Named),
-    list_to_set(Named, Once),
-    findall(Chain, limit(Limit, member(Chain, Once)), Chains).
-
-given_names([], _, Names, Names).
-given_names([scene(_, _, _, Given)|Scenes], Previous, Names0, Names) :-
-    pairs_keys(Given, Own),
-    (   Own == Previous
-    ->  Names1 = Names0
-    ;   append(Own, Names0, Names1)
-    ),
-    given_names(Scenes, Own, Names1, Names).
-
-%!  relation_link(+Scenes, +Sizes, +Grid, +Name, +Cost, -Link) is semidet.
-%
-%   Link is the relation Name. Fails where it never holds.
-
-relation_link(Scenes, Sizes, Grid, Name, Cost, link(Cost, [Name], From, To)) :-
-    matrices(Scenes, Sizes, Name, Matrices),
-    columns(Matrices, From),
-    \+ maplist(==(0), From),
-    transposed(Grid, From, To).
-
-matrices([], [], _, []).
-matrices([Scene|Scenes], [Size|Sizes], Name, [Size-Bits|Matrices]) :-
-    arg(4, Scene, Given),
-    (   memberchk(Name-Stated, Given)
-    ->  (   integer(Stated)
-        ->  Bits = Stated
-        ;   foldl(occurrence(Size), Stated, 0, Bits)
-        )
-    ;   atom(Name),
-        geometric_relation(Name)
-    ->  relation_bits(Scene, Name, Bits)
-    ;   Bits = 0
-    ),
-    matrices(Scenes, Sizes, Name, Matrices).
-
-occurrence(Size, at(I, J, _), Bits0, Bits) :-
-    Bits is Bits0 \/ 1 << (I * Size + J).
-
-%!  loop_test(+Grid, +Link, -Test) is semidet.
-%
-%   Link only ever relates an object to itself, as a track's own states do.
-
-loop_test(Grid, link(Cost, [Name], From, _), test(Cost, Objects, loop(Name))) :-
-    grid_slots(Grid, Slots),
-    maplist(on_diagonal, Slots, From),
-    foldl(unite, From, 0, Objects).
-
-on_diagonal(slot(_, Slot, _), Column) :-
-    Column /\ Slot =:= Column.
-
-%!  distinct_link(+Grid, -Link) is det.
-%
-%   Link holds between any two objects that are not the same one.
-
-distinct_link(Grid, link(2.0, [distinct(parts)], Columns, Columns)) :-
-    grid_objects(Grid, Objects),
-    spread(Grid, Objects, Everything),
-    grid_slots(Grid, Slots),
-    maplist(but_itself(Objects), Slots, Everything, Columns).
-
-but_itself(Objects, slot(_, Slot, _), Everything, Column) :-
-    Column is (Everything /\ Objects) xor Slot.
-
-%!  comparison_links(+Grid, +Compared, +Cost, -Links:list) is det.
-%
-%   Links say that two objects are alike or differ in an attribute, or in two: a
-%   pair alike in one attribute is often too common to show the way to the second.
-
-comparison_links(Grid, Compared, Cost, Links) :-
-    include(varies, Compared, Varied),
-    distinct_link(Grid, link(_, _, Distinct, _)),
-    maplist(comparisons(Grid, Distinct, Cost), Varied, Singles),
-    (   Singles = [_, _, _, _, _|_]
-    ->  Doubles = []
-    ;   phrase(doubles(Singles), Doubles)
-    ),
-    pairs_keys_values(Singles, Same, Different),
-    append([Same, Different, Doubles], Links).
-
-varies(_-[_, _|_]).
-
-comparisons(Grid, Distinct, Cost, Attribute-Sets, Same-Different) :-
-    maplist(constant(0), Distinct, Nothing),
-    foldl(add_clique(Grid), Sets, Nothing, Sharing),
-    meet(Sharing, Distinct, Alike),
-    foldl(unite, Sets, 0, Valued),
-    add_clique(Grid, Valued, Nothing, Comparable),
-    maplist(difference, Comparable, Sharing, Unlike),
-    Same = link(Cost, [same(Attribute), distinct(parts)], Alike, Alike),
-    Different = link(Cost, [different(Attribute)], Unlike, Unlike).
-
-constant(Value, _, Value).
-
-add_clique(Grid, Objects, Columns0, Columns) :-
-    spread(Grid, Objects, Spread),
-    maplist(add_column(Objects), Spread, Columns0, Columns).
-
-add_column(Objects, Spread, Column0, Column) :-
-    Column is Column0 \/ (Spread /\ Objects).
-
-difference(A, B, Only) :-
-    Only is A xor B.
-
-doubles([]) --> [].
-doubles([First|Singles]) -->
-    foldl(double(First), Singles),
-    doubles(Singles).
-
-double(Same1-Different1, Same2-Different2) -->
-    both(Same1, Same2),
-    both(Same1, Different2),
-    both(Same2, Different1).
-
-both(link(Cost0, [Name1|_], Columns1, _), link(_, Names2, Columns2, _)) -->
-    { meet(Columns1, Columns2, Columns),
-      price(unusual, Extra),
-      Cost is Cost0 + Extra
-    },
-    [link(Cost, [Name1|Names2], Columns, Columns)].
