@@ -1,4 +1,4 @@
-:- module(hybrid_learning_conjunction, [best_vote/5, most_conditions/1]).
+:- module(hybrid_learning_conjunction, [best_vote/6, vote_cost/2, most_conditions/1]).
 :- encoding(utf8).
 :- set_prolog_flag(optimise, true).
 
@@ -14,17 +14,92 @@ move then takes one bit count for each stratum, for four probabilities at once.
 :- use_module(library(pairs)).
 :- use_module(likelihood).
 :- use_module(moves).
+:- use_module(numbers).
 :- use_module(pattern).
+:- use_module(score).
 
 %!  most_conditions(?Count) is det.
 
 most_conditions(4).
 
-%!  best_vote(+Outlook, +Moves, +Bar, -Body, -Scenes) is semidet.
-%
-%   Body, which holds in Scenes, seems to save the most beyond its cost, and more than Bar.
+%!  vote_cost(+Body, -Nats) is det.
 
-best_vote(Outlook, Moves, Bar, Body, Scenes) :-
+vote_cost(Body, Nats) :-
+    body_cost(Body, Own),
+    price(rule, Price),
+    Nats is Own + Price.
+
+%!  best_vote(+Space:pair, +Outlook, +Positives, +Moves, +Old, -Best) is det.
+%
+%   Best is the Rule-Factor that saves the most beyond its cost, or `none`. Old is a rule
+%   to beat, or `none`. Space is Grid-Language, and Positives are the class's scenes.
+
+best_vote(Space, Outlook, Positives, Moves, Old, Best) :-
+    (   Old == none
+    ->  Best0 = 0-none
+    ;   better(Outlook, any, Old, 0-none, Best0)
+    ),
+    Best0 = Bar-_,
+    (   roughly_best(Outlook, Moves, Bar, Body, Scenes)
+    ->  arg(1, Space, Grid),
+        Check = sound(Grid, Positives),
+        better(Outlook, Check, Body-Scenes, Best0, Best1),
+        polished(Space, Outlook, Check, Body, Best1, _-Best)
+    ;   Best0 = _-Best
+    ).
+
+better(Outlook, Check, Rule, Best0, Best) :-
+    Rule = Body-Scenes,
+    best_factor(Outlook, Scenes, Factor, Gain),
+    vote_cost(Body, Cost),
+    Nats is Gain - Cost,
+    (   Best0 = Nats0-_,
+        Nats > Nats0 + 0.01,
+        call(Check, Rule)
+    ->  Best = Nats-(Rule-Factor)
+    ;   Best = Best0
+    ).
+
+any(_).
+
+%   A reader takes each rule alone. So each of its conditions must make the class clearly
+%   likelier, and not only patch what the other rules do.
+sound(Grid, Positives, Body-Scenes) :-
+    body_cost(Body, Cost),
+    forall(( select(Condition, Body, Other), \+ noun(Condition, Other) ),
+           (   body_matches(Grid, Other, Wider, _),
+               Others is Wider /\ \Scenes,
+               Both is Others \/ Scenes,
+               mixture_cost([Both], Positives, Together),
+               mixture_cost([Scenes, Others], Positives, Apart),
+               body_cost(Other, Less),
+               Together - Apart > Cost - Less,
+               popcount(Scenes /\ Positives) * popcount(Others)
+                   > popcount(Others /\ Positives) * popcount(Scenes)
+           )).
+
+noun(has(V, test(_, _, value(type, _))), Rest) :-
+    memberchk(has(V, _), Rest).
+
+%   The search's first step may have become needless, and its thresholds are coarse.
+polished(Grid-Language, Outlook, Check, Body, Best0, Best) :-
+    generalisations(Grid, Body, Shorter),
+    shifted(Grid, Body, Shifted),
+    append(Shorter, Shifted, Bodies),
+    exclude(==([]), Bodies, Any),
+    include(in_language(Language), Any, Rivals),
+    maplist(matched(Grid), Rivals, Rules),
+    foldl(better(Outlook, Check), Rules, Best0, Best1),
+    (   same_term(Best1, Best0)
+    ->  Best = Best0
+    ;   Best1 = _-((Next-_)-_),
+        polished(Grid-Language, Outlook, Check, Next, Best1, Best)
+    ).
+
+matched(Grid, Body, Body-Scenes) :-
+    body_matches(Grid, Body, Scenes, _).
+
+roughly_best(Outlook, Moves, Bar, Body, Scenes) :-
     strata(Outlook, For, Against),
     Least is round(100 * Bar),
     most_conditions(Room),

@@ -17,7 +17,6 @@ Terms is terms(Sets, Otherwise, EveryClass, MostRules), where Sets has Label-Sce
 :- use_module(conjunction).
 :- use_module(covering).
 :- use_module(likelihood).
-:- use_module(numbers).
 :- use_module(pattern).
 :- use_module(score).
 :- use_module(stages).
@@ -124,8 +123,11 @@ joined(Voting, Model, Pool) :-
     class_votes(Model, Name, Votes),
     \+ length(Votes, Most),
     outlook(Model, Name, Outlook),
-    sought(Voting, Outlook, Pool, 0-none, _-(Rule-Factor)),
+    sought(Voting, Outlook, Pool, none, Rule-Factor),
     cast(Model, Name, Rule, Factor).
+
+sought(voting(Space, _, _), Outlook, pool(_, Scenes, Moves), Old, Best) :-
+    best_vote(Space, Outlook, Scenes, Moves, Old, Best).
 
 class_votes(Model, Name, Votes) :-
     model_votes(Model, All),
@@ -134,44 +136,6 @@ class_votes(Model, Name, Votes) :-
 vote_for(Name, Vote) :-
     vote_rule(Vote, Own, _),
     Own == Name.
-
-%   Best0 and Best are Nats-(Rule-Factor), or 0-none.
-sought(voting(Space, _, _), Outlook, pool(_, _, Moves), Best0, Best) :-
-    Best0 = Bar-_,
-    (   best_vote(Outlook, Moves, Bar, Body, Scenes)
-    ->  better(Outlook, Body-Scenes, Best0, Best1),
-        polished(Space, Outlook, Body, Best1, Best0, Best)
-    ;   Best = Best0
-    ).
-
-better(Outlook, Rule, Best0, Best) :-
-    Rule = Body-Scenes,
-    best_factor(Outlook, Scenes, Factor, Gain),
-    vote_cost(Body, Cost),
-    Nats is Gain - Cost,
-    (   Best0 = Nats0-_,
-        Nats > Nats0 + 0.01
-    ->  Best = Nats-(Rule-Factor)
-    ;   Best = Best0
-    ).
-
-%   The search's first step may have become needless, and its thresholds are coarse.
-polished(Grid-Language, Outlook, Body, Best1, Best0, Best) :-
-    (   same_term(Best1, Best0)
-    ->  Best = Best0
-    ;   generalisations(Grid, Body, Shorter),
-        shifted(Grid, Body, Shifted),
-        append(Shorter, Shifted, Bodies),
-        exclude(==([]), Bodies, Any),
-        include(in_language(Language), Any, Rivals),
-        maplist(matched(Grid), Rivals, Rules),
-        foldl(better(Outlook), Rules, Best1, Best2),
-        Best2 = _-((Next-_)-_),
-        polished(Grid-Language, Outlook, Next, Best2, Best1, Best)
-    ).
-
-matched(Grid, Body, Body-Scenes) :-
-    body_matches(Grid, Body, Scenes, _).
 
 revised(Voting, Pools, Model0, Model) :-
     maplist(revise_class(Voting, Model0), Pools),
@@ -192,8 +156,7 @@ revise_vote(Voting, Model, Pool, Vote) :-
     ;   vote_rule(Vote, Name, Old),
         withdraw(Vote),
         outlook(Model, Name, Outlook),
-        better(Outlook, Old, 0-none, Kept),
-        sought(Voting, Outlook, Pool, Kept, _-Best),
+        sought(Voting, Outlook, Pool, Old, Best),
         (   Best = Rule-Factor
         ->  cast(Model, Name, Rule, Factor)
         ;   true
@@ -259,11 +222,6 @@ add_cost(Vote, Nats0, Nats) :-
     vote_rule(Vote, _, Body-_),
     vote_cost(Body, Cost),
     Nats is Nats0 + Cost.
-
-vote_cost(Body, Nats) :-
-    body_cost(Body, Own),
-    price(rule, Price),
-    Nats is Own + Price.
 
 %!  with_rules(+Terms, +Class, +Model0, -Model) is det.
 %
