@@ -165,7 +165,7 @@ def assess(
     else:
         known, answers = labelled
         right = known.scores.argmax(1) == known.classes, answers == known.classes
-        members = known.groups()
+        members = known.groups(known.labels >= 0)
         groups = {
             f"{classes[label]}, {'with' if follows else 'against'} the bias": Shift.of(*right, rows)
             for (label, follows), rows in members.items()

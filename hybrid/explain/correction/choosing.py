@@ -81,11 +81,9 @@ class Observations:
                 targets[mine, label] = targets[mine].max(1) + 1
         return targets
 
-    def groups(self) -> dict[tuple[int, bool], Flags]:
-        """The rows that measure each class, with the bias (True) and against it."""
-        follows, labelled = self.suggested == self.classes, self.labels >= 0
-        # A few chosen labels are the hard cases, so the ordinary ones are taken on trust.
-        known = labelled | (follows & (2 * labelled.sum() < len(labelled)))
+    def groups(self, known: Flags) -> dict[tuple[int, bool], Flags]:
+        """The `known` rows that measure each class, with the bias (True) and against it."""
+        follows = self.suggested == self.classes
         groups = {}
         for label in sorted(set(self.classes[known])):
             members = known & (self.classes == label)
@@ -133,10 +131,13 @@ def choose(old: Head, seen: Observations, lossy: bool, seed: int) -> Choice:
         for name, method in methods.items():
             unseen[name][folds == fold] = method(old, rest).scores(seen.features[folds == fold])
 
+    # A few chosen labels are the hard cases, so the model is trusted with the ordinary ones.
+    known = (seen.labels >= 0) | (2 * (seen.labels >= 0).sum() < len(seen.labels))
+
     def measure(name: str) -> float:
         right = unseen[name].argmax(1) == seen.classes
         if labelled:
-            return sum(Rate.of(right, rows).value for rows in seen.groups().values())
+            return sum(Rate.of(right, rows).value for rows in seen.groups(known).values())
         return REAL * Rate.of(right, seen.real).value + Rate.of(right, seen.changed).value
 
     best = max(methods, key=measure)

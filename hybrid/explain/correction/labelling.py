@@ -44,26 +44,22 @@ def questions(
     paths: Sequence[Path],
     indexes: Sequence[int],
     before: Indexes,
-    opinions: Sequence[Matrix],
+    scores: Matrix,
     suggested: Indexes,
     open_to: Flags,
 ) -> tuple[Question, ...]:
     """The images, of those `open_to` it, in which the old answer is likeliest to be wrong.
 
-    Each of `opinions` scores the classes without the ignored things; the first is the repair's.
+    `scores` are the repair's for each, had it not seen that image.
     """
-    margins = []
-    for scores in opinions:
-        rows = np.arange(len(scores))
-        rivals = np.where(np.arange(scores.shape[1]) == before[:, None], -np.inf, scores)
-        margin = np.nan_to_num(scores[rows, before] - rivals.max(1), posinf=0)
-        margins.append(margin / (margin.std() + 1e-9))
-    doubtful = [row for row in np.argsort(np.sum(margins, 0), kind="stable") if open_to[row]]
+    rivals = np.where(np.arange(scores.shape[1]) == before[:, None], -np.inf, scores)
+    margins = scores[np.arange(len(scores)), before] - rivals.max(1)
+    doubtful = [row for row in np.argsort(margins, kind="stable") if open_to[row]]
 
     def reason(row: int) -> str:
-        if margins[0][row] < 0:
-            return "the repair changes its answer"
-        return "it breaks the bias" if suggested[row] != before[row] else "its answer is in doubt"
+        if margins[row] < 0:
+            return "the repair doubts its answer"
+        return "it breaks the bias" if suggested[row] != before[row] else "it is close to another class"
 
     return tuple(Question(indexes[r], paths[indexes[r]], reason(r)) for r in doubtful[:ASKED])
 

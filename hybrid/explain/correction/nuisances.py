@@ -1,5 +1,6 @@
 """What a sentence says does not matter, and how to change just that in an image."""
 
+import io
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,7 +10,7 @@ from random import Random
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageFilter
 
 from hybrid.errors import HybridError
 from hybrid.explain.experiment.changes import (
@@ -62,10 +63,9 @@ class Pool(Stock):
                 sums[part.type] += share(part, scene)
         return found
 
-    def table(self, background: bool) -> NDArray[np.float64]:
-        """For each image, how much it shows of each type of the background, or of the subject."""
-        seen = {name for row in self.shares for name in row}
-        types = sorted(seen & self.background if background else seen - self.background)
+    def surrounding(self) -> NDArray[np.float64]:
+        """For each image, how much it shows of each type of the background."""
+        types = sorted(self.background)
         return np.sqrt([[row.get(name, 0.0) for name in types] for row in self.shares])
 
 
@@ -127,7 +127,7 @@ class Background(Nuisance):
 
     def table(self) -> NDArray[np.float64]:
         if self.pool.background:
-            return self.pool.table(background=True)
+            return self.pool.surrounding()
         return _properties(self.pool, ("brightness", "warmth", "greenness"))
 
     def check(self) -> None:
@@ -216,9 +216,17 @@ class Quality(Nuisance):
             measures(self.ignored), self._values[index], self._values[donors[0]], strict=True
         ):
             quality = QUALITIES[name]
-            if wanted < own and quality.changed[0] is None:
-                wanted = 2 * own - wanted  # Damage cannot be undone, but more of it shows its way.
-            image = quality.set(image, wanted)
+            if wanted >= own or quality.changed[0]:
+                image = quality.set(image, wanted)
+            elif control or random.random() < 0.5:
+                # Damage cannot be undone, but more of it shows which way it leads.
+                image = quality.set(image, 2 * own - wanted)
+            else:
+                image = image.filter(ImageFilter.MedianFilter(3))
+        if random.random() < 0.5 and pool.paths[index].suffix.lower() in (".jpg", ".jpeg"):
+            # Real images were saved after they got their quality, which smooths noise, for one.
+            image.save(file := io.BytesIO(), "JPEG", quality=90)
+            image = Image.open(file).convert("RGB")
         return sample.showing(image)
 
     def table(self) -> NDArray[np.float64]:

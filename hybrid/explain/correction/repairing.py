@@ -219,9 +219,7 @@ def _right(seen: Observations, answers: Indexes) -> int:
 
 
 def _questions(lessons: Lessons, seen: Observations, unseen: Matrix) -> tuple[Question, ...]:
-    pool, real = lessons.pool, seen[seen.real]
-    indexes = [trial.index for trial in real.trials]
-    subjects = pool.table(background=False)[indexes]
-    opinions = unseen[seen.real], suggestions(subjects, real.classes, len(lessons.classes))
-    before = real.scores.argmax(1)
-    return questions(pool.paths, indexes, before, opinions, real.suggested, real.labels < 0)
+    real = seen[seen.real]
+    indexes, before = [trial.index for trial in real.trials], real.scores.argmax(1)
+    known = unseen[seen.real], real.suggested, real.labels < 0
+    return questions(lessons.pool.paths, indexes, before, *known)
