@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,8 @@ from hybrid.statistics import Flags, Rate, sign_pvalue, significant
 
 FEW = 8
 """Fewer images of a class say nothing of what became of it."""
-LOST = 0.25
-"""A class is lost that keeps less than this share of what chance alone would take from it."""
+LOST = 1 / 3
+"""A class is lost whose `retention` falls under this."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,48 +133,57 @@ class Assessment:
         ]
         if self.accuracy is None:
             return "\n".join(lines)
-        indent = "  "
         if self.cross_validated:
             lines.append("With too few labels to hold any out, by cross-validation:")
         lines += [
-            f"{indent}Accuracy: {self.accuracy}.",
-            f"{indent}Worst group: {self.worst_group}.",
+            f"  Accuracy: {self.accuracy}.",
+            f"  Worst group: {self.worst_group}.",
         ]
         return "\n".join(lines)
 
 
+Answered = tuple[Observations, Indexes]
+"""Trials, and the new model's class for each."""
+
+
 def assess(
-    seen: Observations,
-    after: Indexes,
-    labelled: tuple[Observations, Indexes] | None,
+    held_out: Answered,
+    folded: Answered | None,
     ignored: Mapping[Ignored, Flags],
     classes: Sequence[str],
 ) -> Assessment:
-    """From held-out trials and the new model's answers, and the same again to check for harm."""
-    before, found = seen.scores.argmax(1), dependences(seen, after, ignored)
+    """The figures for `held_out`.
+
+    `folded` are the other images, under cross-validation. Being more, they can show a fault that
+    those few hide, and they stand in where all the labels were learned from.
+    """
+    (seen, after), checks = held_out, [held_out, *([folded] if folded else [])]
+    before = seen.scores.argmax(1)
     counts = Counter(before[seen.real].tolist())
     kept = {classes[c]: Rate.of(after == c, seen.real & (before == c)) for c in sorted(counts)}
+    measured = zip(*(dependences(*check, ignored) for check in checks), strict=True)
+    found = tuple(replace(ones[0], remains=any(o.remains for o in ones)) for ones in measured)
     problems = [
         f'The repair did not take: the model still depends on what "{one.sentence}" names.'
         for one in found
         if one.remains
     ]
-    groups, accuracy = {}, None
+    labelled = next((check for check in checks if (check[0].labels >= 0).any()), None)
     if labelled is None:
-        problems += _losses(seen, after, classes)
-    else:
-        known, answers = labelled
-        right = known.scores.argmax(1) == known.classes, answers == known.classes
-        members = known.groups(known.labels >= 0)
-        groups = {
-            f"{classes[label]}, {'with' if follows else 'against'} the bias": Shift.of(*right, rows)
-            for (label, follows), rows in members.items()
-        }
-        accuracy = Shift.of(*right, known.real & (known.labels >= 0))
-        problems += _losses(known, answers, classes)
-        problems += _harm(groups, right[0], right[1], np.any(list(members.values()), 0))
-    folded = labelled is not None and labelled[0] is not seen
-    return Assessment(counts.total(), found, kept, groups, accuracy, folded, tuple(problems))
+        problems += _losses(*checks[-1], classes)
+        return Assessment(counts.total(), found, kept, {}, None, False, tuple(problems))
+    rows = labelled[0].labels >= 0
+    known, answers = labelled[0][rows], labelled[1][rows]
+    right = known.scores.argmax(1) == known.classes, answers == known.classes
+    members = known.groups(known.labels >= 0)
+    groups = {
+        f"{classes[label]}, {'with' if follows else 'against'} the bias": Shift.of(*right, rows)
+        for (label, follows), rows in members.items()
+    }
+    problems += _losses(known, answers, classes)
+    problems += _harm(groups, *right, np.any(list(members.values()), 0))
+    accuracy, estimated = Shift.of(*right, known.real), labelled is not held_out
+    return Assessment(counts.total(), found, kept, groups, accuracy, estimated, tuple(problems))
 
 
 def dependences(

@@ -9,7 +9,7 @@ import numpy as np
 from hybrid.errors import HybridError
 from hybrid.explain.correction.refitting import Indexes, Matrix
 from hybrid.formats.table import read_table, write_table
-from hybrid.statistics import Flags
+from hybrid.statistics import Flags, spaced
 
 QUESTIONS = "to-label.csv"
 ASKED = 40
@@ -47,21 +47,27 @@ def questions(
     scores: Matrix,
     suggested: Indexes,
     open_to: Flags,
+    sure: bool,
 ) -> tuple[Question, ...]:
     """The images, of those `open_to` it, in which the old answer is likeliest to be wrong.
 
-    `scores` are the repair's for each, had it not seen that image.
+    `scores` are the repair's for each, had it not seen that image. Unless it is `sure` of
+    the classes, its doubts say little, and images are taken from all along them.
     """
     rivals = np.where(np.arange(scores.shape[1]) == before[:, None], -np.inf, scores)
     margins = scores[np.arange(len(scores)), before] - rivals.max(1)
     doubtful = [row for row in np.argsort(margins, kind="stable") if open_to[row]]
 
+    chosen = doubtful[:ASKED] if sure else spaced(doubtful, ASKED)
+
     def reason(row: int) -> str:
         if margins[row] < 0:
             return "the repair doubts its answer"
-        return "it breaks the bias" if suggested[row] != before[row] else "it is close to another class"
+        return (
+            "it breaks the bias" if suggested[row] != before[row] else "it may be of another class"
+        )
 
-    return tuple(Question(indexes[r], paths[indexes[r]], reason(r)) for r in doubtful[:ASKED])
+    return tuple(Question(indexes[r], paths[indexes[r]], reason(r)) for r in chosen)
 
 
 def write_questions(

@@ -1,7 +1,7 @@
 """Making a model ignore something: the last layer first, and deeper only where that fails."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from hybrid.errors import HybridError
 from hybrid.explain.correction.assessment import Assessment, assess, dependences, retention
-from hybrid.explain.correction.choosing import Observations, choose
+from hybrid.explain.correction.choosing import PAIRS, Observations, choose
 from hybrid.explain.correction.heads import AddedLayer, LastLayer, NetworkLayer
 from hybrid.explain.correction.labelling import Question, questions, suggestions
 from hybrid.explain.correction.neutralising import Neutral, NeutralisedClassifier, logits
@@ -21,14 +21,14 @@ from hybrid.explain.scene_source import SceneSource
 from hybrid.logic.rules import Ignored
 from hybrid.notes import note, some
 from hybrid.perception.classifiers import Classifier
-from hybrid.statistics import Flags, thinned
+from hybrid.statistics import Flags, sign_pvalue, significant, thinned
 
 FEWEST = 10
 """Reference images. With fewer, none could be held out to test a repair."""
 MOST = 4000
 """Of those without labels, and again of those with them."""
 HELD_OUT, MOST_HELD_OUT = 6, 300
-"""One in so many measures the repair, up to so many."""
+"""One in so many measures the repair, up to so many. A small set gives a little more."""
 COPIES, FEWEST_COPIES, MOST_COPIES = 1.6, 400, 2000
 """Altered copies of each image for each ignored thing, and the bounds on their number."""
 ENOUGH = 0.5
@@ -141,8 +141,8 @@ def split(
             f"{len(indexes)}. A few hundred are best."
         )
     sides = [[i for i in indexes if labelled[i] == side] for side in (False, True)]
-    count = min(len(indexes) // HELD_OUT, MOST_HELD_OUT)
-    held_out = thinned(max(sides, key=len), classes, max(count, 2), seed)
+    count = min(max(len(indexes) // HELD_OUT, min(len(indexes) // 4, 20)), MOST_HELD_OUT)
+    held_out = thinned(max(sides, key=len), classes, count, seed)
     rest = (sorted(set(side) - set(held_out)) for side in sides)
     return tuple(sorted(i for side in rest for i in thinned(side, classes, MOST, seed))), held_out
 
@@ -163,38 +163,46 @@ def repair(model: Classifier, lessons: Lessons, scene_source: SceneSource) -> Re
                 "Their objects need boxes or masks, in the images' own pixels."
             )
     tests = lessons.observe(layer or model, held_out=True)
-    depth, method, steps, chances = "last layer", "altered images", None, {}
-    repaired, unseen, after = model, seen.scores, tests.scores.argmax(1)
-    if layer:
-        choice = choose(
-            layer.head, seen, any(n.lossy for n in lessons.training.nuisances), lessons.seed
-        )
-        repaired, method, unseen = layer.model(choice.head), choice.method, choice.unseen
-        after = choice.head.scores(tests.features).argmax(1)
-        for part in (seen[seen.real], tests[tests.real]):
-            rows = choice.head.chances(choice.head.scores(part.features)).tolist()
-            for trial, row in zip(part.trials, rows, strict=True):
-                chances[trial.index] = dict(zip(lessons.classes, row, strict=True))
-    if isinstance(layer, AddedLayer):
+    if layer is None:
+        return _deepened(model, model, lessons, seen, tests)[0]
+    lossy = any(nuisance.lossy for nuisance in lessons.training.nuisances)
+    choice = choose(layer.head, seen, lossy, lessons.seed)
+    repaired, after = layer.model(choice.head), choice.head.scores(tests.features).argmax(1)
+    wrapped, chances = isinstance(layer, AddedLayer), {}
+    if wrapped and repaired.sees_pixels:
         # It is measured with what its own detector finds in the altered images.
-        depth, chances = "wrapper", {}
-        if repaired.sees_pixels:
-            after = lessons.observe(repaired, held_out=True).scores.argmax(1)
-    elif layer is None or not _enough(seen, choice.firmest.argmax(1), lessons.ignored):
-        from hybrid.explain.correction.deepening import deepen
+        after = lessons.observe(repaired, held_out=True).scores.argmax(1)
+    for real in () if wrapped else (seen[seen.real], tests[tests.real]):
+        rows = choice.head.chances(choice.head.scores(real.features)).tolist()
+        for trial, row in zip(real.trials, rows, strict=True):
+            chances[trial.index] = dict(zip(lessons.classes, row, strict=True))
+    folded, firmest = (seen, choice.unseen.argmax(1)), choice.firmest.argmax(1)
+    assessment = assess((tests, after), folded, lessons.ignored, lessons.classes)
+    sure = np.mean([retention(seen, firmest, label) for label in set(seen.classes)]) >= ENOUGH
+    asked = _questions(lessons, seen, choice.unseen, sure)
+    enough = sure and not any(one.remains for one in dependences(seen, firmest, lessons.ignored))
+    # A few labels are outvoted in training, and could not show whether it had helped.
+    if not (wrapped or enough or assessment.cross_validated):
+        deeper, answers = _deepened(repaired, model, lessons, seen, tests)
+        gains = 1.0 * (answers == tests.classes) - (after == tests.classes)
+        if significant(sign_pvalue(gains)):
+            return replace(deeper, questions=asked)
+    depth = "wrapper" if wrapped else "last layer"
+    return Repair(repaired, depth, choice.method, None, assessment, asked, chances)
 
-        deeper, taken = deepen(
-            repaired, model, (lessons.training, seen), (lessons.testing, tests), lessons.seed
-        )
-        answers = lessons.observe(deeper, held_out=True).scores.argmax(1)
-        if layer is None or _right(tests, answers) > _right(tests, after):
-            repaired, depth, steps, after, chances = deeper, "network", taken, answers, {}
-    checks = ((tests, after), (seen, unseen.argmax(1)))
-    usable = checks if depth != "network" else checks[:1]
-    labelled = next((pair for pair in usable if (pair[0].labels >= 0).any()), None)
-    assessment = assess(tests, after, labelled, lessons.ignored, lessons.classes)
-    asked = _questions(lessons, seen, unseen)
-    return Repair(repaired, depth, method, steps, assessment, asked, chances)
+
+def _deepened(
+    start: Classifier, old: Classifier, lessons: Lessons, seen: Observations, tests: Observations
+) -> tuple[Repair, Indexes]:
+    """The repair of more than the last layer, and its answers for `tests`."""
+    from hybrid.explain.correction.deepening import deepen
+
+    data = (lessons.training, seen), (lessons.testing, tests)
+    model, steps = deepen(start, old, *data, lessons.seed)
+    after = lessons.observe(model, held_out=True).scores.argmax(1)
+    assessment = assess((tests, after), None, lessons.ignored, lessons.classes)
+    asked = _questions(lessons, seen, seen.scores, sure=True)
+    return Repair(model, "network", PAIRS, steps, assessment, asked, {}), after
 
 
 def _last_layer(model: Classifier, lessons: Lessons, source: SceneSource) -> LastLayer | None:
@@ -208,18 +216,10 @@ def _last_layer(model: Classifier, lessons: Lessons, source: SceneSource) -> Las
     return AddedLayer(inner, neutrals, lessons.classes, source)
 
 
-def _enough(seen: Observations, answers: Indexes, ignored: Mapping[Ignored, Flags]) -> bool:
-    """Whether a last layer is rid of the ignored things, and still tells the classes apart."""
-    kept = np.mean([retention(seen, answers, label) for label in set(seen.classes)])
-    return kept >= ENOUGH and not any(one.remains for one in dependences(seen, answers, ignored))
-
-
-def _right(seen: Observations, answers: Indexes) -> int:
-    return int((answers == seen.classes).sum())
-
-
-def _questions(lessons: Lessons, seen: Observations, unseen: Matrix) -> tuple[Question, ...]:
+def _questions(
+    lessons: Lessons, seen: Observations, unseen: Matrix, sure: bool
+) -> tuple[Question, ...]:
     real = seen[seen.real]
     indexes, before = [trial.index for trial in real.trials], real.scores.argmax(1)
     known = unseen[seen.real], real.suggested, real.labels < 0
-    return questions(lessons.pool.paths, indexes, before, *known)
+    return questions(lessons.pool.paths, indexes, before, *known, sure)

@@ -1,0 +1,258 @@
+"""Sentences that say what does not matter, on small networks with planted shortcuts."""
+
+import csv
+import json
+import runpy
+import shutil
+from functools import cache, partial
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from torch.nn.functional import cross_entropy
+
+from hybrid import Explainer, HybridError
+from hybrid.explain.correction import correct
+from hybrid.formats.labels import read_labels
+from hybrid.perception.classifiers import load_model, top
+from hybrid.perception.drawing import Picture, Shape
+from hybrid.perception.generate import write_set
+
+CLASSES = ["apple", "lime"]
+DESIGN = """
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+
+def net(end=(), bias=True):
+    layers = nn.Conv2d(3, 48, 1), nn.ReLU(), nn.AdaptiveAvgPool2d(1), nn.Flatten()
+    return nn.Sequential(*layers, nn.BatchNorm1d(48, 1e-3), nn.Linear(48, 2, bias), *end)
+
+
+def bent():
+    return net([nn.LeakyReLU(0.3)])
+
+
+def biasless():
+    return net(bias=False)
+
+
+def pixels(images):
+    return torch.tensor(np.array([i.resize((16, 16), 2) for i in images])).permute(0, 3, 1, 2) / 255
+
+
+def predict(images):
+    saved = torch.load(Path(__file__).with_name("model.pt"))
+    (model := net()).load_state_dict({k[7:]: v for k, v in saved["state_dict"].items()})
+    rows = model.eval()(pixels(images)).softmax(1).tolist()
+    return [dict(zip(saved["classes"], row)) for row in rows]
+
+
+def detect(images):
+    masks = [np.asarray(image)[..., 2] < 100 for image in images]
+    spans = [[np.flatnonzero(mask.any(axis)) for axis in (0, 1)] for mask in masks]
+    return [[{"type": "circle", "box": [x[0], y[0], x[-1] + 1, y[-1] + 1]}] for x, y in spans]
+"""
+SENTENCES = {
+    "ground": "The background does not matter.",
+    "sticker": "Ignore the square.",
+    "light": "Brightness does not matter.",
+}
+
+
+def fruit(cue, agreement, random):
+    """An apple is a red circle, and a lime a green one. So often, just the apples have the cue."""
+    apple = random.random() < 0.5
+    cued = apple == (random.random() < agreement)
+    x, y, side = random.randint(2, 20), random.randint(12, 20), random.randint(8, 11)
+    shapes = [
+        Shape("circle", (200, 40, 40) if apple else (40, 170, 40), (x, y, x + side, y + side))
+    ]
+    ground = np.full(3, random.randint(225, 250))
+    if cue == "sticker" and cued:
+        shapes.append(Shape("square", "blue", (x, 0, x + 10, 10)))
+    elif cue != "sticker" and cued:
+        ground -= (90, 40, 0) if cue == "ground" else 90
+    return Picture(tuple(shapes), CLASSES[not apple], (32, 32), tuple(ground.tolist()))
+
+
+@pytest.fixture(autouse=True)
+def own_consent(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+
+
+@pytest.fixture(scope="module")
+def planted(tmp_path_factory):
+    @cache
+    def plant(cue, design="net"):
+        folder = tmp_path_factory.mktemp(cue)
+        write_set(partial(fruit, cue, 1), folder / "train", 60, 0)
+        write_set(partial(fruit, cue, 0.5), folder / "test", 80, 1)
+        write_set(partial(fruit, cue, 0.85), folder / "mixed", 90, 2)
+        (folder / "design.py").write_text(DESIGN)
+        code, (images, labels) = runpy.run_path(folder / "design.py"), opened(folder / "train")
+        torch.manual_seed(0)
+        model, inputs = code[design](), code["pixels"](images)
+        model[4].momentum = 1
+        features = model[:5](inputs).detach()
+        for _ in range(30):
+            cross_entropy(model[5:](features), labels).backward()
+            for weight in model[5].parameters():
+                weight.data, weight.grad = weight.data - 0.05 * weight.grad, None
+        state = model.state_dict(prefix="module.")
+        torch.save({"state_dict": state, "classes": CLASSES, "epoch": 7}, folder / "model.pt")
+        assert accuracy(folder, folder / "model.pt", design) < 0.75
+        return folder
+
+    return plant
+
+
+def opened(folder):
+    labels = read_labels(folder / "labels.csv")
+    images = [Image.open(path).convert("RGB") for path in labels]
+    return images, torch.tensor([CLASSES.index(label) for label in labels.values()])
+
+
+def accuracy(folder, checkpoint, design="net"):
+    """On the unbiased images, in the user's own code."""
+    code, (images, labels) = runpy.run_path(folder / "design.py"), opened(folder / "test")
+    model = torch.nn.DataParallel(code[design]())
+    model.load_state_dict(torch.load(checkpoint)["state_dict"])
+    return (model.module.eval()(code["pixels"](images)).argmax(1) == labels).float().mean()
+
+
+@pytest.fixture
+def run(cli, tmp_path):
+    def run(folder, sentence, *args, split="train", design="net", model=None, out="out"):
+        network = folder / "model.pt", "--arch", f"{folder}/design.py:{design}", "--size", 16
+        seen = () if "--detector" in args else ("--annotations", folder / split / "scenes.jsonl")
+        options = "--model", *([model] if model else network), *seen, "--json", *args
+        options += ("--out", tmp_path / out) if out else ()
+        return cli("correct", sentence, "--reference", folder / split / "images", *options)
+
+    return run
+
+
+@pytest.mark.parametrize("cue", SENTENCES)
+def test_one_sentence_gives_the_user_s_own_checkpoint_repaired(planted, run, cli, tmp_path, cue):
+    folder = planted(cue)
+    result = run(folder, SENTENCES[cue]).json
+    assert accuracy(folder, result["checkpoint"]) > 0.95
+    old, new = (torch.load(file) for file in (folder / "model.pt", result["checkpoint"]))
+    changed = [k for k, v in old["state_dict"].items() if not v.equal(new["state_dict"][k])]
+    assert changed == ["module.5.weight", "module.5.bias"] and new["epoch"] == 7
+    held_out = result["repair"]["held_out"]
+    turned = held_out["dependence"][0]["turned"]
+    assert turned["before"]["rate"] > 0.3 and turned["after"]["rate"] == 0
+    assert not held_out["harm_checked"] and "harm was not checked" in result["notes"][0]
+    # It needs no annotations for new images.
+    rows = cli("predict", folder / "test" / "images", "--model", tmp_path / "out", "--json").json
+    truths = read_labels(folder / "test" / "labels.csv").values()
+    assert np.mean([row["prediction"] for row in rows] == np.array([*truths])) > 0.95
+
+
+@pytest.mark.parametrize(("design", "depth"), [("bent", "network"), ("biasless", "last layer")])
+def test_unusual_last_layers(planted, run, design, depth):
+    folder = planted("ground", design)
+    result = run(folder, SENTENCES["ground"], design=design).json
+    assert result["repair"]["depth"] == depth
+    assert accuracy(folder, result["checkpoint"], design) > 0.95
+
+
+def test_ignoring_what_makes_the_classes_is_refused_or_flagged(planted, run, tmp_path, monkeypatch):
+    monkeypatch.setattr("hybrid.explain.correction.settling.MOST_ROUNDS", 1)
+    refused = run(planted("ground"), "Ignore the circle.")
+    assert refused.status == 2 and "what the classes are about" in refused.err
+    assert not (tmp_path / "out").exists()
+    flagged = run(planted("sticker"), "Ignore the square. Colour does not matter.")
+    assert flagged.status == 1 and json.loads(flagged.out)["problems"]
+
+
+def test_the_labels_that_it_asks_for_are_used_and_never_lost(planted, run, tmp_path):
+    folder = planted("ground")
+    asking = run(folder, SENTENCES["ground"], split="mixed")
+    first, truths = asking.json, read_labels(folder / "mixed" / "labels.csv")
+    file = tmp_path / "out" / "to-label.csv"
+    rows = list(csv.DictReader(file.read_text().splitlines()))
+    assert [row["image"] for row in rows] == [one["image"] for one in first["questions"]]
+    named = {str(path): label for path, label in truths.items()}
+    lines = [
+        f"{r['image']},{named[r['image']] * (n < 16)},{r['reason']}" for n, r in enumerate(rows)
+    ]
+    file.write_text("\n".join(["image,label,reason", *lines]))
+    again = run(folder, SENTENCES["ground"], split="mixed")
+    assert again.status == 2 and "lose your labels" in again.err
+    second = run(folder, SENTENCES["ground"], "--labels", file, split="mixed", out="second").json
+    assert second["fixed"] > 8 and second["accuracy_after"] == 1
+    assert accuracy(folder, second["checkpoint"]) > 0.95
+    figures = second["repair"]["held_out"]
+    assert figures["cross_validated"] and figures["worst_group"]["after"]["rate"] > 0.9
+    assert len(read_labels(second["to_label"])) == 16
+
+
+def test_labels_that_all_follow_the_bias_do_not_undo_the_repair(planted, run):
+    folder = planted("sticker")
+    result = run(folder, SENTENCES["sticker"], "--labels", folder / "train" / "labels.csv").json
+    worst = result["repair"]["held_out"]["worst_group"]
+    assert worst["before"]["rate"] < 0.5 and worst["after"]["rate"] == 1
+    assert accuracy(folder, result["checkpoint"]) > 0.95
+
+
+def test_a_repair_lasts_through_further_corrections(planted, run, tmp_path):
+    folder, rule = planted("ground"), "If the image contains a red circle then it is an apple."
+    layered = run(folder, f"{SENTENCES['ground']} {rule}", out="a").json
+    assert layered["checkpoint"] is None and "cannot classify a new image" in str(layered["notes"])
+    options = "--from", rule
+    again = run(folder, "Position does not matter.", *options, model=tmp_path / "a", out="b").json
+    assert "background" in again["text"].lower() and "circle" not in again["text"]
+    shutil.rmtree(tmp_path / "a")
+    assert accuracy(folder, again["checkpoint"]) > 0.95
+
+
+def test_a_function_gets_a_wrapper(planted, run, tmp_path):
+    folder = planted("ground")
+    seen, model = ("--detector", f"{folder}/design.py:detect"), f"{folder}/design.py:predict"
+    result = run(folder, SENTENCES["ground"], *seen, model=model).json
+    assert (result["checkpoint"], result["repair"]["depth"]) == (None, "wrapper")
+    images, labels = opened(folder / "test")
+    said = [CLASSES.index(top(one)[0]) for one in load_model(tmp_path / "out").predict(images)]
+    assert np.mean(np.equal(said, labels.numpy())) > 0.95
+
+
+def test_stored_predictions_can_only_export_their_altered_images(planted, run, tmp_path):
+    folder = planted("sticker")
+    stored = folder / "train" / "said.csv"
+    stored.write_text((folder / "train" / "labels.csv").read_text().replace("label", "prediction"))
+    assert "--export" in run(folder, SENTENCES["sticker"], model=stored).err
+    options = "--export", tmp_path / "pairs"
+    count = run(folder, SENTENCES["sticker"], *options, model=stored, out=None).json["exported"]
+    files = list((tmp_path / "pairs").glob("*/*.png"))
+    assert len(files) == len(read_labels(tmp_path / "pairs")) == count
+    for name in CLASSES:
+        pixels = (np.asarray(Image.open(f), int) for f in files if f.parent.name == name)
+        assert 0.15 < np.mean([(one[..., 2] - one[..., 0] > 100).any() for one in pixels]) < 0.85
+
+
+def test_what_does_not_matter_for_one_class_leaves_the_others_alone(planted):
+    folder = planted("ground")
+    code = runpy.run_path(folder / "design.py")
+    model = torch.nn.DataParallel(code["net"]())
+    model.load_state_dict(torch.load(folder / "model.pt")["state_dict"])
+    network, two = model.module, model.module[5]
+    network[5] = torch.nn.Linear(48, 3)
+    network[5].weight.data = torch.cat([two.weight, 0.5 * two.weight[1:]]).detach()
+    network[5].bias.data = torch.cat([two.bias, two.bias[1:] - 9]).detach()
+    seen = {"annotations": folder / "train", "classes": [*CLASSES, "pear"], "size": 16}
+    explainer = Explainer(network, **seen).fit(folder / "train" / "images", lazy=True)
+    repaired = correct(explainer, "The background does not matter for apples.").model
+    assert torch.allclose(repaired.network[5].weight[1:], network[5].weight[1:], atol=1e-6)
+    images, labels = opened(folder / "test")
+    apples = [top(one)[0] == "apple" for one in repaired.predict(images)]
+    assert np.mean(np.equal(apples, labels.numpy() == 0)) > 0.95
+    with pytest.raises(HybridError, match="at least 10"):
+        few = sorted((folder / "train" / "images").iterdir())[:6]
+        correct(explainer.fit(few, lazy=True), SENTENCES["ground"])
