@@ -14,7 +14,7 @@ from hybrid.statistics import Flags, Rate, sign_pvalue, significant
 
 FEW = 8
 """Fewer images of a class say nothing of what became of it."""
-LOST = 1 / 3
+LOST = 0.25
 """A class is lost whose `retention` falls under this."""
 
 
@@ -190,23 +190,26 @@ def dependences(
     seen: Observations, after: Indexes, ignored: Mapping[Ignored, Flags]
 ) -> tuple[Dependence, ...]:
     """One for each ignored thing, which maps to the classes that it is ignored for."""
-    changes = np.array([-1 if t.nuisance is None else t.nuisance for t in seen.trials])
     return tuple(
-        Dependence.of(one, seen, changes == number, after, named)
+        Dependence.of(one, seen, seen.changes == number, after, named)
         for number, (one, named) in enumerate(ignored.items())
     )
 
 
-def retention(seen: Observations, after: Indexes, label: int) -> float:
-    """The share of a class's real images that get it: 1 for all, 0 for as many as others do."""
+def retention(seen: Observations, after: Indexes, label: int, among: Flags) -> float:
+    """How much more often a class's images get it than others do, `among` some rows."""
     own = seen.classes == label
-    hits, false = (Rate.of(after == label, seen.real & side) for side in (own, ~own))
+    hits, false = (Rate.of(after == label, among & side) for side in (own, ~own))
     return hits.value - false.value if hits.total >= FEW else 1.0
 
 
 def _losses(seen: Observations, after: Indexes, classes: Sequence[str]) -> Iterator[str]:
+    before = seen.scores.argmax(1)
     for label in sorted(set(seen.classes)):
-        if retention(seen, after, label) < LOST <= retention(seen, seen.scores.argmax(1), label):
+        bound = seen.changed & seen.binds[:, label]
+        kinds = [seen.real, *(bound & (seen.changes == n) for n in set(seen.changes[bound]))]
+        least = min(retention(seen, after, label, among) for among in kinds)
+        if least < LOST <= retention(seen, before, label, seen.real):
             yield (
                 f"The repair does harm: the model can hardly tell {classes[label]} from the rest "
                 "any more. What it must ignore may be the very thing that makes that class."

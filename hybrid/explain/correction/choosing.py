@@ -49,9 +49,14 @@ class Observations:
         return Observations(kept, *(column[chosen] for column in columns))
 
     @cached_property
+    def changes(self) -> Indexes:
+        """The number of the ignored thing that is changed in each row, or -1."""
+        return np.array([-1 if t.nuisance is None else t.nuisance for t in self.trials], np.intp)
+
+    @cached_property
     def real(self) -> Flags:
         """Which rows are unaltered."""
-        return np.array([trial.nuisance is None for trial in self.trials], bool)
+        return self.changes < 0
 
     @cached_property
     def changed(self) -> Flags:

@@ -178,7 +178,10 @@ def repair(model: Classifier, lessons: Lessons, scene_source: SceneSource) -> Re
             chances[trial.index] = dict(zip(lessons.classes, row, strict=True))
     folded, firmest = (seen, choice.unseen.argmax(1)), choice.firmest.argmax(1)
     assessment = assess((tests, after), folded, lessons.ignored, lessons.classes)
-    sure = np.mean([retention(seen, firmest, label) for label in set(seen.classes)]) >= ENOUGH
+    sure = (
+        np.mean([retention(seen, firmest, label, seen.real) for label in set(seen.classes)])
+        >= ENOUGH
+    )
     asked = _questions(lessons, seen, choice.unseen, sure)
     enough = sure and not any(one.remains for one in dependences(seen, firmest, lessons.ignored))
     # A few labels are outvoted in training, and could not show whether it had helped.

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from hybrid.display import Displayed
 from hybrid.explain.correction.labelling import QUESTIONS, Question
 from hybrid.explain.correction.repairing import Repair
 from hybrid.logic.preview import Preview
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Correction(Preview):
+class Correction(Preview, Displayed):
     """A corrected model, and what it changes in the reference images."""
 
     model: Classifier = field(repr=False)
