@@ -1,66 +1,142 @@
-"""Which groups of regions an image shows, and where, from its patches' features."""
+"""Which regions an image shows, and of what kinds, from its patches' features."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
+from scipy import ndimage
 
-from hybrid.perception.discovery.features import WIDTH, Floats
-
-Indexes = NDArray[np.int64]
+from hybrid.perception.discovery.clustering import Indexes
+from hybrid.perception.discovery.features import GRID, WIDTH, Floats, unit
+from hybrid.perception.discovery.spots import Spots
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Codebook:
-    """A linear classifier of patches into clusters, several of which may make one group."""
+class Families:
+    """A linear classifier of patches into clusters, several of which make one family.
+
+    A family is what one region may be, such as an animal or water, before its kind is known.
+    """
 
     weights: Floats
     biases: Floats
     starts: Indexes
-    """The first cluster of each group. A group's clusters follow one another."""
+    """The first cluster of each family. A family's clusters follow one another."""
     costs: Floats
-    """For each group, the `gains` that it needs in an image to be there at all."""
+    """For each family, the `gains` that it needs in an image to be there at all."""
+    countable: NDArray[np.bool_]
 
     def scores(self, features: Floats) -> Floats:
-        """The log-likelihood of each group for each patch, but for a constant."""
+        """The log-likelihood of each family for each patch, but for a constant."""
         return np.maximum.reduceat(features @ self.weights + self.biases, self.starts, axis=-1)
 
-    def read(self, features: Floats) -> tuple[Indexes, Floats]:
-        """The groups that one image shows, and the probability of each at each patch.
+    def regions(self, features: Floats) -> tuple[Indexes, Floats]:
+        """The family of each region of one image, and each region's share of each patch.
 
-        A few patches of a bee look more like an ant, but only a little. So groups are taken away,
-        weakest first, until each that is left explains the image enough better than the others.
+        A few patches of a rock look more like an animal, but only a little. So regions are taken
+        away, weakest first, until each explains the image enough better than the others do.
         """
         scores = self.scores(features)
-        present = np.unique(scores.argmax(1))
-        while len(present) > 1:
-            worth = gains(scores[:, present]) / self.costs[present]
+        best = scores.argmax(1)
+        pieces = [
+            (family, np.where(zone, scores[:, family], scores.min() - 50))
+            for family in np.unique(best)
+            for zone in (_zones(best == family) if self.countable[family] else [True])
+        ]
+        owners = np.array([family for family, _ in pieces])
+        scores = np.stack([own for _, own in pieces], 1)
+        while len(owners) > 1:
+            worth = gains(scores) / self.costs[owners]
             if worth.min() >= 1:
                 break
-            present = np.delete(present, worth.argmin())
-        odds = np.exp(scores[:, present] - scores[:, present].max(1, keepdims=True))
-        return present, odds / odds.sum(1, keepdims=True)
+            owners, scores = (np.delete(each, worth.argmin(), -1) for each in (owners, scores))
+        odds = np.exp(np.maximum(scores - scores.max(1, keepdims=True), -30))
+        return owners, odds / odds.sum(1, keepdims=True)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Kinds:
+    """A linear classifier of whole regions, each among the kinds of its family."""
+
+    weights: Floats
+    biases: Floats
+    families: Indexes
+
+    def of(self, families: Indexes, looks: Floats) -> Indexes:
+        """The kind of each region, from its family and its mean feature."""
+        scores = looks @ self.weights + self.biases
+        return np.where(families[:, None] == self.families, scores, -np.inf).argmax(1)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Codebook:
+    """All that was learned. Its groups are numbered through the spots, and then the kinds."""
+
+    spots: Spots
+    families: Families
+    kinds: Kinds
+
+    def read(self, features: Floats) -> tuple[Indexes, Floats]:
+        """The group of each region of one image, and each region's share of each patch."""
+        masks = self.spots.masks(features).reshape(-1, len(features))
+        spots = np.flatnonzero(masks.any(1))
+        families, shares = self.families.regions(features)
+        kinds = self.kinds.of(families, looks(features, shares)) + len(masks)
+        shares *= ~masks.any(0)[:, None]
+        return np.concatenate([spots, kinds]), np.hstack([masks[spots].T, shares])
 
     def to_bytes(self) -> bytes:
         """As a safetensors file."""
-        return save({name: np.ascontiguousarray(array) for name, array in asdict(self).items()})
+        return save(
+            {
+                f"{part}.{name}": np.ascontiguousarray(array)
+                for part, arrays in _fields(self).items()
+                for name, array in _fields(arrays).items()
+            }
+        )
 
     @staticmethod
     def from_bytes(content: bytes, groups: int) -> "Codebook":
         """What `to_bytes` wrote for this many groups. Anything else is a ValueError."""
+        parts: dict[str, dict[str, Any]] = {"spots": {}, "families": {}, "kinds": {}}
         try:
-            book = Codebook(**load(content))
-            fits = book.scores(np.zeros((1, WIDTH), np.float32)).shape == (1, groups)
-        except (SafetensorError, TypeError, IndexError) as error:
+            for key, array in load(content).items():
+                part, name = key.split(".")
+                parts[part][name] = array
+            spots, families = Spots(**parts["spots"]), Families(**parts["families"])
+            book = Codebook(spots, families, Kinds(**parts["kinds"]))
+            book.read(unit(np.ones((GRID * GRID, WIDTH))))
+        except (SafetensorError, TypeError, LookupError) as error:
             raise ValueError(str(error)) from error
-        if not fits or book.costs.shape != (groups,) or not (book.costs > 0).all():
-            raise ValueError("the arrays do not fit one another")
+        if len(spots.cores) + len(book.kinds.families) != groups:
+            raise ValueError("it has another number of groups")
         return book
+
+
+def looks(features: Floats, shares: Floats) -> Floats:
+    """Each region's mean feature."""
+    return unit(shares.T**2 @ features)
 
 
 def gains(scores: Floats) -> Floats:
     """For each column, how much the total of each row's best score would fall without it."""
+    if scores.shape[1] == 1:
+        return np.ones(1, np.float32)
     second, best = np.partition(scores, -2, axis=1)[:, -2:].T
     return np.bincount(scores.argmax(1), best - second, scores.shape[1]).astype(np.float32)
+
+
+def _zones(patches: NDArray[np.bool_]) -> list[NDArray[np.bool_]]:
+    """The grid, split by the nearest piece of a mask. A gap of one patch splits nothing."""
+    wide = ndimage.maximum_filter(patches.reshape(GRID, GRID), 2)
+    pieces, count = ndimage.label(wide, np.ones((3, 3)))
+    if count > 1:
+        pieces = pieces[tuple(ndimage.distance_transform_edt(~wide, return_indices=True)[1])]
+    return [(pieces.ravel() == piece) | (count == 1) for piece in range(1, count + 1)]
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    return {field.name: getattr(value, field.name) for field in fields(value)}

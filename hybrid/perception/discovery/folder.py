@@ -17,6 +17,7 @@ from hybrid.perception.detectors.base import Detector, Word
 from hybrid.perception.discovery.codebook import Codebook
 from hybrid.perception.discovery.features import RECIPE
 from hybrid.perception.discovery.glossary import is_mass
+from hybrid.perception.discovery.outlines import Style
 from hybrid.perception.discovery.words import Group, Words, checked_name
 from hybrid.perception.folders import replacing, write_description
 
@@ -37,8 +38,7 @@ _HELP = """\
 
 class _Group(msgspec.Struct):
     found_as: str
-    countable: bool
-    mark: bool
+    style: Style
     images: tuple[int, ...]
 
 
@@ -61,7 +61,7 @@ def save_words(words: Words, out: StrPath) -> Detector:
             if group.examples:
                 (folder / EXAMPLES).mkdir(exist_ok=True)
                 _sheet(folder, number, group.found_as).write_bytes(group.examples)
-        groups = [_Group(g.found_as, g.countable, g.mark, g.images) for g in words.groups]
+        groups = [_Group(g.found_as, g.style, g.images) for g in words.groups]
         description = _Description(RECIPE, words.photographs, groups)
         written = {"names": digest([folder / NAMES])}
         write_description(folder / DESCRIPTION, msgspec.to_builtins(description) | written)

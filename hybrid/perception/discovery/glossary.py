@@ -36,6 +36,11 @@ class Term:
     """The name that a person would say first: "dog" for "beagle"."""
     category: str
     mass: bool = False
+    listed: bool = True
+    """False for a class's name or a user's word that the list lacks: its category is a guess."""
+
+
+UNNAMED = Term("", "", "", "unnamed")
 
 
 def noun_phrase(name: str, mass: bool = False) -> str:

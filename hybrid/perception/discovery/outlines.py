@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,24 +18,29 @@ FINE = 7 * GRID
 LEVELS = 10
 """Of each of red, green and blue."""
 ROUNDS = 3
-FRAGMENT = 0.25
-"""A piece with less than this share of its word's largest piece is no object of its own."""
+HALO = 0.4
+"""The odds against a thing at its edge: the patches around it take on its features."""
+
+Style = Literal["expanse", "thing", "mark", "border"]
+"""How a mask is drawn: along edges, a little inside them, generously, or as strips."""
 
 
-def outline(image: Image.Image, shares: Floats, marks: Sequence[bool]) -> NDArray[np.intp]:
+def outline(image: Image.Image, shares: Floats, styles: Sequence[Style]) -> NDArray[np.intp]:
     """For each point of the FINE square, the column of `shares` that it belongs to.
 
     As in GrabCut, each region's colours are learned from where it is thought to be, and then
     decide the points near its edge.
     """
-    spread = _stretch() @ shares.T.reshape(-1, GRID, GRID) @ _stretch().T
+    maps = shares.T.reshape(-1, GRID, GRID)
+    spread, wide = (_stretch(blur) @ maps @ _stretch(blur).T for blur in (0.6, 1.2))
     if len(spread) == 1:
         return np.zeros((FINE, FINE), np.intp)
     pixels = np.asarray(image.resize((FINE, FINE), Image.Resampling.BILINEAR, reducing_gap=2))
     colours = (pixels.astype(np.intp) * LEVELS >> 8) @ (LEVELS**2, LEVELS, 1)
     # A colour says which side of an edge a point is on only where both sides are near.
-    doubt = (1.05 - spread.max(0)).ravel()
-    belief = spread
+    doubt = (1.05 - wide.max(0)).ravel()
+    odds = np.float32([HALO if style == "thing" else 1 for style in styles])
+    prior, belief = (spread + wide) * odds[:, None, None], spread
     for _ in range(ROUNDS):
         counts = np.stack(
             [np.bincount(colours.ravel(), b.ravel() * doubt, LEVELS**3) for b in belief]
@@ -42,41 +48,53 @@ def outline(image: Image.Image, shares: Floats, marks: Sequence[bool]) -> NDArra
         counts = ndimage.gaussian_filter(counts.reshape(-1, *[LEVELS] * 3), 0.5, axes=(1, 2, 3))
         counts = counts.reshape(len(belief), -1)
         fit = counts / (counts.sum(1, keepdims=True) + 1e-6) + 0.1 / LEVELS**3
-        belief = spread * fit[:, colours]
+        belief = prior * (fit**1.5)[:, colours] + 1e-20
         belief = _soften() @ (belief / belief.sum(0)) @ _soften().T
     labels = belief.argmax(0)
     # Text is thin and often translucent, and a mark that is half erased still works.
-    for column in np.flatnonzero(marks):
-        labels[spread[column] > 0.3] = column
+    for column, style in enumerate(styles):
+        if style == "mark":
+            labels[spread[column] > 0.3] = column
+        elif style == "border":
+            rest = np.delete(np.arange(len(styles)), column)
+            labels = np.where(labels == column, rest[belief[rest].argmax(0)], labels)
+            labels[_strips(pixels, shares[:, column].reshape(GRID, GRID))] = column
     return labels
 
 
-def parts_of(name: str, mask: Mask, countable: bool, size: Size) -> list[Part]:
-    """The objects in one word's mask on the FINE square, for an image of this size."""
-    parts = []
-    for piece in _objects(mask) if countable and mask.any() else [mask]:
-        if box := mask_box(piece):
-            x1, y1, x2, y2 = np.multiply(box, size * 2) / FINE
-            counts = moved_mask(encode_mask(piece), (FINE, FINE), size)
-            parts.append(Part("", name, box=(*map(float, (x1, y1, x2, y2)),), mask=counts))
-    return parts
+def is_border(masks: Mask) -> bool:
+    """Whether masks of patches lie along the rim, and on opposite sides of it."""
+    rim = 1 - masks[:, 2:-2, 2:-2].sum() / max(masks.sum(), 1)
+    sides = np.array([np.rot90(masks, turn, (1, 2))[:, :2].any(1).sum() for turn in range(4)])
+    return bool(rim > 0.75 and np.minimum(sides[:2], sides[2:]).max() > len(masks) * GRID / 5)
 
 
-def _objects(mask: Mask) -> list[Mask]:
-    """The large pieces, each with the fragments that are nearest to it, such as a leg."""
-    pieces, count = ndimage.label(ndimage.maximum_filter(mask, FINE // GRID))
-    areas = np.bincount(pieces[mask], minlength=count + 1)
-    large = areas >= FRAGMENT * areas.max()
-    if large.sum() == 1:
-        return [mask]
-    nearest = ndimage.distance_transform_edt(~large[pieces], return_indices=True)[1]
-    return [mask & (pieces[tuple(nearest)] == piece) for piece in np.flatnonzero(large)]
+def part_of(name: str, mask: Mask, size: Size) -> Part | None:
+    """The part with this mask on the FINE square, in an image of this size."""
+    if not (box := mask_box(mask)):
+        return None
+    x1, y1, x2, y2 = (np.multiply(box, size * 2) / FINE).tolist()
+    return Part(
+        "", name, box=(x1, y1, x2, y2), mask=moved_mask(encode_mask(mask), (FINE, FINE), size)
+    )
+
+
+def _strips(pixels: NDArray[np.uint8], patches: Floats) -> Mask:
+    """A border: on each side that has one, the lines of one colour, or else of its patches."""
+    mask = np.zeros((FINE, FINE), bool)
+    for turn in range(4):
+        lines, along = np.rot90(pixels, turn)[: FINE // 4], np.rot90(patches, turn)[:, 2:-2]
+        plain = np.median(np.abs(lines - np.median(lines[0], 0)).max(2), 1) < 16
+        if along[:2].max(0).mean() > 0.1:
+            depth = plain.argmin() or max((along[:4].mean(1) > 0.5).sum(), 1) * FINE // GRID
+            np.rot90(mask, turn)[: depth + 1] = True
+    return mask
 
 
 @cache
-def _stretch() -> Floats:
+def _stretch(blur: float) -> Floats:
     """A matrix that takes a row of patches to a row of points, smoothly."""
-    return _gaussian((np.arange(FINE) + 0.5) * GRID / FINE - 0.5, GRID, 0.6)
+    return _gaussian((np.arange(FINE) + 0.5) * GRID / FINE - 0.5, GRID, blur)
 
 
 @cache

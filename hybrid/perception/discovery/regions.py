@@ -9,6 +9,7 @@ from scipy.cluster import hierarchy
 from hybrid.perception.detectors.base import Word
 from hybrid.perception.discovery import naming
 from hybrid.perception.discovery.features import Features, unit
+from hybrid.perception.discovery.glossary import UNNAMED
 from hybrid.perception.discovery.outlines import outline
 from hybrid.perception.discovery.roles import subjects
 from hybrid.perception.masks import Mask
@@ -29,7 +30,7 @@ def segment(image: Image.Image) -> list[Mask]:
     regions = hierarchy.fcluster(tree, count, "maxclust")
     centres = unit((regions == np.unique(regions)[:, None]) @ features)
     odds = np.exp(SHARPNESS * (features @ centres.T - 1))
-    fine = outline(image, odds / odds.sum(1, keepdims=True), [False] * len(centres))
+    fine = outline(image, odds / odds.sum(1, keepdims=True), ["expanse"] * len(centres))
     labels = np.asarray(
         Image.fromarray(np.uint8(fine)).resize(image.size, Image.Resampling.NEAREST)
     )
@@ -47,12 +48,18 @@ def name_regions(
     if not len(masks):
         return []
     lexicon = naming.Lexicon.of(classes)
-    beliefs = lexicon.beliefs(naming.embeddings(naming.summaries(image.convert("RGB"), masks)))
-    terms = [lexicon.name(belief) for belief in beliefs]
+    image = image.convert("RGB")
+    beliefs = lexicon.beliefs(naming.embeddings(naming.View.of(image).summaries(masks)))
+    terms = [lexicon.name(belief) or UNNAMED for belief in beliefs]
+    for place, mask in enumerate(masks):
+        if terms[place].category not in ("sky", "backdrop") and naming.is_blank(image, mask):
+            seen = naming.View.of(naming.alone(image, mask)).summaries([mask])
+            belief = lexicon.beliefs(naming.embeddings(seen))[0]
+            terms[place] = lexicon.name(belief * lexicon.blank) or lexicon["backdrop"]
     areas = np.array([[mask.mean() for mask in masks]])
     subject = subjects(terms, areas, [*classes[:1]] or [""], lexicon.classes)
     patterns = iter(naming.numbered([None] * len(masks)))
     return [
-        Word(term.name if term else next(patterns), not own, bool(term and term.mass))
+        Word(term.name or next(patterns), not own, term.mass)
         for term, own in zip(terms, subject, strict=True)
     ]

@@ -14,7 +14,7 @@ from hybrid.perception.detectors.base import Detector, Word, fingerprint
 from hybrid.perception.discovery.codebook import Codebook
 from hybrid.perception.discovery.features import RECIPE, Features, Floats
 from hybrid.perception.discovery.glossary import is_mass
-from hybrid.perception.discovery.outlines import outline, parts_of
+from hybrid.perception.discovery.outlines import Style, outline, part_of
 from hybrid.scene import Part
 
 LONGEST_NAME = 80
@@ -28,10 +28,7 @@ class Group:
     """The name that discovery gave it, by which it is known whatever it is called later."""
     word: Word | None
     """None once it is dropped. Merged groups have the same word."""
-    countable: bool
-    """Whether separate pieces are separate objects, as dogs are and patches of sky are not."""
-    mark: bool
-    """Whether it is laid over the photograph, as text is."""
+    style: Style
     images: tuple[int, ...] = field(repr=False)
     """The numbers of the photographs in which it was found."""
     examples: bytes = field(default=b"", repr=False)
@@ -102,9 +99,7 @@ class Words:
         at_hand: Collection[Path] = (),
     ) -> Detector:
         """The detector of these words. `spec` is the folder that they are saved in, if any."""
-        kinds = [
-            (group.word and group.word.name, group.countable, group.mark) for group in self.groups
-        ]
+        kinds = [(group.word and group.word.name, group.style) for group in self.groups]
         key = fingerprint(RECIPE, self.codebook.to_bytes(), repr(kinds))
         finder = _Finder(self, features or Features())
         return Detector(spec, key, finder, self.words, frozenset(at_hand))
@@ -147,10 +142,13 @@ class _Finder:
         groups = self.words.groups
         present, shares = self.words.codebook.read(features)
         found = [groups[index] for index in present]
-        labels = outline(image, shares, [group.mark for group in found])
-        parts = []
-        for word in dict.fromkeys(group.word for group in found if group.word):
-            own = [place for place, group in enumerate(found) if group.word == word]
-            countable = all(found[place].countable for place in own)
-            parts += parts_of(word.name, np.isin(labels, own), countable, image.size)
-        return parts
+        labels = outline(image, shares, [group.style for group in found])
+        # The regions of groups that are merged into one word are one object.
+        objects: dict[tuple[str, int], list[int]] = {}
+        for column, group in enumerate(found):
+            if group.word:
+                objects.setdefault((group.word.name, found[:column].count(group)), []).append(
+                    column
+                )
+        parts = (part_of(n, np.isin(labels, own), image.size) for (n, _), own in objects.items())
+        return [part for part in parts if part]

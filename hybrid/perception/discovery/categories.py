@@ -1,0 +1,55 @@
+"""What the categories of the word list mean for regions. Its sections are named after these."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Category:
+    """How the words of one section behave."""
+
+    countable: bool = False
+    """Whether separate pieces are separate objects, as dogs are and patches of sky are not."""
+    blends: bool = False
+    """Whether touching pieces are one region: half of an insect is no ant if the rest is a bee."""
+    parts: tuple[str, ...] = ()
+    """The categories that its parts have."""
+    whole: str = ""
+    """A name from another category that its regions may take, as they make up that thing."""
+    setting: tuple[str, ...] = ()
+    """For a kind of place, the categories that such a place consists of."""
+
+
+_COUNTRY = (
+    *("plant", "greenery", "sky", "water", "land", "ground", "nature", "building", "road"),
+    *("town", "material", "backdrop", "unnamed"),
+)
+_TOWN = (*_COUNTRY, "vehicle", "component", "person", "clothing")
+_ROOM = ("indoors", "building", "object", "material", "backdrop", "unnamed")
+
+CATEGORIES = {
+    "animal": Category(countable=True, blends=True, parts=("body",)),
+    "person": Category(countable=True, blends=True, parts=("body", "clothing")),
+    "vehicle": Category(countable=True, blends=True, parts=("component",)),
+    "food": Category(countable=True, blends=True),
+    "body": Category(countable=True, parts=("body", "person")),
+    "object": Category(countable=True, parts=("component",)),
+    "clothing": Category(countable=True, parts=("component",)),
+    "component": Category(countable=True, parts=("component",)),
+    "shape": Category(countable=True),
+    "plant": Category(countable=True),
+    "greenery": Category(blends=True, setting=_COUNTRY),
+    "sky": Category(blends=True, parts=("backdrop",), setting=_COUNTRY),
+    "water": Category(blends=True, setting=_COUNTRY),
+    "land": Category(blends=True, setting=_COUNTRY),
+    "ground": Category(blends=True, setting=_COUNTRY),
+    "nature": Category(setting=_COUNTRY),
+    "building": Category(blends=True, whole="street", setting=_TOWN),
+    "road": Category(blends=True, setting=_TOWN),
+    "town": Category(setting=_TOWN),
+    "indoors": Category(setting=_ROOM),
+    "material": Category(setting=("material", "unnamed")),
+    "unnamed": Category(setting=("material", "unnamed")),
+    "backdrop": Category(blends=True),
+    "mark": Category(),
+}
+"""Things come first, and of two in one photograph, the photograph is usually of the earlier."""

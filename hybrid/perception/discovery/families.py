@@ -1,0 +1,121 @@
+"""Joining clusters of patches into families, by their names and by where they lie."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+from scipy.cluster import hierarchy
+from scipy.sparse.csgraph import connected_components
+
+from hybrid.perception.discovery.categories import CATEGORIES
+from hybrid.perception.discovery.clustering import Indexes
+from hybrid.perception.discovery.codebook import Families, gains
+from hybrid.perception.discovery.features import GRID, Floats, unit
+from hybrid.perception.discovery.glossary import Term
+from hybrid.perception.discovery.naming import overlap
+from hybrid.perception.masks import Mask
+
+CONFUSED = 0.55
+"""Two clusters are one thing if their names' probabilities overlap this much."""
+ATTACHED = 0.7
+"""A part touches its whole in this share of its photographs."""
+THIN = 0.2
+"""With less than this share of its patches inside its own regions, a cluster is an outline."""
+PATTERNS = 8
+"""The most families that are made of clusters with no name."""
+FAINT = 0.1
+"""A region is noise if it gains less than this share of what its family typically does."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Cluster:
+    """Patches that are alike."""
+
+    weights: Floats
+    bias: float
+    masks: Mask
+    """Where it is in each photograph."""
+    clarity: Floats
+    """How well each photograph shows it, from 0 to 1."""
+    belief: Floats
+    """The probability of each general name."""
+    term: Term
+
+    @property
+    def thin(self) -> bool:
+        """Whether it is mere edges and specks."""
+        masks = self.masks[self.clarity > 0.25]
+        inside = ndimage.binary_opening(masks, np.ones((1, 3, 3)))
+        return bool(inside.sum() <= THIN * masks.sum())
+
+
+def join(clusters: Sequence[Cluster]) -> list[list[Cluster]]:
+    """The families. The first cluster of each has the family's category."""
+    named = [cluster for cluster in clusters if cluster.term.name]
+    alike = np.array([[_one_thing(a, b) for a in named] for b in named])
+    families = _grouped(named, connected_components(alike)[1]) if named else []
+    # Parts go to the most prominent whole first.
+    families.sort(key=lambda family: [*CATEGORIES].index(family[0].term.category))
+    for whole in families:
+        parts = CATEGORIES[whole[0].term.category].parts if whole else ()
+        for other in families:
+            for part in [c for c in other if other is not whole and c.term.category in parts]:
+                if whole[0].term.category != part.term.category and _touch(part, whole):
+                    other.remove(part)
+                    whole.append(part)
+    # Outlines with no name are left out, and their patches go to one side or the other.
+    rest = [c for c in clusters if not c.term.name and not c.thin]
+    if not named and not rest:
+        rest = list(clusters)
+    labels = np.zeros(len(rest), np.int64)
+    if len(rest) > 1:
+        tree = hierarchy.ward(unit(np.array([c.weights for c in rest]) - _mean_weights(clusters)))
+        labels = hierarchy.fcluster(tree, PATTERNS, "maxclust")
+    return [family for family in families if family] + _grouped(rest, labels)
+
+
+def classifier(families: Sequence[Sequence[Cluster]], features: Floats) -> Families:
+    """What finds these families in any photograph."""
+    clusters = [cluster for family in families for cluster in family]
+    weights = np.stack([cluster.weights for cluster in clusters], 1)
+    biases = np.float32([cluster.bias for cluster in clusters])
+    starts = np.cumsum([0, *map(len, families[:-1])])
+    countable = np.array([CATEGORIES[family[0].term.category].countable for family in families])
+    free = Families(weights, biases, starts, np.ones(len(families), np.float32), countable)
+    # A small dog is still a dog, but faint text is mostly not there.
+    marks = np.array([family[0].term.category == "mark" for family in families])
+    leniency = np.select([countable, marks], [0.3, 3], 1)
+    gained = np.stack([gains(scores) for scores in free.scores(features)])
+    # The mean of logarithms, by gain: a few very large regions do not outweigh the many small.
+    weight = np.sqrt(gained) + 1e-9
+    typical = np.exp(np.average(np.log(gained + 1), 0, weight))
+    return Families(
+        weights,
+        biases,
+        starts,
+        np.float32(FAINT * leniency * typical + 1),
+        countable,
+    )
+
+
+def _one_thing(a: Cluster, b: Cluster) -> bool:
+    return a.term.category == b.term.category and (
+        CATEGORIES[a.term.category].blends
+        or a.term == b.term
+        or overlap(a.belief, b.belief) >= CONFUSED
+    )
+
+
+def _touch(part: Cluster, whole: Sequence[Cluster]) -> bool:
+    near = ndimage.maximum_filter(np.any([cluster.masks for cluster in whole], 0), (1, 3, 3))
+    touching = (near & part.masks).reshape(-1, GRID * GRID).any(1)
+    return bool(np.average(touching, weights=part.clarity + 1e-9) >= ATTACHED)
+
+
+def _mean_weights(clusters: Sequence[Cluster]) -> Floats:
+    return np.mean([cluster.weights for cluster in clusters], 0)
+
+
+def _grouped(clusters: Sequence[Cluster], labels: Indexes) -> list[list[Cluster]]:
+    return [[clusters[i] for i in np.flatnonzero(labels == label)] for label in np.unique(labels)]

@@ -1,0 +1,197 @@
+"""The kinds within each family: an animal is a cat or a dog, and water is a sea or a lake.
+
+A whole region says more than its patches do, to either model. Regions are put in small cells, of
+one class and one look. Each cell is named, and the cells with one name make a kind.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hybrid.perception.discovery import naming
+from hybrid.perception.discovery.categories import CATEGORIES
+from hybrid.perception.discovery.clustering import Indexes, discriminant, k_means
+from hybrid.perception.discovery.codebook import Families, Kinds, looks
+from hybrid.perception.discovery.features import GRID, WIDTH, Floats, unit
+from hybrid.perception.discovery.glossary import Term
+from hybrid.perception.discovery.roles import USUAL
+from hybrid.perception.discovery.viewing import Viewer
+
+CELL = 24
+"""About this many regions make a cell, and a family has about CELLS at most."""
+CELLS = 8
+VIEWS, MORE_VIEWED = 2.5, 40
+"""Each cell is named from this many photographs, while no more than so many are needed."""
+OWN_CLASS = 4
+"""The odds by which a cell is likelier beforehand to show what its class is called."""
+RARE = 0.02
+"""Added to probabilities before their ratio is taken."""
+SYNONYMS = 0.65
+"""The overlap from which two kinds have the same names, or the same classes."""
+SHRINKAGE = 3
+"""Far more than for patches: there are fewer regions than dimensions."""
+FEWEST = 0.025
+"""A kind is in at least this share of the photographs."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Regions:
+    """Every region of every photograph."""
+
+    images: Indexes
+    families: Indexes
+    shares: Floats
+    looks: Floats
+
+    @staticmethod
+    def of(families: Families, features: Floats) -> "Regions":
+        """Those that a classifier finds."""
+        found = [families.regions(own) for own in features]
+        return Regions(
+            np.repeat(np.arange(len(found)), [len(owners) for owners, _ in found]),
+            np.concatenate([owners for owners, _ in found]),
+            np.concatenate([shares.T for _, shares in found]),
+            np.concatenate([looks(f, own) for f, (_, own) in zip(features, found, strict=True)]),
+        )
+
+
+def find_kinds(
+    regions: Regions,
+    heads: Sequence[Term],
+    labels: Sequence[str],
+    viewer: Viewer,
+    lexicon: naming.Lexicon,
+    rng: np.random.Generator,
+) -> tuple[Kinds, list[Term]]:
+    """The classifier of regions, and each kind's name. `heads` has a name for each family."""
+    classes = np.array(labels)[regions.images]
+    split = [f for f, head in enumerate(heads) if head.name and head.category != "mark"]
+    cells = {f: _cells(regions, f, classes, rng) for f in split}
+    areas = regions.shares.mean(1)
+    clarity = np.zeros((len(labels), sum(map(len, cells.values()))), np.float32)
+    for column, cell in zip(clarity.T, (c for own in cells.values() for c in own), strict=True):
+        np.maximum.at(
+            column, regions.images[cell], np.minimum(areas[cell] / np.median(areas[cell]), 1)
+        )
+    viewer.cover(clarity, VIEWS, MORE_VIEWED)
+    seen = np.zeros((len(areas), 768), np.float32)
+    for image, view in viewer.views.items():
+        own = regions.images == image
+        seen[own] = view.summaries(regions.shares[own].reshape(-1, GRID, GRID))
+    seen *= np.sqrt(areas)[:, None]
+    weight = np.sqrt(areas) * np.isin(regions.images, [*viewer.views])
+
+    def believe(members: Indexes) -> Floats:
+        """The probability of each term for some regions of one family."""
+        total = seen[members].sum(0) / (weight[members].sum() + 1e-9)
+        return lexicon.beliefs(naming.embeddings(total[None]))[0]
+
+    found: list[tuple[Floats, float, int, Term]] = []
+    main = {label: _main(regions, heads, classes == label) for label in np.unique(classes)}
+    fewest = max(FEWEST * len(labels), 3)
+    for family, head in enumerate(heads):
+        own = np.flatnonzero(regions.families == family)
+        viewed = [cell for cell in cells.get(family, ()) if weight[cell].any()]
+        telling = {label for label in main if main[label] == family}
+        kinds = _named(viewed, classes, telling, head, believe, lexicon)
+        weights, biases, terms = _fitted(regions.looks, own, kinds, fewest, rng)
+        if len(terms) < 2:
+            term = max(kinds, key=lambda term: len(kinds[term]), default=head)
+            found.append((np.zeros(WIDTH, np.float32), 0, family, term))
+        else:
+            found += zip(weights.T, biases, [family] * len(terms), terms, strict=True)
+    weights, biases, families, terms = map(list, zip(*found, strict=True))
+    return Kinds(np.float32(weights).T, np.float32(biases), np.array(families)), terms
+
+
+def _main(regions: Regions, heads: Sequence[Term], own: NDArray[np.bool_]) -> int:
+    """The family that one class's photographs are of: its first usual thing, or its largest."""
+    families, images = regions.families[own], regions.images[own]
+    areas = np.bincount(families, regions.shares[own].mean(1), len(heads))
+    usual = [len(set(images[families == f])) >= USUAL * len(set(images)) for f in range(len(heads))]
+    things = [f for f, head in enumerate(heads) if usual[f] and CATEGORIES[head.category].countable]
+    return things[0] if things else int(areas.argmax())
+
+
+def _named(
+    cells: list[Indexes],
+    classes: NDArray[np.str_],
+    telling: set[str],
+    head: Term,
+    believe: Callable[[Indexes], Floats],
+    lexicon: naming.Lexicon,
+) -> dict[Term, Indexes]:
+    """The regions of one family's cells, by name. It is the main family of `telling` classes."""
+    if not cells:
+        return {}
+    every = np.concatenate(cells)
+    pools = {label: believe(every[classes[every] == label]) for label in np.unique(classes[every])}
+    usual = believe(every)
+    # A glacier is a mountain too. What sets a class apart is the better name for it.
+    priors = {
+        label: ((lexicon.general(own) + RARE) / (lexicon.general(usual) + RARE))[lexicon.general_of]
+        * np.where(lexicon.is_class(label), OWN_CLASS, 1)
+        for label, own in pools.items()
+    }
+    taken = {c: lexicon.name(pools[c] * priors[c], head.category) for c in telling if c in pools}
+    kinds: dict[Term, Indexes] = {}
+    for cell in cells:
+        label, mixed = classes[cell[0]], len(set(classes[cell])) > 1
+        belief = believe(cell) * (1 if mixed else priors[label])
+        term = lexicon.name(belief, head.category) or head
+        rivals = [pools[other] for other in taken if other != label and taken[other] == term]
+        if rivals and label in taken and not mixed and lexicon.classes.get(label) != term:
+            term = lexicon.narrower(term, belief, pools[label], np.mean(rivals, 0))
+        kinds[term] = np.concatenate([kinds.get(term, cell[:0]), cell])
+    # "Sea" and "water" are one thing, unless they go with different classes.
+    for small, large in combinations(sorted(kinds, key=lambda term: len(kinds[term])), 2):
+        if small in kinds and large in kinds:
+            pair = kinds[small], kinds[large]
+            names = [lexicon.general(believe(own)) for own in pair]
+            spread = [(classes[own, None] == np.unique(classes)).mean(0) for own in pair]
+            if naming.overlap(*names) >= SYNONYMS and naming.overlap(*spread) >= SYNONYMS:
+                kinds[large] = np.concatenate([kinds[large], kinds.pop(small)])
+    return kinds
+
+
+def _cells(
+    regions: Regions, family: int, classes: Indexes, rng: np.random.Generator
+) -> list[Indexes]:
+    own = np.flatnonzero(regions.families == family)
+    if not len(own):
+        return []
+    size = max(CELL, len(own) / CELLS)
+    names, counts = np.unique(classes[own], return_counts=True)
+    # The classes with few regions are pooled.
+    pools = np.where(np.isin(classes[own], names[counts >= CELL // 3]), classes[own], "")
+    cells = []
+    for pool in np.unique(pools):
+        members = own[pools == pool]
+        points = unit(regions.looks[members] - regions.looks[members].mean(0))
+        nearest = (points @ k_means(points, int(len(members) / size + 1), rng).T).argmax(1)
+        cells += [members[nearest == cell] for cell in np.unique(nearest)]
+    return cells
+
+
+def _fitted(
+    looks: Floats, own: Indexes, kinds: dict[Term, Indexes], fewest: float, rng: np.random.Generator
+) -> tuple[Floats, Floats, list[Term]]:
+    """A classifier of a family's regions, from the names of some of them.
+
+    It is fitted again to its own answers, so that looks decide and the model's classes do not.
+    """
+    terms = list(kinds)
+    rows = np.concatenate([own[:0], *kinds.values()])
+    labels = np.repeat(np.arange(len(terms)), np.int64([*map(len, kinds.values())]))
+    weights = biases = np.zeros(0, np.float32)
+    for _ in range(3):
+        kept = np.flatnonzero(np.bincount(labels, minlength=1) >= fewest)
+        if len(kept) < 2:
+            return weights, biases, []
+        used = np.isin(labels, kept)
+        weights, biases = discriminant(looks[rows[used]], labels[used], SHRINKAGE, rng)
+        rows, labels = own, kept[(looks[own] @ weights + biases).argmax(1)]
+    return weights, biases, [terms[label] for label in kept]
