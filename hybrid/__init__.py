@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from hybrid.errors import HybridError
     from hybrid.explain.audit.findings import Finding
     from hybrid.explain.audit.result import Audit
-    from hybrid.explain.correction import Correction, correct
+    from hybrid.explain.correction import Correction, correct, export_pairs
     from hybrid.explain.editing import preview
     from hybrid.explain.explainer import Explainer
     from hybrid.explain.explanation import Edit, Explanation
@@ -20,11 +20,14 @@ if TYPE_CHECKING:
     from hybrid.perception.discovery import Words, discover, load_words, save_words
     from hybrid.perception.sources import load_coloured_scenes as load_scenes
     from hybrid.scene import Part, Scene
+    from hybrid.tracks import Clock, Track, Video
     from hybrid.video.model import VideoExplainer
+    from hybrid.web.timeline import write_timeline
 
 __all__ = [
     "Audit",
     "Classifier",
+    "Clock",
     "Correction",
     "Edit",
     "Explainer",
@@ -36,12 +39,15 @@ __all__ = [
     "Part",
     "Rules",
     "Scene",
+    "Track",
+    "Video",
     "VideoExplainer",
     "Word",
     "Words",
     "columns",
     "correct",
     "discover",
+    "export_pairs",
     "learn",
     "load_model",
     "load_scenes",
@@ -49,12 +55,14 @@ __all__ = [
     "preview",
     "save_model",
     "save_words",
+    "write_timeline",
 ]
 
 # Each is imported on first use, so that no command waits for what another needs.
 _HOMES = {
     "Audit": "explain.audit.result:Audit",
     "Classifier": "perception.classifiers:Classifier",
+    "Clock": "tracks:Clock",
     "Correction": "explain.correction:Correction",
     "Edit": "explain.explanation:Edit",
     "Explainer": "explain.explainer:Explainer",
@@ -66,12 +74,15 @@ _HOMES = {
     "Part": "scene:Part",
     "Rules": "logic.rules:Rules",
     "Scene": "scene:Scene",
+    "Track": "tracks:Track",
+    "Video": "tracks:Video",
     "VideoExplainer": "video.model:VideoExplainer",
     "Word": "perception.detectors.base:Word",
     "Words": "perception.discovery:Words",
     "columns": "formats.columns:columns",
     "correct": "explain.correction:correct",
     "discover": "perception.discovery:discover",
+    "export_pairs": "explain.correction:export_pairs",
     "learn": "logic.learning:learn",
     "load_model": "perception.classifiers:load_model",
     "load_scenes": "perception.sources:load_coloured_scenes",
@@ -79,6 +90,7 @@ _HOMES = {
     "preview": "explain.editing:preview",
     "save_model": "perception.classifiers:save_model",
     "save_words": "perception.discovery:save_words",
+    "write_timeline": "web.timeline:write_timeline",
 }
 
 

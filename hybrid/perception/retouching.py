@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter
 
 from hybrid.perception.masks import Mask, Window, decode_mask, window
 from hybrid.scene import Box, Part, Scene
@@ -85,6 +85,21 @@ def grown(mask: Mask, reach: int) -> Mask:
             wider[:-step] |= mask[step:]
         mask = wider.T
     return mask
+
+
+def rounded_out(mask: Mask) -> Mask:
+    """Each piece's convex hull. One that spans the image surrounds things, and is left alone."""
+    from scipy import ndimage, spatial
+
+    labels, _ = ndimage.label(mask)
+    hulls = Image.fromarray(mask)
+    for number, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
+        piece = labels[rows, columns] == number
+        if min(piece.shape) > 2 and piece.shape[0] < len(mask) and piece.shape[1] < len(mask.T):
+            points = np.argwhere(piece)[:, ::-1] + (columns.start, rows.start)
+            corners = points[spatial.ConvexHull(points).vertices]
+            ImageDraw.Draw(hulls).polygon(corners.ravel().tolist(), 1)
+    return np.asarray(hulls.convert("L")) > 0
 
 
 def cut(pixels: Pixels, scene: Scene, parts: Sequence[Part]) -> Cutout:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from heapq import nlargest
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 from PIL import Image
@@ -24,7 +24,7 @@ from hybrid.perception.classifiers import Classifier
 from hybrid.perception.masks import Mask
 from hybrid.perception.observe import scene_of
 from hybrid.perception.qualities import QUALITIES
-from hybrid.perception.retouching import grown
+from hybrid.perception.retouching import grown, rounded_out
 from hybrid.scene import Part, Scene
 
 MOST_GROUPS = 12
@@ -32,9 +32,9 @@ UNNAMED = "\0"
 """Begins the type of a region that has no name yet."""
 MOST_ERASED = 0.85
 """Of the image. What is left must show something, or its loss shows nothing."""
-GONE = 0.1
+GONE = 0.05
 """The regions are all found once the class keeps less than this share of its probability."""
-REACHES = (0.02, 0.04, 0.06)
+MARGINS = (0.02, 0.045, 0.07)
 """Of the image's side."""
 MODERATE = 0.55
 """The largest change of a quality that is tried. Much more would leave no picture."""
@@ -89,14 +89,22 @@ class _Search:
         (outcome,) = self.ask(_erasing(groups))
         return self.turned(outcome) and self._faint(outcome.scores)
 
-    def reach(self, mask: Mask) -> int:
-        """How far beyond some regions a flat fill must go, as the model reads their outline too."""
-        for reach in (max(round(part * min(mask.shape)), 1) for part in REACHES):
+    def extents(self, masks: Sequence[Mask]) -> list[Mask]:
+        """The regions with the margin that a flat fill needs, since a model reads outlines too."""
+        side = min(masks[0].shape)
+        first = [grown(mask, round(MARGINS[0] * side)) for mask in masks]
+        hulls = list(map(rounded_out, masks))
+        wider = ([grown(hull, round(margin * side)) for hull in hulls] for margin in MARGINS)
+        best, least = first, self.lead(self.scores) - 1
+        for extents in chain([first], wider):
             pixels = self.sample.pixels.copy()
-            pixels[grown(mask, reach)] = pixels[::4, ::4].mean((0, 1))
-            if self._faint(*self.model.predict([altered_from(self.sample.image, pixels)])):
+            pixels[np.any(extents, 0)] = pixels[::4, ::4].mean((0, 1))
+            (scores,) = self.model.predict([altered_from(self.sample.image, pixels)])
+            if self.lead(scores) < least:  # A wider margin must earn its area.
+                best, least = extents, self.lead(scores) - 0.5
+            if self._faint(scores):
                 break
-        return reach
+        return best
 
     def _faint(self, scores: Mapping[str, float]) -> bool:
         now, before = (1 / (1 + math.exp(-self.lead(one))) for one in (scores, self.scores))
@@ -217,11 +225,11 @@ def _named(search: _Search, parts: Sequence[Part]) -> tuple[Scene, dict[str, str
     sample, likely = search.sample, nlargest(2, search.scores, search.scores.__getitem__)
     words = name_regions(sample.image, [sample.mask([part]) for part in parts], likely)
     names = {part.id: word.name for part, word in zip(parts, words, strict=True)}
-    reach, named = search.reach(sample.mask(parts)), []
-    for number, name in enumerate(dict.fromkeys(names.values()), 1):
-        own = sample.mask(part for part in parts if names[part.id] == name)
-        named.append(masked(Part(f"o{number}", name), grown(own, reach)))
-    return replace(sample.scene, objects=tuple(named)), names
+    types = list(dict.fromkeys(names.values()))
+    masks = [sample.mask(part for part in parts if names[part.id] == name) for name in types]
+    pairs = enumerate(zip(types, search.extents(masks), strict=True), 1)
+    named = tuple(masked(Part(f"o{number}", name), mask) for number, (name, mask) in pairs)
+    return replace(sample.scene, objects=named), names
 
 
 def _of_quality(search: _Search) -> Alone | None:
