@@ -9,7 +9,7 @@ import numpy as np
 
 from hybrid.explain.reference import Reference
 from hybrid.logic.facts import Decision, Facts
-from hybrid.logic.learning import learn, learn_rules_for
+from hybrid.logic.learning import CONDITIONS, learn, learn_rules_for
 from hybrid.logic.rules import Rules
 from hybrid.perception.qualities import ATTRIBUTES
 from hybrid.scene import Scene
@@ -18,7 +18,6 @@ from hybrid.statistics import Flags, sign_pvalue, significant
 WORTHWHILE = 0.08
 """The share of the examples that a longer account must put right, unless it is flawless."""
 
-View = Callable[[Scene], Scene]
 
 
 @dataclass(frozen=True)
@@ -55,8 +54,8 @@ class Examples:
         among = np.isin(self.labels, list(classes))
 
         def attempt(rich: bool) -> tuple[Rules, Flags]:
-            scenes = (self._view(s, rich) for s in self.scenes if s.label in classes)
-            rules = learn(scenes, **self._options(rich)).rules
+            scenes = (scene for scene in self._visible.scenes if scene.label in classes)
+            rules = learn(scenes, every_class=bool(self.reference.words), **self._options(rich)).rules
             return rules, (self.labels != [one.label for one in self.decide(rules)])[among]
 
         return _plainest(attempt, int(among.sum()))
@@ -74,38 +73,38 @@ class Examples:
 
         def attempt(rich: bool) -> tuple[Rules, Flags]:
             rules = learn_rules_for(
-                self._rich if rich else self._plain,
+                self._visible,
                 *sides,
                 label,
-                holds_in=holds_in and self._view(holds_in, rich),
-                **{"negation": rich, **self._options(rich), **more},
+                holds_in=holds_in and self._view(holds_in),
+                **self._options(rich) | more,
             ).rules.given(self.reference.concepts)
             return rules, (self.holds(rules) != positive)[positive | negative]
 
         return _plainest(attempt, scale(positive, negative)) if all(sides) else Rules()
 
     @cached_property
-    def _plain(self) -> Facts:
-        return Facts(self._view(scene, False) for scene in self.scenes)
-
-    @cached_property
-    def _rich(self) -> Facts:
-        return Facts(self._view(scene, True) for scene in self.scenes)
+    def _visible(self) -> Facts:
+        return Facts(map(self._view, self.scenes))
 
     def _options(self, rich: bool) -> dict[str, Any]:
+        kinds = set(CONDITIONS) if rich else {"type"}
+        if self.qualities:
+            kinds |= {"quality", "measure"}
+        if self.reference.words:  # A region has no natural number, and "an object" says nothing.
+            kinds = (kinds | {"share"}) - {"untyped", "count"}
         return {
-            "relations": self.reference.relations if rich else [],
+            "conditions": sorted(kinds),
+            "negation": rich,
+            "relations": self.reference.relations,
             "background": self.reference.concepts,
         }
 
-    def _view(self, scene: Scene, rich: bool) -> Scene:
-        allowed = self.qualities if self.qualities is not None else ATTRIBUTES if rich else ()
+    def _view(self, scene: Scene) -> Scene:
+        allowed = ATTRIBUTES if self.qualities is None else self.qualities
         kept = {n: v for n, v in scene.properties.items() if n in allowed or n not in ATTRIBUTES}
         scene = scene.without({part.id for part in scene.objects if part.type in self.hidden})
-        if rich or self.reference.concepts:  # A concept may depend on a colour.
-            return replace(scene, properties=kept)
-        colourless = tuple(replace(part, colour=None) for part in scene.objects)
-        return replace(scene, objects=colourless, properties=kept)
+        return replace(scene, properties=kept)
 
 
 def scale(positive: Flags, negative: Flags) -> int:

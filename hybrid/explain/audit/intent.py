@@ -9,7 +9,7 @@ from hybrid.explain.examples import WORTHWHILE, Examples
 from hybrid.explain.experiment.dependence import MIN_EFFECT, Dependence
 from hybrid.explain.reference import NEGATIVE, Pattern, Reference, Subset
 from hybrid.logic.evidence import Evidence
-from hybrid.logic.facts import Facts, ground
+from hybrid.logic.facts import ground
 from hybrid.logic.rules import Rules
 from hybrid.perception.retouching import area, box_of
 from hybrid.scene import Part, Scene
@@ -33,21 +33,16 @@ def unintended(reference: Reference, one: Dependence) -> bool:
         for rule in _alternatives(seen, one.pattern, label, known & wanted, known & ~wanted):
             holds = seen.holds(rule)
             by_rule = Evidence.of(holds, wanted, known)
-            fits = (
-                by_rule.convincing
-                and by_rule.mistakes <= by_cue.mistakes + WORTHWHILE * known.sum()
-            )
+            slack = WORTHWHILE * by_rule.total
+            if not by_rule.convincing or by_rule.mistakes > by_cue.mistakes + slack:
+                continue
             # Where the change broke this rule too, the model may have followed it after all.
-            fired = (bool(d.fired) for d in Facts(one.scenes).decide(reference.runnable(rule)))
-            answers = (scene.label == label for scene in one.scenes)
-            fits = (
-                fits and Rate.of([a == b for a, b in zip(fired, answers, strict=True)]).value < 0.5
-            )
-            deeper = _depth(rule) - _depth(cue)
+            altered = Examples(reference, one.scenes)
+            if Rate.of(altered.holds(rule) == (altered.labels == label)).value >= 0.5:
+                continue
             # The parts of one thing go together too, and a model may fairly settle on a large one.
-            if fits and (
-                deeper > 0 or (not deeper and 2 * _size(seen, cue, has) < _size(seen, rule, holds))
-            ):
+            small = 2 * _size(seen, cue, has) < _size(seen, rule, holds)
+            if _depth(rule) + small > _depth(cue):
                 return True
     return False
 
