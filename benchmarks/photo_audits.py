@@ -57,7 +57,10 @@ def main() -> None:
                 for one in explainer.reasoner().behaviour.dependences:
                     what = f"{'give' if one.gives else 'take'} {one.label} {one.words}"
                     mark = "*" if one.confirmed else " "
-                    print(f" {mark} {what} G={one.strength:.0f}: {one.turned}, {one.control}")
+                    print(
+                        f" {mark} {what} G={one.strength:.0f}: {one.turned}, {one.control}", end=""
+                    )
+                    print(f", effect {one.effect:.2f}")
                 print(audit, end="\n\n")
 
 

@@ -3,6 +3,8 @@
 import pkgutil
 from typing import TYPE_CHECKING, Any
 
+from hybrid import display
+
 if TYPE_CHECKING:
     from hybrid.errors import HybridError
     from hybrid.explain.audit.findings import Finding
@@ -98,3 +100,10 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'hybrid' has no attribute {name!r}")
     return pkgutil.resolve_name(f"hybrid.{_HOMES[name]}")
+
+
+def _html(value: object) -> str:
+    return str(pkgutil.resolve_name("hybrid.web.notebook:html")(value))
+
+
+display.RENDERERS["text/html"] = _html

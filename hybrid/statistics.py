@@ -59,6 +59,16 @@ class Rate:
         return f"{self.count:,} of {self.total:,} ({self.value:.0%})"
 
 
+def mean_interval(values: NDArray[np.float64]) -> tuple[float, float]:
+    """Student's 95% interval."""
+    from scipy.special import stdtrit
+
+    if len(values) < 2:
+        return -math.inf, math.inf
+    spread = stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / math.sqrt(len(values))
+    return float(values.mean() - spread), float(values.mean() + spread)
+
+
 def significant(pvalue: float, tests: float = 1) -> bool:
     """Whether one of so many `tests` is beyond chance, by Bonferroni's correction."""
     return pvalue * tests <= ERROR_RATE

@@ -24,7 +24,7 @@ from hybrid.perception.classifiers import Classifier
 from hybrid.perception.qualities import GROUND, QUALITIES
 from hybrid.statistics import Rate
 
-REVISION = "experiments 1d"
+REVISION = "experiments 1e"
 """Raised when the same images would be altered otherwise, so that cached results lapse."""
 
 
@@ -80,7 +80,7 @@ class Behaviour:
         telling = (
             one
             for one in self.dependences
-            if one.confirmed or (one.kind == OBJECT and hidden.isdisjoint(one.words))
+            if one.confirmed or (one.kind == OBJECT and not one.gives and hidden.isdisjoint(one.words))
         )
         altered = [scene for one in telling for scene in one.scenes]
         return Examples(self.reference, [*real, *altered], hidden, qualities)

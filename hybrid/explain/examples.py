@@ -19,7 +19,6 @@ WORTHWHILE = 0.08
 """The share of the examples that a longer account must put right, unless it is flawless."""
 
 
-
 @dataclass(frozen=True)
 class Examples:
     """Scenes to learn from. Each has a label."""
@@ -55,7 +54,9 @@ class Examples:
 
         def attempt(rich: bool) -> tuple[Rules, Flags]:
             scenes = (scene for scene in self._visible.scenes if scene.label in classes)
-            rules = learn(scenes, every_class=bool(self.reference.words), **self._options(rich)).rules
+            rules = learn(
+                scenes, every_class=bool(self.reference.words), **self._options(rich)
+            ).rules
             return rules, (self.labels != [one.label for one in self.decide(rules)])[among]
 
         return _plainest(attempt, int(among.sum()))

@@ -69,21 +69,24 @@ class Quality:
         """What a person would call an image that has this value, if anything."""
         return next((word for word, low, high in self.words if low <= value < high), None)
 
-    def set(self, image: Image.Image, target: float) -> Image.Image:
-        """`image`, changed just enough to reach `target`, or as far as it can be."""
+    def amount(self, image: Image.Image, target: float) -> float:
+        """The least shift that takes `image` to `target`; 0 where that would undo damage."""
         way = 1.0 if target > self.of(image) else -1.0
         if way < 0 and self.changed[0] is None:
-            return image
-        short, enough, reached = 0.0, 1.0, None
+            return 0.0
+        short, enough = 0.0, 1.0
         for _ in range(6):
             middle = (short + enough) / 2
             # Squared, as small changes need the finer steps.
-            tried = self.shift(image, way * middle**2)
-            if (self.of(tried) - target) * way >= 0:
-                enough, reached = middle, tried
+            if (self.of(self.shift(image, way * middle**2)) - target) * way >= 0:
+                enough = middle
             else:
                 short = middle
-        return reached or self.shift(image, way)
+        return way * enough**2
+
+    def set(self, image: Image.Image, target: float) -> Image.Image:
+        """`image`, changed just enough to reach `target`, or as far as it can be."""
+        return self.shift(image, amount) if (amount := self.amount(image, target)) else image
 
 
 def measure(image: Image.Image) -> dict[str, str | float]:

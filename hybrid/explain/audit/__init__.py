@@ -70,7 +70,7 @@ def audit(behaviour: Behaviour, style: str) -> Audit:
         model.base_rate,
         tuple(findings),
         reference,
-        behaviour.model.name,
+        behaviour.model,
         style,
         *checks(behaviour),
         accuracy if accuracy.total else None,

@@ -4,12 +4,14 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
+from hybrid.display import Displayed
 from hybrid.explain.audit.findings import SHORTCUT, Finding
 from hybrid.explain.audit.regression import FORMAT, METHOD, Comparison, Record, compare, read_audit
 from hybrid.explain.reference import Reference
 from hybrid.files import StrPath, write_text
 from hybrid.formats import outputs
 from hybrid.logic.rules import Rules
+from hybrid.perception.classifiers import Classifier
 from hybrid.statistics import Rate
 
 TOLERANCE = 0.02
@@ -17,7 +19,7 @@ TOLERANCE = 0.02
 
 
 @dataclass(frozen=True)
-class Audit:
+class Audit(Displayed):
     """A whole model as a few rules, and what is wrong with it."""
 
     text: str
@@ -29,8 +31,7 @@ class Audit:
     """The fidelity of always naming the model's commonest class."""
     findings: tuple[Finding, ...]
     reference: Reference = field(repr=False, compare=False)
-    model: str
-    """Its name."""
+    classifier: Classifier = field(repr=False, compare=False)
     style: str
     checked: tuple[str, ...] = ()
     """What was altered and did not sway the model, each with its counts."""
@@ -44,6 +45,11 @@ class Audit:
     notes: tuple[str, ...] = ()
     """What this audit could not tell."""
     seconds: float = field(default=0.0, compare=False)
+
+    @property
+    def model(self) -> str:
+        """Its name."""
+        return self.classifier.name
 
     @property
     def images(self) -> int:

@@ -2,7 +2,7 @@
 
 import io
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -16,10 +16,13 @@ from hybrid.explain.reference import LINKED, Pattern, strengths
 from hybrid.perception.classifiers import Classifier
 from hybrid.progress import track
 from hybrid.scene import Scene
-from hybrid.statistics import Rate, sign_pvalue, significant
+from hybrid.statistics import Rate, mean_interval, sign_pvalue, significant
 
-MIN_EFFECT = 0.2
-"""A dependence turns this share of the answers, beyond the share that its control turns."""
+MIN_EFFECT = 0.25
+"""A dependence takes the model's log odds this share of the way to another class, on average.
+
+Counting turned answers would miss most of it on the images that the model was trained on.
+"""
 ROUND, ENOUGH, MOST = 8, 32, 72
 """Images altered at a time; for a dependence that is plain; and for one that is in doubt."""
 MOST_CUES = 48
@@ -57,26 +60,24 @@ class Dependence:
     """How closely the cue goes with `label` in the learning images."""
     turned: Rate
     control: Rate
+    effect: float
+    """The share of the way between the classes that it moves the model, beyond its control."""
     confirmed: bool
     scenes: tuple[Scene, ...]
     """The altered ones, each labelled with the model's answer."""
     cases: tuple[Case, ...]
 
     @property
-    def effect(self) -> float:
-        """The share of answers that the cue itself turns."""
-        return self.turned.value - self.control.value
-
-    @property
     def decisive(self) -> bool:
         """Whether the answer goes with the cue sooner than with all the rest of the image."""
-        return self.confirmed and self.effect > 0.5
+        return self.confirmed and self.turned.value - self.control.value > 0.5
 
 
 def dependences(model: Classifier, stock: Stock) -> list[Dependence]:
     """Test the cues of every common class."""
     reference = stock.images.reference
-    cues = [cue for label in reference.classes for cue in cues_for(stock, label)]
+    classes = [label for label in reference.classes if (stock.images.said != label).any()]
+    cues = [cue for label in classes for cue in cues_for(stock, label)]
     strongest = sorted(cues, key=lambda cue: -cue.strength)[:MOST_CUES]
     # A mark is tested first, and then left in place, or the background would get its blame.
     tests = [(cue, gives) for cue in cues for gives in (True, False) if cue in strongest]
@@ -113,37 +114,38 @@ def _sensible(cue: Cue, gives: bool) -> bool:
 def _test(
     model: Classifier, cue: Cue, gives: bool, staying: frozenset[str], tests: int
 ) -> Dependence:
-    stock, way = cue.stock, 1 if gives else -1
-    reference, designs = stock.images.reference, _designs(cue, gives, staying)
+    stock, images = cue.stock, cue.stock.images
+    odds = _log_odds([images.reference.scores[index] for index in images.indexes], cue.label)
+    own = images.said == cue.label
+    gap = (odds[own].mean() - odds[~own].mean()) * (1 if gives else -1)
+    designs, effects = _designs(cue, gives, staying), np.zeros(0)
     done: list[tuple[int, Outcome]] = []
-    shifts: list[float] = []
     turned = control = Rate(0, 0)
 
     def flipped(outcomes: Sequence[Outcome]) -> Rate:
         return Rate.of([(outcome.prediction == cue.label) == gives for outcome in outcomes])
 
-    while len(done) < MOST and (batch := list(islice(designs, ROUND))):
-        indexes = [int(stock.images.indexes[at]) for at, _ in batch]
-        outcomes = list(run(model, ((stock.sample(at), one.plan) for at, one in batch)))
-        before = np.array([reference.scores[index].get(cue.label, 0.0) for index in indexes])
-        after = np.array([outcome.scores.get(cue.label, 0.0) for outcome in outcomes])
-        done += zip(indexes, outcomes, strict=True)
+    while len(done) < MOST and (batch := dict(islice(designs, ROUND))):
+        outcomes = list(run(model, ((stock.sample(at), one.plan) for at, one in batch.items())))
+        before, after = odds[list(batch)], _log_odds([one.scores for one in outcomes], cue.label)
+        done += zip(images.indexes[list(batch)].tolist(), outcomes, strict=True)
         turned += flipped(outcomes)
-        if cue.of_subject:
-            break  # It is no shortcut, and this much tells the learner whether it counts.
-        if len(done) <= ROUND and max(way * (after - before).mean(), turned.value) < MIN_EFFECT / 2:
-            break  # Most cues end here, and need no control.
-        controlled = [n for n, (_, one) in enumerate(batch) if one.control]
-        plans = ((stock.sample(batch[n][0]), batch[n][1].control or ()) for n in controlled)
-        controls = list(run(model, plans))
-        before[controlled] = [outcome.scores.get(cue.label, 0.0) for outcome in controls]
+        # Most cues end here, and need no control. So does the subject, which is no shortcut.
+        if cue.of_subject or (not len(effects) and (after - before).mean() / gap < MIN_EFFECT / 2):
+            break
+        plans = {at: one.control for at, one in batch.items() if one.control}
+        controls = list(run(model, ((stock.sample(at), plan) for at, plan in plans.items())))
+        before[[at in plans for at in batch]] = _log_odds([c.scores for c in controls], cue.label)
         control += flipped(controls)
-        shifts += (way * (after - before)).tolist()
-        low, high = (end - control.value for end in turned.interval)
+        effects = np.append(effects, (after - before) / gap)
+        low, high = mean_interval(effects)
         if high < MIN_EFFECT or (low > MIN_EFFECT and len(done) >= ENOUGH):
             break
-    confirmed = turned.value - control.value >= MIN_EFFECT and significant(
-        sign_pvalue(shifts), tests
+    effect = float(effects.mean()) if len(effects) else 0.0
+    confirmed = (
+        effect >= MIN_EFFECT
+        and turned.value > control.value
+        and significant(sign_pvalue(effects), tests)
     )
     cases = [(index, one) for index, one in done if confirmed and flipped([one]).count]
     cases.sort(key=lambda case: -case[1].scores[case[1].prediction])
@@ -157,10 +159,17 @@ def _test(
         cue.strength,
         turned,
         control,
+        effect,
         confirmed,
         tuple(replace(one.sample.scene, label=one.prediction) for _, one in done),
         tuple(_case(*case) for case in cases[:SHOWN]),
     )
+
+
+def _log_odds(answers: Sequence[Mapping[str, float]], label: str) -> np.ndarray:
+    """Beyond a thousand to one they are cut off, so that a sure answer is like a bare label."""
+    chances = np.array([answer.get(label, 0.0) for answer in answers]).clip(1e-3, 1 - 1e-3)
+    return np.asarray(np.log(chances / (1 - chances)))
 
 
 def _designs(cue: Cue, gives: bool, staying: frozenset[str]) -> Iterator[tuple[int, Design]]:
