@@ -1,6 +1,6 @@
 """Searching long videos for events, by rules or by a model."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from hybrid.errors import HybridError
@@ -8,11 +8,12 @@ from hybrid.files import StrPath
 from hybrid.logic.layer import Layer
 from hybrid.logic.rules import Rules
 from hybrid.logic.written import RulesText
-from hybrid.notes import some
+from hybrid.notes import note, some
 from hybrid.progress import track
 from hybrid.tracks import Video
+from hybrid.video.chains.calculi import find_calculus
 from hybrid.video.chains.poses import Timeline
-from hybrid.video.chains.scenes import rules_about
+from hybrid.video.chains.scenes import rule_patterns, rules_about
 from hybrid.video.events.event import BACKGROUND, Event, repeats
 from hybrid.video.events.judging import judged_events
 from hybrid.video.events.ruled import rule_events
@@ -47,12 +48,24 @@ def find_events(
         if unknown := [name for name in ignore if name.casefold() not in known]:
             listed = some(trained.classes, 12)
             raise HybridError(f'The model has no class "{unknown[0]}" to ignore. It has {listed}.')
+    if any(find_calculus(pattern.calculus).heeds_absence for pattern in rule_patterns(typed)):
+        _note_late_starts(videos)
     events = []
     for video in track(videos, "Finding events"):
         found = _model_events(trained, video, ignore) if trained else rule_events(typed, video)
         brief = (_timed(e, video) for e in found if within is None or e.end - e.start < within)
         events += sorted(brief, key=lambda e: (e.start, e.end, e.action, e.tracks))
     return events
+
+
+def _note_late_starts(videos: Sequence[Video]) -> None:
+    """Tracks that begin late may be cut from a longer video, or may begin with an arrival."""
+    if late := [video for video in videos if video.span is None and video.first > 1]:
+        note(
+            f"{some([video.id for video in late])}: nothing is known before the first box, in "
+            f"frame {late[0].first:,}, or after the last, so no arrival or departure is found "
+            "there. Add a row with an empty box for the video's first frame, and for its last."
+        )
 
 
 def _timed(event: Event, video: Video) -> Event:

@@ -230,13 +230,16 @@ def _speed(a: Poses, _: Poses, lean: int) -> np.ndarray:
 
 
 def _outside(a: Poses, b: Poses, lean: int) -> np.ndarray:
-    """Whether a is out of sight, or the smaller one's centre is outside the larger."""
+    """Whether a is out of sight, or the smaller one's centre is outside the larger.
+
+    A person can enter a narrow gate, but a room does not enter whoever walks into it.
+    """
 
     def beyond(inner: Poses, outer: Poses) -> np.ndarray:
         sides = outer.x1 - inner.x, inner.x - outer.x2, outer.y1 - inner.y, inner.y - outer.y2
         return np.maximum.reduce(sides)
 
-    gap = np.where(a.size <= b.size, beyond(a, b), beyond(b, a))
+    gap = np.where(a.size <= b.size, beyond(a, b), np.where(a.roam > b.roam, beyond(b, a), np.inf))
     return _code((gap > _slack(a, b, lean)) | (a.sight == ABSENT))
 
 

@@ -36,14 +36,16 @@ LONGEST_PAUSE = 1000
 class Poses:
     """Boxes and their motion, as rows of numbers with a column for each moment."""
 
-    ROWS = 16
+    ROWS = 17
 
     def __init__(self, rows: np.ndarray) -> None:
         self.rows = rows
         self.x1, self.y1, self.x2, self.y2, self.x, self.y, self.size = rows[:7]
         self.dx, self.dy, self.growth, self.least, self.jitter, self.sight = rows[7:13]
         # Pixels a step; the object's lengths a second; and the part of that which may be noise.
-        self.shift, self.speed, self.speed_noise = rows[13:]
+        self.shift, self.speed, self.speed_noise = rows[13:16]
+        self.roam = rows[16]
+        """How far the track ranges over the whole video."""
 
     @classmethod
     def of(cls, boxes: np.ndarray) -> "Poses":
@@ -169,6 +171,7 @@ def _path(track: Track, steps: np.ndarray, hold: int) -> Poses:
         shift = np.interp(every, steps, shift).astype(np.float32)
     poses = Poses.of(boxes)
     poses.jitter[:], poses.shift[:] = jitter, shift
+    poses.roam[:] = np.hypot(np.ptp(poses.x), np.ptp(poses.y))
     return poses
 
 
@@ -207,7 +210,7 @@ def _pace(paths: list[Poses], length: int) -> int | None:
     distance = np.zeros(len(lags))
     for path in paths:
         stride = STRIDE * path.size + 6 * path.jitter
-        if np.hypot(np.ptp(path.x), np.ptp(path.y)) <= stride.min():
+        if path.roam[0] <= stride.min():
             continue
         start = np.arange(0, len(path.x), 1 + len(path.x) // 4096)
         end = np.minimum(start + lags[:, None], len(path.x) - 1)

@@ -160,7 +160,9 @@ def find_runs(timeline: Timeline, calculi: Sequence[Calculus], pairs: Sequence[P
             # A run at either end of a pair's time together may have been cut short.
             first = known[np.searchsorted(known, np.searchsorted(pair, runs[:, 0]))]
             last = known[np.searchsorted(known, np.searchsorted(pair, runs[:, 0], "right")) - 1]
-            long = (length >= timeline.hold) | (runs[:, 2] == first) | (runs[:, 3] == last)
+            cut_short = (runs[:, 2] == first) | (runs[:, 3] == last)
+            # But there a speed rests on half a window, of a box that the picture's edge may cut.
+            long = (length >= timeline.hold) | (cut_short & (not calculus.clocked))
             if calculus.positional:
                 long |= swift[runs[:, 2]] & swift[runs[:, 3]]
             runs[:, 2:] = step[runs[:, 2:]]
@@ -242,6 +244,7 @@ def _finished(runs: np.ndarray, calculus: Calculus, steps: int) -> np.ndarray:
         # Poses reach only a little beyond a track's life, but its absence goes on.
         gone = runs[:, 1] == calculus.states.index("unseen")
         runs[opens & gone, 2], runs[closes & gone, 3] = 0, steps - 1
+        return runs[~(opens & closes & gone)]  # What was only a flicker is never missed.
     return runs
 
 

@@ -1,16 +1,18 @@
 """Videos as scenes: tracks are the parts, and chains are facts that rules can test."""
 
+import difflib
+import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath
 from hybrid.logic.bridge import call
 from hybrid.logic.rules import Rules
-from hybrid.logic.vocabulary import Vocabulary
+from hybrid.logic.vocabulary import UnknownWord, Vocabulary, names_used
 from hybrid.logic.written import RulesText
-from hybrid.notes import note
+from hybrid.notes import note, some
 from hybrid.progress import track
 from hybrid.scene import Chain, Part, Scene
 from hybrid.tracks import Video
@@ -42,21 +44,49 @@ def load_video_scenes(
 
 
 def rules_about(
-    rules: Rules | RulesText | StrPath, videos: Iterable[Video], classes: Iterable[str] = ()
+    rules: Rules | RulesText | StrPath,
+    videos: Iterable[Video],
+    classes: Iterable[str] = (),
+    *,
+    new_words: Collection[str] | None = None,
 ) -> Rules:
-    """Rules, a file of them or their text, with names spelt as the videos and classes do."""
+    """Rules, a file of them or their text, with names spelt as the videos and classes do.
+
+    A search may name a type that these videos lack. A correction gives `new_words`, and any other
+    unknown type is then refused, as is a new class that is nearly a known one.
+    """
     vocabulary = _vocabulary(videos, classes)
     if not isinstance(rules, Rules):
-        written = rules if isinstance(rules, RulesText) else RulesText.of(rules)
-        try:
-            rules = written.rules(vocabulary)
-        except HybridError:  # A new action, or a type that these videos lack, is no mistake.
-            rules = written.rules()
+        rules = (rules if isinstance(rules, RulesText) else RulesText.of(rules)).rules(vocabulary)
     rules = rules.resolve(vocabulary)
     for unknown in rules.unknown_words(vocabulary):
-        if unknown.kind == "type":
-            note(f'no track has the type "{unknown.word}". {unknown.advice}'.rstrip())
+        if unknown.kind != "state" and unknown.word not in (new_words or ()):
+            _report(unknown, strict=new_words is not None)
+    placed = {word for kind, word in names_used(rules) if kind == "relation"} - {"contain"}
+    if fixed := sorted(placed & vocabulary.relations):
+        note(
+            f"{some(fixed)} compares where two tracks are on average, over the whole video. For a "
+            'moment, say "is near", "overlaps", "is north of" or the like.'
+        )
     return rules
+
+
+def _report(unknown: UnknownWord, strict: bool) -> None:
+    allow = f" If it is meant, add --new-word {shlex.quote(unknown.word)}."
+    if unknown.kind == "type":
+        lack = f'track has the type "{unknown.word}". {unknown.advice}'.rstrip()
+        if strict:
+            raise HybridError(f"No {lack}{allow}")
+        note(f"no {lack}")
+    elif unknown.kind == "class":
+        if strict and difflib.get_close_matches(unknown.word, [unknown.nearest or ""], cutoff=0.75):
+            raise HybridError(f"{unknown}{allow}")
+    else:
+        raise HybridError(
+            f'Tracks have no {unknown.kind} "{unknown.word}", so this rule could never hold. They '
+            'have types, and states such as "is still", "runs" and "is near". Put a type of '
+            "several words in quotes."
+        )
 
 
 def _vocabulary(videos: Iterable[Video], classes: Iterable[str] = ()) -> Vocabulary:

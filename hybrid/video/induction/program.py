@@ -10,6 +10,7 @@ import numpy as np
 from hybrid.logic.facts import Facts, weighted
 from hybrid.logic.learning import Learned, learn
 from hybrid.logic.rules import Rules
+from hybrid.video.events.event import BACKGROUND
 from hybrid.video.induction.conditions import Conditions, is_presence
 from hybrid.video.induction.drafts import Draft, as_answers
 from hybrid.video.sources import Source, load_videos
@@ -33,13 +34,17 @@ def learn_rules(source: Source, *, negation: bool = True, **options: Any) -> Lea
     # That some object was not tracked is a fact about the annotation, and no part of an action.
     deniable = [negation and not is_presence(pattern) for pattern in patterns]
     scenes = [as_answers(clip, patterns, deniable) for clip in conditions.clips]
+    # The learner leaves `other` to Otherwise, which also suits a class that means nothing happens.
+    idle = [name for name in classes if name.casefold() in BACKGROUND]
+    rest = idle[0] if len(idle) == 1 and len(classes) > 1 and not options.get("target") else None
+    scenes = [replace(s, label="other") if rest and s.label == rest else s for s in scenes]
     learned = learn(scenes, relations=[], negation=False, **options)
     drafts = [
         draft.refined(conditions.clips, labels == draft.action, known)[0]
         for draft in Draft.all_in(learned.rules, patterns)
     ]
     rules = sum((draft.rules for draft in drafts), Rules())
-    rules = weighted(rules, otherwise=learned.rules.otherwise)
+    rules = weighted(rules, otherwise=rest or learned.rules.otherwise)
     used = [pattern for draft in drafts for pattern in draft.patterns]
     said = [d.label for d in Facts(c.scene(used) for c in conditions.clips).decide(rules)]
     if target := options.get("target"):
@@ -47,4 +52,6 @@ def learn_rules(source: Source, *, negation: bool = True, **options: Any) -> Lea
     else:
         right = np.array(said, object) == labels
     seconds = time.perf_counter() - started
-    return replace(learned, rules=rules, training_accuracy=right[known].mean(), seconds=seconds)
+    return replace(
+        learned, rules=rules, training_accuracy=float(right[known].mean()), seconds=seconds
+    )

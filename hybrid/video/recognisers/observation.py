@@ -53,9 +53,7 @@ class Observation:
         contact = next(found for found in runs if found.calculus is topology)
         meeting = {contact.pairs[pair] for pair in contact.table[contact.table[:, 1] > 0, 0]}
         meeting |= {(b, a) for a, b in meeting}
-        travel = [
-            np.hypot(np.ptp(p.x), np.ptp(p.y)) / max(p.size.mean(), 1e-9) for p in timeline.poses
-        ]
+        travel = [p.roam[0] / max(p.size.mean(), 1e-9) for p in timeline.poses]
         return cls(timeline, clips, occurrences, patterns, np.array(travel), meeting)
 
     @property
