@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from hybrid.errors import HybridError
-from hybrid.formats.table import write_table
 from hybrid.formats.tracks import write_tracks
 from hybrid.formats.videos import write_video_folder
 from hybrid.logic.facts import Facts
@@ -134,13 +133,9 @@ def test_events_by_rule_by_chain_and_by_model(cli, demo, tmp_path):
     command = "video", "events", tmp_path / "tracks.csv", "--json"
     assert len(cli(*command, "--chain", "space-car-dc-po-ppi").json) == len(parked)
 
-    rows = [(s.video, s.start, s.end, s.action, " ".join(s.tracks)) for s in truth]
-    write_table(tmp_path / "segments.csv", ["video", "start", "end", "label", "tracks"], rows)
-    assert cli("video", "train", tmp_path, "--segments", "--out", tmp_path / "m").status == 0
     other, truth = car_park(4000, bays=3, seed=3, pace=40)
-    for model in demo[0] / "model", tmp_path / "m":
-        score = score_events(find_events(other, model=model), truth)
-        assert score.found == score.true == score.matched
+    score = score_events(find_events(other, model=demo[0] / "model"), truth)
+    assert score.found == score.true == score.matched
 
 
 def drive(*stops):

@@ -16,9 +16,9 @@ from hybrid.files import StrPath
 from hybrid.formats.explanations import read_explanations
 from hybrid.progress import track
 from hybrid.video.chains.notation import Pattern
-from hybrid.video.model import VideoExplainer, find_method, labelled
+from hybrid.video.model import VideoExplainer, find_method
 from hybrid.video.recognisers.explanation import ranked
-from hybrid.video.recognisers.observation import Observation
+from hybrid.video.recognisers.observation import Observation, labelled
 from hybrid.video.sources import Source, load_videos
 
 FOLDS = 10

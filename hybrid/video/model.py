@@ -28,7 +28,7 @@ from hybrid.video.recognisers.explanation import (
     rule_for,
     top_reasons,
 )
-from hybrid.video.recognisers.observation import Examples, Observation, Recogniser
+from hybrid.video.recognisers.observation import Examples, Observation, Recogniser, labelled
 from hybrid.video.recognisers.overruling import Overruling
 from hybrid.video.sources import Source, load_videos
 
@@ -209,15 +209,3 @@ class VideoExplainer:
             reasons = top_reasons(seen, chains, top)
             rules = rule_for(seen.timeline, label, reasons)
         return VideoExplanation(video, label, probability, reasons, rules, label)
-
-
-def labelled(videos: Sequence[Video]) -> list[Video]:
-    """The videos that have labels; there must be some."""
-    bare = [video.id for video in videos if video.label is None]
-    if len(bare) == len(videos):
-        raise HybridError(
-            "No video has a label. Give a folder whose videos.csv has video,label,group."
-        )
-    if bare:
-        note(f"{len(bare):,} of {len(videos):,} videos have no label: {some(bare)}.")
-    return [video for video in videos if video.label is not None]

@@ -118,13 +118,13 @@ class Stream:
 def streams_of(
     moments: Moments, calculi: Sequence[Calculus], size: int, reach: float
 ) -> Iterator[Stream]:
-    """A stream for each track (`size` 1), each meeting of two (2), or the whole video (0).
+    """A stream for each track and what it meets (`size` 1), each meeting (2), or the video (0).
 
     A pair counts while its `clearance` is within `reach`, so that a crowd costs by its meetings.
     """
     timeline, length = moments.timeline, len(moments.steps) - 1
     alone, margin = pairs_of(timeline, 1), CONTEXT if size == 2 else CONTEXT // 3
-    pairs = [(a, b) for a, b in pairs_of(timeline, 2) if a < b and size != 1]
+    pairs = [(a, b) for a, b in pairs_of(timeline, 2) if a < b]
     meetings = {pair: found for pair in pairs if (found := moments.together(pair, reach, margin))}
     chains = _chains(moments, calculi, alone, list(meetings))
 
@@ -137,13 +137,18 @@ def streams_of(
             spans.append(times[kept].clip(start, stop) - first)
         return Stream(moments, cast, first, end - first, occurrences, np.concatenate(spans))
 
+    met: dict[int | None, list[_Part]] = defaultdict(list)
+    for pair, found in meetings.items():
+        for owner in pair if size == 1 else (None,):
+            met[owner] += [(pair, *stretch) for stretch in found]
     if size == 0:
-        met = [(pair, *stretch) for pair, found in meetings.items() for stretch in found]
-        yield stream((), 0, length, [*((pair, 0, length) for pair in alone), *met])
+        yield stream((), 0, length, [*((pair, 0, length) for pair in alone), *met[None]])
     elif size == 1:
         for a, _ in alone:
-            for life in moments.together((a, a), 0, CONTEXT):
-                yield stream((a,), *life, [((a, a), *life)])
+            for first, end in moments.together((a, a), 0, CONTEXT):
+                parts = [(pair, max(start, first), min(stop, end)) for pair, start, stop in met[a]]
+                during = [part for part in parts if part[1] < part[2]]
+                yield stream((a,), first, end, [((a, a), first, end), *during])
     else:
         for (a, b), found in meetings.items():
             for stretch in found:

@@ -7,29 +7,39 @@ from typing import Any
 
 import numpy as np
 
+from hybrid.files import StrPath
+from hybrid.formats.labels import labels_for
 from hybrid.logic.facts import Facts, weighted
 from hybrid.logic.learning import Learned, learn
 from hybrid.logic.rules import Rules
 from hybrid.video.events.event import BACKGROUND
 from hybrid.video.induction.conditions import Conditions, is_presence
 from hybrid.video.induction.drafts import Draft, as_answers
+from hybrid.video.recognisers.observation import labelled
 from hybrid.video.sources import Source, load_videos
 
 MOST_CHAINS = 240
 
 
-def learn_rules(source: Source, *, negation: bool = True, **options: Any) -> Learned:
+def learn_rules(
+    source: Source, *, labels: StrPath | None = None, negation: bool = True, **options: Any
+) -> Learned:
     """Learn rules of chains, with durations and speeds where the videos have a clock.
 
-    `options` are `target`, `max_rules` and `time_budget`, as for `hybrid.learn`.
+    `labels` is a CSV of video,label. `options` are `target`, `max_rules` and `time_budget`, as for
+    `hybrid.learn`.
     """
     started, videos = time.perf_counter(), load_videos(source)
+    if labels is not None:
+        found = labels_for([video.id for video in videos], labels, files=False, of="video")
+        videos = [replace(video, label=name) for video, name in zip(videos, found, strict=True)]
+    videos = labelled(videos)
     conditions = Conditions(videos)
-    labels = np.array([video.label for video in videos], object)
-    known = np.array([video.label is not None for video in videos])
-    classes = sorted(set(labels[known]))
+    truth = np.array([video.label for video in videos], object)
+    known = np.ones(len(videos), bool)
+    classes = sorted(set(truth))
     wanted = [name for name in classes if options.get("target") in (None, name)]
-    turns = zip_longest(*(conditions.telling(labels == n, known, MOST_CHAINS) for n in wanted))
+    turns = zip_longest(*(conditions.telling(truth == n, known, MOST_CHAINS) for n in wanted))
     patterns = [p for p in dict.fromkeys(chain.from_iterable(turns)) if p][:MOST_CHAINS]
     # That some object was not tracked is a fact about the annotation, and no part of an action.
     deniable = [negation and not is_presence(pattern) for pattern in patterns]
@@ -40,7 +50,7 @@ def learn_rules(source: Source, *, negation: bool = True, **options: Any) -> Lea
     scenes = [replace(s, label="other") if rest and s.label == rest else s for s in scenes]
     learned = learn(scenes, relations=[], negation=False, **options)
     drafts = [
-        draft.refined(conditions.clips, labels == draft.action, known)[0]
+        draft.refined(conditions.clips, truth == draft.action, known)[0]
         for draft in Draft.all_in(learned.rules, patterns)
     ]
     rules = sum((draft.rules for draft in drafts), Rules())
@@ -48,10 +58,8 @@ def learn_rules(source: Source, *, negation: bool = True, **options: Any) -> Lea
     used = [pattern for draft in drafts for pattern in draft.patterns]
     said = [d.label for d in Facts(c.scene(used) for c in conditions.clips).decide(rules)]
     if target := options.get("target"):
-        right = (np.array(said) == target) == (labels == target)
+        right = (np.array(said) == target) == (truth == target)
     else:
-        right = np.array(said, object) == labels
+        right = np.array(said, object) == truth
     seconds = time.perf_counter() - started
-    return replace(
-        learned, rules=rules, training_accuracy=float(right[known].mean()), seconds=seconds
-    )
+    return replace(learned, rules=rules, training_accuracy=float(right.mean()), seconds=seconds)

@@ -8,6 +8,8 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
+from hybrid.errors import HybridError
+from hybrid.notes import note, some
 from hybrid.tracks import Video
 from hybrid.video.chains.calculi import CALCULI, Calculus
 from hybrid.video.chains.notation import Pattern
@@ -110,6 +112,18 @@ def pattern_of(video: Video, chain: Occurrence) -> Pattern:
 
 
 _canonical = lru_cache(1 << 16)(Pattern.canonical)
+
+
+def labelled(videos: Sequence[Video]) -> list[Video]:
+    """The videos that have labels; there must be some."""
+    bare = [video.id for video in videos if video.label is None]
+    if len(bare) == len(videos):
+        raise HybridError(
+            "No video has a label. Give a folder whose videos.csv has video,label,group."
+        )
+    if bare:
+        note(f"{len(bare):,} of {len(videos):,} videos have no label: {some(bare)}.")
+    return [video for video in videos if video.label is not None]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,97 @@
+"""Learning when events start and end."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from hybrid.errors import HybridError
+from hybrid.formats.table import write_table
+from hybrid.formats.tracks import write_tracks
+from hybrid.formats.videos import Segment, read_segments
+from hybrid.video import VideoExplainer, find_events, load_videos, score_events
+from hybrid.video.demo import car_park
+
+
+def perfect(found, truth):
+    score = score_events(found, truth)
+    return score.found == score.true == score.matched > 0
+
+
+@pytest.fixture(scope="module")
+def lot():
+    return car_park(6000, bays=3, seed=2, pace=40)
+
+
+def test_events_are_learnt_saved_and_found_with_their_bounds(cli, lot, tmp_path):
+    write_tracks(tmp_path / "tracks.csv", [lot[0]])
+    rows = [(s.video, s.start, s.end, s.action, " ".join(s.tracks)) for s in lot[1]]
+    write_table(tmp_path / "segments.csv", ["video", "start", "end", "label", "tracks"], rows)
+    model = tmp_path / "m"
+    trained = cli("video", "train", tmp_path, "--segments", "--fps", 10, "--out", model, "--json")
+    assert all(trained.json["events"]["parking"][phase] for phase in ("starts", "ends"))
+
+    other, truth = car_park(4000, bays=3, seed=3, pace=40)
+    found = find_events(other, model=model)
+    assert perfect(found, truth)
+    for event, true in zip(found, sorted(truth, key=lambda s: s.start), strict=True):
+        assert (event.start, event.end) == pytest.approx((true.start, true.end), abs=12)
+    again = find_events(other, rules=found[0].text)
+    assert any(e.start <= found[0].end and found[0].start <= e.end for e in again)
+    # The same events at three times the frame rate.
+    fast, truth = car_park(9000, bays=2, seed=4, pace=120)
+    assert perfect(find_events(fast.with_fps(30), model=model), truth)
+
+    about = json.loads((model / "video.json").read_text())
+    about["events"][0]["actions"].pop()
+    (model / "video.json").write_text(json.dumps(about))
+    assert "damaged" in cli("video", "events", tmp_path, "--model", model).err
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        lambda s: replace(s, tracks=()),
+        lambda s: replace(s, tracks=s.tracks[:1]),
+        lambda s: replace(s, start=(s.start + s.end) // 2, end=(s.start + s.end) // 2),
+    ],
+    ids=["no tracks", "one track", "one frame"],
+)
+def test_events_may_be_marked_in_less_detail(marked):
+    video, truth = car_park(14000, bays=1, seed=2, pace=40)
+    model = VideoExplainer().fit(video, [marked(s) for s in truth])
+    other, truth = car_park(6000, bays=1, seed=3, pace=40)
+    assert perfect(find_events(other, model=model), truth)
+
+
+def test_actions_that_coincide_are_both_found(lot):
+    def twice(segments):
+        return [*segments, *(replace(s, action="driving") for s in segments)]
+
+    other, truth = car_park(4000, bays=2, seed=3, pace=40)
+    model = VideoExplainer().fit(lot[0], twice(lot[1]))
+    assert perfect(find_events(other, model=model), twice(truth))
+
+
+@pytest.mark.parametrize(
+    ("segment", "message"),
+    [
+        (Segment("car_park", "parking", 1, 9, ("car9",)), "names the track car9"),
+        (Segment("car_park", "parking", 7000, 7009), "outside its frames"),
+        (Segment("car_park", "none", 1, 9), "no event to learn"),
+    ],
+)
+def test_a_segment_of_nothing_is_refused(lot, segment, message):
+    with pytest.raises(HybridError, match=message):
+        VideoExplainer().fit(lot[0], [segment])
+
+
+def test_learned_events_reach_their_figure_on_caviar(shared):
+    videos = load_videos(shared / "data/caviar")
+    truth, found = read_segments(shared / "data/caviar/segments.csv"), []
+    for fold in range(4):
+        unseen = sorted(videos, key=lambda video: video.id)[fold::4]
+        known = {video.id: video for video in videos if video not in unseen}
+        model = VideoExplainer().fit(known.values(), [s for s in truth if s.video in known])
+        found += find_events(unseen, model=model)
+    assert score_events(found, truth).f1 >= 0.65
