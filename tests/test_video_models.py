@@ -227,6 +227,19 @@ def test_a_correction_fixes_a_model_and_serves_every_command(cli, few, tmp_path)
     assert [event["action"] for event in events] == ["parking", "leaving", "passing"] * 4
 
 
+def test_a_correction_refuses_a_misspelt_word_and_its_veto_stops_events(cli, demo, few, tmp_path):
+    options = "--model", demo[0] / "model", "--reference", few, "--out", tmp_path / "m"
+    for old, new in ("space", "spase"), ("parking", "parkng"), ("a car is", "a red car is"):
+        refused = cli("video", "correct", PARKING.replace(old, new), *options)
+        assert refused.status == 2
+        assert ("Did you mean" if old[0] != "a" else "Tracks have no") in refused.err
+    assert not (tmp_path / "m").exists()
+    veto = PARKING.replace("is parking", "is not parking")
+    both = f"{veto} {PARKING.replace('a car', 'a van').replace('parking', 'delivery')}"
+    assert cli("video", "correct", both, *options, "--new-word", "van").status == 0
+    assert {e.action for e in find_events(few, model=tmp_path / "m")} == {"leaving", "passing"}
+
+
 def test_bad_models_and_options_get_a_message(cli, demo, few, tmp_path):
     model = shutil.copytree(demo[0] / "model", tmp_path / "m")
     about = json.loads((model / "video.json").read_text())

@@ -333,13 +333,16 @@ def correct(
     original: Annotated[
         str | None, typer.Option("--from", help="The rules before the edit: take only the changes.")
     ] = None,
+    new_word: Annotated[
+        list[str] | None, typer.Option(help="A type or action that the videos lack. May repeat.")
+    ] = None,
     as_json: Json = False,
     *,
     reading: Keywords,
 ) -> None:
     """Make a new model in which rules give the actions that they name."""
     videos = api.load_videos(reference, **reading)
-    done = api.correct(rules, model, videos, original=original, out=out)
+    done = api.correct(rules, model, videos, original=original, out=out, new_words=new_word or ())
     show({"out": str(out), **done.to_json()}, f"Wrote {out}. {done}", as_json)
 
 

@@ -1,5 +1,6 @@
 """Correcting a video model with rules."""
 
+from collections.abc import Collection
 from copy import copy
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -33,18 +34,20 @@ def correct(
     *,
     original: Rules | StrPath | None = None,
     out: StrPath | None = None,
+    new_words: Collection[str] = (),
 ) -> Correction:
     """A new model in which `rules` give their actions. `model` is left as it is.
 
     An action is taken away only by a veto, by "Nothing else is ...", or where a rule of the
-    `original` that was edited holds and no new one does.
+    `original` that was edited holds and no new one does. A type that no reference video has is
+    refused, unless it is among `new_words`.
     """
     if out is not None:
         if not isinstance(model, VideoExplainer) and Path(out).resolve() == Path(model).resolve():
             raise HybridError(f"{out}: this is the model to correct. Choose a new folder.")
         check_destination(out)
     before, videos = VideoExplainer.load(model), load_videos(reference)
-    edited = rules_about(rules, videos, before.classes)
+    edited = rules_about(rules, videos, before.classes, new_words=new_words)
     earlier = None if original is None else rules_about(original, videos, before.classes)
     if edited.ignored:
         raise HybridError("Only an image model can be told that something does not matter.")

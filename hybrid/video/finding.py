@@ -14,7 +14,7 @@ from hybrid.tracks import Video
 from hybrid.video.chains.calculi import find_calculus
 from hybrid.video.chains.poses import Timeline
 from hybrid.video.chains.scenes import rule_patterns, rules_about
-from hybrid.video.events.event import BACKGROUND, Event, repeats
+from hybrid.video.events.event import BACKGROUND, Event
 from hybrid.video.events.judging import judged_events
 from hybrid.video.events.ruled import rule_events
 from hybrid.video.model import VideoExplainer
@@ -78,12 +78,11 @@ def _timed(event: Event, video: Video) -> Event:
 def _model_events(model: VideoExplainer, video: Video, ignore: Collection[str]) -> list[Event]:
     """A correction's events, and those of the model beneath it that do not repeat them."""
     layer = model.overruling.layer if model.overruling else Layer()
-    closed, ruled = layer.closed, rule_events(layer.rules, video) if layer else []
-    ruled = [event for event in ruled if event.action in layer.given]
     skipped = {name.casefold() for name in ignore}
-    wanted = {name for name in model.classes if name.casefold() not in skipped} - set(closed)
-    own = _own_events(model, video, wanted)
-    return [*ruled, *(event for event in own if not any(repeats(event, r) for r in ruled))]
+    wanted = {name for name in (*model.classes, *layer.given) if name.casefold() not in skipped}
+    own = _own_events(model, video, wanted.difference(layer.closed))
+    found = rule_events(layer.rules, video, own) if layer else own
+    return [e for e in found if e.action in wanted]
 
 
 def _own_events(model: VideoExplainer, video: Video, wanted: Collection[str]) -> list[Event]:

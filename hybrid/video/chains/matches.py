@@ -19,6 +19,8 @@ class Match:
     """One way in which the rule at `position` holds, from frame `start` to frame `end`."""
 
     position: int
+    way: int
+    """Differs between rules, and between a rule's alternatives."""
     action: str
     probability: float
     vetoes: bool
@@ -40,7 +42,7 @@ def find_matches(rules: Rules, video: Video, *, together: bool = True) -> list[M
     known = {(c.subject, c.object, times[c.start], c.states): c for c in chains}
     scene = scene_term(as_scene(timeline, chains))
     matches = []
-    for rule in call("api/video", "rule_events", rules.term, scene):
+    for way, rule in enumerate(call("api/video", "rule_events", rules.term, scene)):
         by_tracks = defaultdict(list)
         for binding in rule["matches"]:
             own = tuple(known[_key(chain, binding)] for chain in rule["chains"])
@@ -52,7 +54,7 @@ def find_matches(rules: Rules, video: Video, *, together: bool = True) -> list[M
         for start, end, parts, own in (m for same in by_tracks.values() for m in _shortest(same)):
             tracks = tuple(video.tracks[part].id for part in parts)
             matches += [
-                Match(rule["position"], head["action"], head["probability"],
+                Match(rule["position"], way, head["action"], head["probability"],
                       head["kind"] == "veto", start, end, tracks, own)
                 for head in rule["heads"]
             ]  # fmt: skip

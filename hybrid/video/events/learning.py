@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 from scipy.optimize import minimize
@@ -96,7 +96,8 @@ def _fit(
     for segment in segments:
         by_video[segment.video].append(segment)
     actions = tuple(sorted({segment.action for segment in segments}))
-    layout = Layout(actions, size, *_moment(timelines, segments), 1.0, calculi)
+    idle = _idle(timelines, segments, size)
+    layout = Layout(actions, size, *_moment(timelines, segments), 1.0, calculi, idle)
     if size == 2:
         farthest = max(_farthest(layout, timelines[name], own) for name, own in by_video.items())
         layout = replace(layout, reach=max(1.0, REACH * farthest))
@@ -130,6 +131,16 @@ def _fit(
     return Segmenter(layout, slopes, bias, _transitions(paths, layout.states), usual)
 
 
+def _idle(
+    timelines: Mapping[str, Timeline], segments: Sequence[Segment], size: int
+) -> tuple[tuple[str, ...], ...]:
+    types = {name: {t.id: t.type for t in own.video.tracks} for name, own in timelines.items()}
+    every = sorted({kind for own in types.values() for kind in own.values()})
+    casts = (sorted(types[s.video][name] for name in s.tracks) for s in segments)
+    busy = {cast for kinds in casts for cast in combinations(kinds, size)}
+    return tuple(cast for cast in combinations_with_replacement(every, size) if cast not in busy)
+
+
 def _moment(
     timelines: Mapping[str, Timeline], segments: Sequence[Segment]
 ) -> tuple[float, float | None]:
@@ -138,9 +149,10 @@ def _moment(
     for segment in segments:
         timeline = timelines[segment.video]
         step = (np.ptp(timeline.frames) + 1) / len(timeline.frames)
-        # Events that are marked by one frame still need some of the movement around them.
-        least = step * max(1, min(timeline.pace / 4, MOMENTS))
-        lengths.append(max(least, (segment.end - segment.start + 1) / MOMENTS))
+        frames = segment.end - segment.start + 1
+        # A frame or two only marks an event, which is then judged by the movement around it.
+        marked = frames < len(PHASES) * step
+        lengths.append(step * timeline.pace if marked else max(step, frames / MOMENTS))
         rates.append(timeline.video.fps)
     seconds = float(np.median(np.divide(lengths, np.array(rates)))) if all(rates) else None
     return float(np.median(lengths)), seconds
@@ -252,6 +264,9 @@ def _transitions(paths: Sequence[np.ndarray], states: int) -> np.ndarray:
     every = np.arange(states)
     over, opening = every % len(PHASES) == 0, (every == 0) | (every % len(PHASES) == 1)
     allowed = np.eye(states, dtype=bool) | np.outer(over, opening)
+    # An action follows itself without a pause only where an example did, or it would stutter.
+    ends = every[over][1:]
+    allowed[ends, ends + 1 - len(PHASES)] = counts[ends, ends + 1 - len(PHASES)] >= 1
     allowed |= np.eye(states, k=1, dtype=bool) & ~over[:, None]
     chances = counts * allowed / (counts * allowed).sum(1, keepdims=True)
     return np.where(allowed, np.log(chances.clip(1e-300)), -1e9)

@@ -36,12 +36,14 @@ class Layout:
     seconds: float | None
     reach: float
     calculi: tuple[str, ...]
+    idle: tuple[tuple[str, ...], ...]
+    """The types, or pairs of them, that training showed and that took part in no event."""
     chains: tuple[Pattern, ...] = ()
 
     def streams(self, timeline: Timeline) -> Iterator[Stream]:
         moments = Moments.of(timeline, self.frames, self.seconds)
         calculi: Sequence[Calculus] = find_calculi(self.calculi)
-        return streams_of(moments, calculi, self.size, self.reach)
+        return streams_of(moments, calculi, self.size, self.reach, set(self.idle))
 
     @cached_property
     def vocabulary(self) -> dict[Pattern, int]:

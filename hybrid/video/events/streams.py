@@ -1,7 +1,7 @@
 """Streams: what a track, a pair or a whole video shows in each short moment of a long video."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -116,15 +116,24 @@ class Stream:
 
 
 def streams_of(
-    moments: Moments, calculi: Sequence[Calculus], size: int, reach: float
+    moments: Moments,
+    calculi: Sequence[Calculus],
+    size: int,
+    reach: float,
+    idle: Collection[tuple[str, ...]],
 ) -> Iterator[Stream]:
     """A stream for each track and what it meets (`size` 1), each meeting (2), or the video (0).
 
     A pair counts while its `clearance` is within `reach`, so that a crowd costs by its meetings.
+    Casts whose sorted types are among `idle` are left out.
     """
+
+    def busy(*cast: int) -> bool:
+        return tuple(sorted(timeline.video.tracks[i].type for i in cast)) not in idle
+
     timeline, length = moments.timeline, len(moments.steps) - 1
     alone, margin = pairs_of(timeline, 1), CONTEXT if size == 2 else CONTEXT // 3
-    pairs = [(a, b) for a, b in pairs_of(timeline, 2) if a < b]
+    pairs = [(a, b) for a, b in pairs_of(timeline, 2) if a < b and (size != 2 or busy(a, b))]
     meetings = {pair: found for pair in pairs if (found := moments.together(pair, reach, margin))}
     chains = _chains(moments, calculi, alone, list(meetings))
 
@@ -145,7 +154,7 @@ def streams_of(
         yield stream((), 0, length, [*((pair, 0, length) for pair in alone), *met[None]])
     elif size == 1:
         for a, _ in alone:
-            for first, end in moments.together((a, a), 0, CONTEXT):
+            for first, end in moments.together((a, a), 0, CONTEXT) if busy(a) else ():
                 parts = [(pair, max(start, first), min(stop, end)) for pair, start, stop in met[a]]
                 during = [part for part in parts if part[1] < part[2]]
                 yield stream((a,), first, end, [((a, a), first, end), *during])

@@ -59,13 +59,14 @@ class ClipModel:
                     f"{video.id}: {self.name} looks at frames, and these tracks have no video "
                     f"file. Put one beside them, such as {video.id}.mp4."
                 )
-            numbers = np.linspace(max(video.first, 1), video.last, length).round().astype(int)
-            images = {n: np.asarray(i) for n, i in Footage(video.footage).pick(numbers.tolist())}
-            if numbers[-1] not in images:
+            numbers = np.linspace(video.first, video.last, length).round().astype(int)
+            shown = (numbers + (video.first < 1)).tolist()  # Tracks may count from 0.
+            images = {n: np.asarray(i) for n, i in Footage(video.footage).pick(shown)}
+            if not images.keys() >= set(shown):
                 raise HybridError(
                     f"{video.footage}: its tracks go on to frame {video.last:,}, and it does not."
                 )
-            self._decoded = video, Frames(numbers, np.stack([images[n] for n in numbers.tolist()]))
+            self._decoded = video, Frames(numbers, np.stack([images[n] for n in shown]))
         return self._decoded[1]
 
     def _ask(self, clip: Any) -> Chances:

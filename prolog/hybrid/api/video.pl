@@ -12,6 +12,7 @@ A video is a scene, its tracks are the parts, and each chain holds from a frame.
 :- use_module(library(solution_sequences)).
 :- use_module('../inference').
 :- use_module('../ontology').
+:- use_module('../scopes', [nesting/3]).
 
 most_matches(1_000_000).
 
@@ -37,7 +38,8 @@ scoped_chain(Body, Outer, Known, X, Y, States) :-
     member(Literal, Body),
     (   Literal = relation(X, Y, chain(States, _))
     ->  Known = Here
-    ;   ( Literal = (\+ Inner) ; Literal = count(_, Inner, _, _) ),
+    ;   nesting(Literal, _, Inners),
+        member(_-Inner, Inners),
         scoped_chain(Inner, Here, Known, X, Y, States)
     ).
 
@@ -119,7 +121,7 @@ answer(relation(_, _, contain)) --> [].
 
 %!  rule_events(+Program, +Scene, -Rules:list(dict)) is det.
 %
-%   Rules has, for each class rule of Program, its position, its heads, the chains
+%   Rules has, for each alternative of a class rule, its position, its heads, the chains
 %   that it requires (as places in a match) and every match: a list of parts'
 %   indexes and frames, in the order of the rule's variables.
 
@@ -128,9 +130,18 @@ rule_events(Program, Plain, Rules) :-
     findall(Found,
             ( nth0(Position, Program, Rule),
               class_rule(Rule),
-              rule_report(Rule, Position, Scene, Found)
+              Rule = rule(Heads, Body),
+              phrase(foldl(alternative, Body), Chosen),
+              rule_report(rule(Heads, Chosen), Position, Scene, Found)
             ),
             Rules).
+
+%   An event needs the times of the alternative that holds, so each is matched as a rule.
+alternative(Literal) -->
+    (   { Literal = or(Bodies) }
+    ->  { member(Body, Bodies) }, foldl(alternative, Body)
+    ;   [Literal]
+    ).
 
 rule_report(Rule, Position, Scene, Report) :-
     Rule = rule(Heads, Body),
