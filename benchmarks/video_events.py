@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from random import Random
 
 from hybrid.formats.tracks import write_tracks
 from hybrid.formats.videos import read_segments
@@ -40,7 +41,10 @@ def generated(frames: int, scratch: Path) -> None:
     video, truth = car_park(frames, bays=25, seed=1)
     write_tracks(scratch / "tracks.csv", [video])
     VideoExplainer().fit(parking_videos(60)).save(scratch / "model")
-    for option, value in ("--rules", RULES), ("--model", str(scratch / "model")):
+    shorter, events = car_park(12_000, bays=4, seed=2)
+    VideoExplainer().fit(shorter, events).save(scratch / "segmenter")
+    models = [("--model", str(scratch / name)) for name in ("model", "segmenter")]
+    for option, value in ("--rules", RULES), *models:
         command = [sys.executable, "-m", "hybrid", "video", "events", str(scratch / "tracks.csv")]
         began, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
         output = subprocess.run(
@@ -49,14 +53,17 @@ def generated(frames: int, scratch: Path) -> None:
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
         score = score_events([Event(**event) for event in json.loads(output.stdout)], truth)
-        report(option, score, f" in {time.perf_counter() - began:.0f} s, {cpu:.0f} s of CPU")
+        name = option if option == "--rules" else Path(value).name
+        report(name, score, f" in {time.perf_counter() - began:.0f} s, {cpu:.0f} s of CPU")
 
 
-def labelled(folder: Path) -> None:
+def labelled(folder: Path, segments: str, split: int) -> None:
     """Train on the segments of some groups of videos, and find those of the others."""
-    videos, truth = load_videos(folder), read_segments(folder / "segments.csv")
+    videos, truth = load_videos(folder), read_segments(folder / segments)
     videos = [video for video in videos if any(s.tracks or s.video == video.id for s in truth)]
     groups = sorted({video.group or video.id for video in videos})
+    if split:
+        Random(split).shuffle(groups)
     found = []
     for fold in range(FOLDS):
         unseen = [video for video in videos if (video.group or video.id) in groups[fold::FOLDS]]
@@ -73,12 +80,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="*", type=Path, help="video folders with segments.csv")
     parser.add_argument("--frames", type=int, default=108_000, help="0 skips the generated video")
+    parser.add_argument("--segments", default="segments.csv", help="the events, in each folder")
+    parser.add_argument("--splits", type=int, default=1, help="ways to deal videos into folds")
     options = parser.parse_args()
     if options.frames:
         with tempfile.TemporaryDirectory() as scratch:
             generated(options.frames, Path(scratch))
     for folder in options.folders:
-        labelled(folder)
+        for split in range(options.splits):
+            labelled(folder, options.segments, split)
 
 
 if __name__ == "__main__":

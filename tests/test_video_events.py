@@ -35,7 +35,8 @@ def test_events_are_learnt_saved_and_found_with_their_bounds(cli, lot, tmp_path)
     found = find_events(other, model=model)
     assert perfect(found, truth)
     for event, true in zip(found, sorted(truth, key=lambda s: s.start), strict=True):
-        assert (event.start, event.end) == pytest.approx((true.start, true.end), abs=12)
+        edges = sorted([event.start, event.end, true.start, true.end])
+        assert edges[2] - edges[1] > (edges[3] - edges[0]) / 2  # Intersection over union.
     again = find_events(other, rules=found[0].text)
     assert any(e.start <= found[0].end and found[0].start <= e.end for e in again)
     # The same events at three times the frame rate.

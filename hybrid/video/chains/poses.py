@@ -17,6 +17,8 @@ HOLD = 3
 """A state that comes and goes in fewer steps is a flicker, if noise could have made it."""
 CLEAR = 8
 """A box that moves this many times its jitter in a step is not moved by noise."""
+ROUNDING = 12**-0.5
+"""The jitter of a box that is rounded to whole pixels."""
 STRIDE = 0.5
 """A video's pace is the time in which its objects typically travel this much of their size."""
 LEAST_MOVE = 0.12
@@ -162,7 +164,8 @@ def _path(track: Track, steps: np.ndarray, hold: int) -> Poses:
         shifts[-1] = shifts[-2]
         # The median would also cut off the turning point of a swift move there and back.
         smooth = _without_glitches(boxes, hold)
-        swift = (shifts > CLEAR * jitter) & (np.abs(boxes - smooth) <= 2 * shifts)
+        noise = max(jitter, ROUNDING * np.array_equal(boxes, boxes.round()))
+        swift = (shifts > CLEAR * noise) & (np.abs(boxes - smooth) <= 2 * shifts)
         boxes = np.where(swift, boxes, smooth)
     shift = shifts.max(1)
     if len(steps) <= steps[-1] - steps[0]:

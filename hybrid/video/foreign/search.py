@@ -121,7 +121,7 @@ class RuleSearch:
             action,
             holds_in=facts.scenes[row],
             precision=PRECISION,
-            relations=[],
+            conditions=["untyped", "property"],
             negation=False,
         )
         return next((d for d in Draft.all_in(learned.rules, patterns) if d.patterns), None)

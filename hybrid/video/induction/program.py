@@ -48,7 +48,7 @@ def learn_rules(
     idle = [name for name in classes if name.casefold() in BACKGROUND]
     rest = idle[0] if len(idle) == 1 and len(classes) > 1 and not options.get("target") else None
     scenes = [replace(s, label="other") if rest and s.label == rest else s for s in scenes]
-    learned = learn(scenes, relations=[], negation=False, **options)
+    learned = learn(scenes, conditions=["untyped", "property"], negation=False, **options)
     drafts = [
         draft.refined(conditions.clips, truth == draft.action, known)[0]
         for draft in Draft.all_in(learned.rules, patterns)
