@@ -1,5 +1,7 @@
 :- module(hybrid_english,
-          [sentence//1, clauses//1, heads//1, class//2, probability//1, more_verbs//5, thing//1]).
+          [ sentence//1, thing//1, heads//1, class//2, probability//1, chance//1, clauses//1,
+            opening_vp//3, more_verbs//5
+          ]).
 :- encoding(utf8).
 
 /** <module> The grammar: sentences and clauses
@@ -121,6 +123,7 @@ may_be_scene(np(_, the(d([], type(Noun), [], [])))) :-
     scene_word(Noun, _).
 
 %!  probability(?P)// is nondet.
+%!  chance(?P)// is nondet.
 
 probability(1.0) --> [].
 probability(P) -->
@@ -191,6 +194,10 @@ plural_name(Kind, Name) -->
     [t(Form, name(Kind, Name), _, _)],
     { noun_spelling(many, Name, Form) ; nonvar(Name), Form = q(Name) }.
 
+%!  opening_vp(+Number, -End, ?VP)// is nondet.
+%
+%   A verb phrase, which can be the first of some alternatives.
+
 opening_vp(Number, End, VP) --> vp(outer, Number, End, VP).
 opening_vp(Number, End, either(before, VP)) --> w(either), vp(outer, Number, End, VP).
 opening_vp(Number, End, either(inside, vp(yes, related(Name, NP)))) -->
@@ -208,15 +215,15 @@ quantified(np(_, new(Determiner, _, _, _, _))) :-
 
 more_verbs(_, _, _, _, []) --> [].
 more_verbs(Subject, Number, Previous, Before, [Item|VPs]) -->
-    { Before \== open,
-      \+ quantified(Subject),
+    ( { Before \== open } -> [] ; loosely ),
+    { \+ quantified(Subject),
       ( nonvar(Item) -> joined(Item, Joint, VP) ; true )
     },
     (   { VP = also(Full) },
         joint(item, Joint), elided(Previous, Before, Joint, End, Full)
     ;   { \+ subsumes_term(also(_), VP) },
-        joint(verb, Joint), here([t(Form, _, _, _)|_]), opening_vp(Number, End, VP),
-        { \+ further_noun(Previous, Form, VP), Full = VP }
+        joint(verb, Joint), here(Tokens), opening_vp(Number, End, VP),
+        { Tokens = [t(Form, _, _, _)|_], \+ further_noun(Previous, Form, VP), Full = VP }
     ),
     { var(Item) -> joined(Item, Joint, VP) ; true },
     more_verbs(Subject, Number, Full, End, VPs).
@@ -253,4 +260,4 @@ elided(vp(Polarity, related(Name, Last)), Before, Joint, End, vp(Polarity, relat
 elided(vp(yes, adjective(_)), _, _, closed, vp(yes, adjective(Word))) -->
     name(colour, Word), { quality_meant(Word, _, _) }.
 elided(Previous, _, Joint, End, VP) -->
-    loosely, everyday_elided(Previous, Joint, End, VP).
+    { Previous = vp(_, _) }, loosely, everyday_elided(Previous, Joint, End, VP).

@@ -38,7 +38,7 @@ merged([Token|Tokens], Previous, Compounds, [Merged|Rest]) :-
         (   member(compound([Word|Parts], Name), Compounds),
             spells([Word|Parts], [Token|Tokens], To, After),
             \+ own_phrase(Previous, [Word|Parts], After)
-        ;   Previous == copula,
+        ;   ( Previous = w(Before) -> \+ reserved(Before) ; true ),
             stated_relation([Token|Tokens], Compounds, Name, To, After)
         )
     ->  Merged = t(q(Name), _, From-To, Mark)
@@ -74,6 +74,7 @@ own_phrase(Previous, Parts, After) :-
 stated_relation(Tokens, Compounds, Name, To, After) :-
     Tokens = [t(w(First), _, _, _)|_],
     member(relation([First|Parts], Name), Compounds),
+    Name \== contain,
     spells([First|Parts], Tokens, To, After),
     After = [t(w(Next), _, _, _)|_],
     (   memberchk(Next, [the, a, an, another, no, any, at, exactly, more, fewer])
@@ -90,9 +91,9 @@ spells([Noun], [t(w(Last), _, _-To, _)|After], To, After) :-
 spells([Word, Next|Parts], [t(w(Word), _, _, _)|Tokens], To, After) :-
     spells([Next|Parts], Tokens, To, After).
 
-%!  shown_names(+Words, +Tokens-Pieces0, -Pieces) is det.
+%!  shown_names(+Words, +Spelt:pair, -Pieces) is det.
 %
-%   Pieces are the texts Pieces0 of Tokens, with each name of Words bare that is read back
+%   Spelt is Tokens-Texts. Pieces are Texts, with each name of Words bare that is read back
 %   as that name in its place.
 
 shown_names(Words, Tokens-Pieces0, Pieces) :-

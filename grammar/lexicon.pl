@@ -141,7 +141,7 @@ words(keyword,
       ]).
 words(soft,
       [ other, left, right, top, bottom, above, below, under, beneath, same, different, distinct,
-        first, second, third, only, both, also, but
+        first, second, third, only, both, also, but, either
       ]).
 
 %!  doubtful(?Word) is nondet.
@@ -153,10 +153,11 @@ words(doubtful,
       [ present, visible, shown, missing, absent, anywhere, somewhere, here, too, nearby,
         underneath, inside, outside, beside, besides, over, atop, upon, within, by, alongside, near,
         touching, containing, showing, sitting, standing, lying, resting, single, several, many,
-        few, multiple, lots, just, mostly, mainly, very, either, neither, nor, without, thing,
+        few, multiple, lots, just, mostly, mainly, very, neither, nor, without, thing,
         things, something, anything, nothing, everything, item, items, probably, likely, maybe,
         always, definitely, else, unless, when, this, instead, photo, picture, photograph,
-        pic, video, clip
+        pic, video, clip, background, foreground, corner, detected, found, seen, gone, its,
+        images, photos, pictures, they, them, we, you, please, whether
       ]).
 
 %!  prepositional(+Name) is semidet.

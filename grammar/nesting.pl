@@ -179,9 +179,10 @@ branch(Determiner, Depth, Literals0, Literals, Y, Context, NP, Known0, Known) :-
     ;   tree(Y, Determiner, Depth, Context, NP, Literals0-Known0, Literals-Known)
     ).
 
-%!  tree(+X, +Determiner, +Depth, +Context, -NP, +Literals-Known, -Rest) is semidet.
+%!  tree(+X, +Determiner, +Depth, +Context, -NP, +Unsaid:pair, -Rest) is semidet.
 %
-%   NP introduces X, with all that Literals say of it as relative clauses.
+%   NP introduces X, with all that Unsaid says of it as relative clauses. Unsaid and Rest
+%   are each Literals-Known.
 
 tree(X, Determiner, Depth, Context, NP, Literals-Known, Final) :-
     introduce(X, Determiner, Context, NP, Tail, Known, Inside),

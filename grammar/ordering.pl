@@ -141,13 +141,14 @@ predicate(property(_, Value, Attribute), _, _, Predicate) -->
     ->  Predicate = adjective(Value)
     ;   Predicate = has(property(Attribute, Value))
     }.
-predicate(quality(_, Value, Attribute), _, _, Predicate) -->
+predicate(quality(_, Value, Attribute), _, c(rule(Style, _, _, _), _, _, _), Predicate) -->
     {   quality_word(Value, Attribute)
     ->  Predicate = adjective(Value)
     ;   background_meant(Value, Value),
         background_attribute(Value, Attribute)
     ->  Predicate = background(Value)
-    ;   Predicate = has(property(Attribute, Value))
+    ;   feature_wording(Style, property(Attribute, Value), Feature),
+        Predicate = has(Feature)
     }.
 predicate(measure(_, Name, Op, N), _, _, Predicate) -->
     {   Name == share

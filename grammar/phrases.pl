@@ -2,7 +2,7 @@
           [ vp//4, relation//3, place//1, complement//2, time//1, sequel//1, subject//2,
             referring//2, np//4,
             definite//2, held//3, new//4, description//2, position//1, tail//4, whole//0,
-            bracketed//1
+            bracketed//1, compared//1, determiner//3, colours//1, noun//2, described//1
           ]).
 :- encoding(utf8).
 
@@ -18,7 +18,7 @@
     Determiner   a | bare | no | every | compared | count(Op, N) | line(N)
     Description  d(Colours, object or part or type(T) or plural(T), Labels, Features)
     Tail         none | placed(Name, NP) | that(VPs) | such(Clauses)
-    Feature      type(T) | property(Attribute, Value)
+    Feature      type(T) | property(Attribute, Value) | marked(Attribute), for the value `true`
 
 A phrase is `open` when it ends in a relative clause. Nothing is coordinated with an open
 phrase, since it could belong either inside that clause or outside it. "A cup on a plate"
@@ -35,9 +35,10 @@ is `placed`, and every other phrase is `closed`.
 :- use_module(terminals).
 :- autoload('everyday/verbs',
             [everyday_vp//4, everyday_relation//3, everyday_place//1, everyday_complement//2]).
+:- autoload('everyday/words', [this_image//0]).
 :- autoload('everyday/nouns',
             [ everyday_new//4, everyday_determiner//3, everyday_description//2, everyday_tail//4,
-              everyday_position//1, everyday_scene//1
+              everyday_position//1, everyday_scene//1, everyday_subject//1, everyday_held//1
             ]).
 
 % Verb phrases
@@ -47,8 +48,8 @@ is `placed`, and every other phrase is `closed`.
 %   Depth is `inner` within a relative clause, and `outer` elsewhere.
 
 vp(Depth, Number, End, vp(Polarity, related(Name, NP))) -->
-    relation(Number, Polarity, Name),
-    (   np(Depth, _, End, NP), { takes(Name, NP) }
+    here(Verb), relation(Number, Polarity, Name),
+    (   np(Depth, _, End, NP), { takes(Verb, Name, NP) }
     ;   { Name == contain, End = closed }, more(NP)
     ).
 vp(_, Number, closed, vp(Polarity, Predicate)) -->
@@ -88,8 +89,8 @@ vp(Depth, Number, End, VP) -->
     loosely, everyday_vp(Depth, Number, End, VP).
 
 %   Or any three words after "is" would be a relation, a colour and a noun.
-takes(Name, np(_, Kind)) :-
-    (   Kind = new(bare, _, _, _, _), atom(Name)
+takes([t(w(Verb), _, _, _)|_], Name, np(_, Kind)) :-
+    (   Kind = new(bare, _, _, _, _), atom(Name), memberchk(Verb, [is, are])
     ->  ( Name == contain -> true ; prepositional(Name) )
     ;   true
     ).
@@ -100,7 +101,7 @@ takes(Name, np(_, Kind)) :-
 
 whole --> w(the), w(image).
 whole --> ws(variant, [the, Noun]), { nonvar(Noun), ( scene_word(Noun, _) ; Noun == scene ) }.
-whole --> loosely, ( ws(variant, [it]) ; ws(variant, [the, frame]) ; ws(variant, [this, image]) ).
+whole --> loosely, ( ws(variant, [it]) ; ws(variant, [image]) ; this_image ).
 
 %!  relation(+Number, ?Polarity, ?Name)// is nondet.
 
@@ -137,8 +138,8 @@ place(Name) --> loosely, everyday_place(Name).
 %!  complement(+Number, ?Predicate)// is nondet.
 
 complement(_, adjective(Word)) -->
-    here([t(Form, _, _, _)|_]), name(colour, Word),
-    { \+ ( Form == w(Word), atom(Word), state_words(_, _, [is, Word]) ) }.
+    here(Tokens), name(colour, Word),
+    { \+ ( Tokens = [t(w(Word), _, _, _)|_], state_words(_, _, [is, Word]) ) }.
 complement(_, has(Feature)) --> feature(Feature).
 complement(_, has(property(position, Where))) --> ws(variant, [located]), position(Where).
 complement(_, kind(Type)) --> indefinite(usual), type_noun(singular, Type).
@@ -228,6 +229,7 @@ subject(Number, NP) --> new(outer, Number, _, NP).
 subject(singular, np(ref(_, From, To), new(every, Other, Description, Than, Tail))) -->
     here(From), w(every), other(Other), description(singular, Description), here(To),
     other_than(Than), tail(inner, singular, _, Tail).
+subject(plural, NP) --> loosely, everyday_subject(NP).
 
 referring(singular, np(ref(_, From, To), scene(it))) --> here(From), w(it), here(To).
 referring(Number, NP) --> definite(Number, NP).
@@ -238,7 +240,7 @@ np(Depth, Number, End, NP) --> new(Depth, Number, End, NP).
 definite(Number, np(ref(_, From, To), Kind)) -->
     here(From),
     (   { Kind = scene(Word), Number = singular }, scene_noun(Word)
-    ;   { Kind = the(Description) }, w(the), description(singular, Description),
+    ;   { Kind = the(Description) }, ws(definite, [the]), description(singular, Description),
         { number_of(singular, Description, Number) }
     ;   { Kind = label(Label), Number = singular },
         [t(w(Label), variant, _, _)], { label_word(Label) }
@@ -246,7 +248,7 @@ definite(Number, np(ref(_, From, To), Kind)) -->
     here(To).
 
 scene_noun(Word) -->
-    ( w(the) ; indefinite(variant) ),
+    ( ws(definite, [the]) ; indefinite(variant) ),
     (   { Word = image }, w(image)
     ;   { Word = action }, ws(motion, [action])
     ;   { Word = scene }, ws(variant, [scene])
@@ -263,6 +265,11 @@ held(Number, End, NP) --> new(outer, Number, End, NP).
 held(plural, closed, NP) --> more(NP).
 
 more(more(Many, Few)) --> w(more), compared(Many), w(than), compared(Few).
+more(NP) --> loosely, everyday_held(NP).
+
+%!  compared(?NP)// is nondet.
+%
+%   One side of "more circles than squares".
 
 compared(np(ref(_, From, To), new(compared, Other, Description, Than, Tail))) -->
     here(From), other(Other), description(plural, Description), here(To), other_than(Than),
@@ -297,6 +304,10 @@ uncounted(Form, d(Colours, Noun, Labels, Features)) -->
     ),
     labels(Labels), described(Features).
 
+%!  determiner(?Determiner, ?Other, -Form)// is nondet.
+%
+%   Form is the number of the noun, as in noun_spelling/3.
+
 determiner(a, any, singular) --> indefinite(usual).
 determiner(a, another, singular) --> w(another).
 determiner(a, Other, Form) --> ws(variant, [any]), other(Other), { Form = one ; Form = many }.
@@ -324,6 +335,9 @@ agreement(plural, plural).
 agreement(many, plural).
 
 %!  description(+Form, ?Description)// is nondet.
+%!  colours(?Colours)// is nondet.
+%!  noun(+Form, ?Noun)// is semidet.
+%!  described(?Features)// is nondet.
 
 description(Form, d(Colours, Noun, Labels, Features)) -->
     colours(Colours), noun(Form, Noun), labels(Labels), described(Features).
@@ -348,9 +362,11 @@ described([]) --> [].
 described([Feature|Features]) --> feature(Feature), features(Features).
 
 features([]) --> [].
-features([Feature|Features]) --> ( ws(formal, [and]) ; [] ), feature(Feature), features(Features).
+features([Feature|Features]) -->
+    ( { subsumes_term(marked(_), Feature) } -> w(and) ; ws(formal, [and]) ; [] ), feature(Feature), features(Features).
 
 feature(type(Type)) --> ws([of, type]), name(type, Type).
+feature(marked(Attribute)) --> ws(variant, [marked]), name(colour, Attribute).
 feature(property(position, Where)) --> position(Where).
 feature(property(Attribute, Value)) -->
     w(of), name(attribute, Attribute), name(value(Attribute), Value).

@@ -1,4 +1,7 @@
-:- module(hybrid_reading, [read_sentence/3, sentence_pieces/2, ended/2, loose_tokens/2]).
+:- module(hybrid_reading,
+          [ read_sentence/3, read_sentence/4, sentence_pieces/2, ended/2, loose_tokens/2,
+            known_name/2
+          ]).
 :- encoding(utf8).
 
 /** <module> From the tokens of one sentence to its one meaning
@@ -26,20 +29,24 @@ max_readings(64).
 max_inferences(3_000_000).
 
 %!  read_sentence(+Typed, +Words, -Read) is det.
+%!  read_sentence(+Typed, +Register, +Words, -Read) is det.
 %
 %   Read is read(Statements, Tokens), Tokens being Typed with their roles. Words are the
-%   known words of known.pl.
+%   known words of known.pl. In the Register `exact`, a sentence whose exact reading is at
+%   fault is refused at once.
 %
 %   @throws problem(From-To, Problem), Problem being `unreadable` where there is no
 %   reading, and readings(Meanings) where there are several
 
 read_sentence(Typed, Words, Read) :-
+    read_sentence(Typed, loose, Words, Read).
+
+read_sentence(Typed, Register, Words, Read) :-
     ended(Typed, Tokens),
     check_size(Tokens, 0, 0),
     (   sentence(Plan, Tokens, [])
     ->  outcome(Plan-Tokens, Words, Exact),
-        (   Exact = [read(_, _)],
-            \+ suspect(Plan, Tokens, Words)
+        (   ( Exact = [read(_, _)] -> \+ suspect(Plan, Tokens, Words) ; Register == exact )
         ->  Outcomes = Exact
         ;   loose_outcomes(Tokens, Words, Loose),
             ( memberchk(read(_, _), Loose) -> Outcomes = Loose ; Outcomes = Exact )
@@ -120,6 +127,8 @@ suspect(Plan, Tokens, Words) :-
     ),
     !.
 
+%!  known_name(+Name, +Words) is semidet.
+
 known_name(Name, Words) :-
     Words \== [],
     downcase_atom(Name, Lower),
@@ -144,7 +153,7 @@ about_video(Tokens, Words) :-
 loose_tokens(Tokens, Loose) :-
     maplist(loose_token, Tokens, Loose).
 
-loose_token(t(Form, _, Span, _), t(Form, _, Span, _)).
+loose_token(t(Form, _, Span, _), t(Form, _, Span, loose)).
 
 loose_plans(Typed, Most, Plans) :-
     loose_tokens(Typed, Tokens),

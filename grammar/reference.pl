@@ -1,5 +1,5 @@
 :- module(hybrid_reference,
-          [definite/4, assumed/4, described/4, other_entity/2, refuse/2]).
+          [definite/4, assumed/4, described/4, said_feature/2, other_entity/2, refuse/2]).
 :- encoding(utf8).
 
 /** <module> What a definite phrase refers to
@@ -92,7 +92,8 @@ assumed(np(Ref, the(d(Colours, type(Typed), [], Features))), Subject, Known,
 
 %!  described(+Description, -Noun, -Features, -Labels) is det.
 
-described(d(Colours, Head, Labels, Rest), Noun, Features, Labels) :-
+described(d(Colours, Head, Labels, Said), Noun, Features, Labels) :-
+    maplist(said_feature, Said, Rest),
     (   Head = type(_)
     ->  Noun = object,
         Features = [Head|Untyped]
@@ -100,6 +101,11 @@ described(d(Colours, Head, Labels, Rest), Noun, Features, Labels) :-
         Features = Untyped
     ),
     foldl(colour_feature, Colours, Untyped, Rest).
+
+%!  said_feature(+Said, -Feature) is det.
+
+said_feature(Said, Feature) :-
+    ( Said = marked(Attribute) -> Feature = property(Attribute, true) ; Feature = Said ).
 
 colour_feature(Colour, [property(colour, Colour)|Rest], Rest).
 

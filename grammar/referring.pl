@@ -9,6 +9,7 @@
             reintroduced/7,
             plan_phrases/2,
             fitting/4,
+            feature_wording/3,
             description/6
           ]).
 :- encoding(utf8).
@@ -107,12 +108,18 @@ description(Style, Number, Noun, Features, Labels, d(Colours, Head, Labels, Rest
     ;   Colours = [],
         Others = Features
     ),
-    (   selectchk(type(Type), Others, Rest),
+    (   selectchk(type(Type), Others, After),
         type_head(Style, Number, Type, Head)
     ->  true
-    ;   Rest = Others,
+    ;   After = Others,
         ( Noun == part -> Head = part ; Head = object )
-    ).
+    ),
+    maplist(feature_wording(Style), After, Rest).
+
+%!  feature_wording(+Style, +Feature, -Said) is det.
+
+feature_wording(Style, Feature, Said) :-
+    ( Style-Feature = plain-property(Attribute, true) -> Said = marked(Attribute) ; Said = Feature ).
 
 type_head(brief, Number, Type, type(Type)) :-
     noun_spelling(Number, Type, _).

@@ -33,6 +33,7 @@ plan_statements(only(Said), _, [only(Class)]) :-
 plan_statements(ignore(_, Things, Groups), _, Statements) :-
     ( Groups == [] -> Classes = all ; maplist(class_name, Groups, Classes) ),
     findall(ignore(Thing, Classes), member(Thing, Things), Statements).
+plan_statements(closing, _, [closing]).
 plan_statements(both(First, Second), Options, Statements) :-
     plan_statements(First, Options, Some),
     plan_statements(Second, Options, More),
@@ -89,6 +90,9 @@ clause(says(Said, VPs), Env, Known0, Known) -->
     ;   { introducing(Said, _, Env, NP, Known0, Known1) },
         with(NP, Env, _, verbs(VPs, NP, Env), Known1, Known)
     ).
+clause(there(among(VPs)), Env, Known0, Known) -->
+    !,
+    clauses([says(np(ref(_, [], []), scene(it)), VPs)], Env, Known0, Known).
 clause(there(NP), Env, Known0, Known) -->
     with(NP, Env, _, literals([]), Known0, Known).
 clause(share(Polarity, Op, N, Noun), env(Scene, _, _, _), Known, Known) -->
@@ -149,6 +153,9 @@ with(more(Many, Few), Env, X, Goal, Known0, Known) -->
       enclosed(introduced(Few, Env, Other), Two, Known1, Known)
     },
     [more(X, One, Y, Two)].
+with(np(_, backdrop(Word)), Env, _, _, Known0, Known) -->
+    !,
+    predicate(background(Word), none, Env, Known0, Known).
 with(NP, Env, X, Goal, Known0, Known) -->
     (   { NP = np(ref(X, _, _), new(Determiner, _, _, _, _)) }
     ->  (   { existential(Determiner) }
@@ -158,6 +165,8 @@ with(NP, Env, X, Goal, Known0, Known) -->
             },
             (   { Determiner = count(Op, N) }
             ->  [count(X, Body, Op, N)]
+            ;   { Determiner = between(Least, Most) }
+            ->  [count(X, Body, >=, Least), count(X, Body, =<, Most)]
             ;   { Determiner = line(N) }
             ->  [in_line(X, Body, N)]
             ;   [\+ Body]
@@ -199,6 +208,7 @@ introduced(NP, Env, Goal, Known0, Known) -->
     literals(Literals, _, _).
 
 tail(none, _, _, Known, Known) --> [].
+tail(here, _, _, Known, Known) --> [].
 tail(placed(Name, Object), NP, Env, Known0, Known) -->
     verbs([vp(yes, related(Name, Object))], NP, Env, Known0, Known).
 tail(that(VPs), NP, Env, Known0, Known) --> verbs(VPs, NP, Env, Known0, Known).
@@ -242,6 +252,9 @@ verbs([Item|VPs], Subject, Env, Known0, Known) -->
     ),
     verbs(VPs, Subject, Env, Known2, Known).
 
+predicate(related(_, among(VPs)), np(Ref, _), Env, Known0, Known) -->
+    !,
+    clauses([says(np(Ref, again), VPs)], Env, Known0, Known).
 predicate(all(VPs), Subject, Env, Known0, Known) -->
     verbs(VPs, Subject, Env, Known0, Known).
 predicate(any(VPs), Subject, Env, Known0, Known) -->
@@ -249,8 +262,8 @@ predicate(any(VPs), Subject, Env, Known0, Known) -->
     [or(Bodies)].
 predicate(kind(Type), Subject, Env, Known0, Known) -->
     predicate(has(type(Type)), Subject, Env, Known0, Known).
-predicate(has(Feature), Subject, Env, Known, Known) -->
-    { Subject = np(ref(X, _, _), _) },
+predicate(has(Said), Subject, Env, Known, Known) -->
+    { Subject = np(ref(X, _, _), _), said_feature(Said, Feature) },
     (   { \+ is_scene(X, Env) }
     ->  feature(X, Env, Feature)
     ;   { Feature = property(Attribute, Value) }
@@ -267,7 +280,16 @@ predicate(adjective(Word), Subject, Env, Known, Known) -->
     ->  [quality(X, Value, Attribute)]
     ;   { include(other_entity(X), Known, Parts), refuse(Subject, no_quality(Word, Parts)) }
     ).
-predicate(background(Word), np(ref(X, _, _), _), _, Known, Known) -->
+predicate(share(Op, N, Type), Subject, Env, Known0, Known) -->
+    { Subject = np(ref(X, _, _), _), ( is_scene(X, Env) -> true ; refuse(Subject, quality_of_part) ) },
+    clause(share(yes, Op, N, named(Type)), Env, Known0, Known).
+predicate(background(Word), Subject, env(X, _, _, _), Known, Known) -->
+    { Subject = np(ref(Y, _, _), _),
+      member(entity(Z, _, [_|_], _), Known),
+      Z == Y
+    ->  refuse(Subject, quality_of_part)
+    ;   true
+    },
     { background_meant(Word, Value), background_attribute(Value, Attribute) },
     [quality(X, Value, Attribute)].
 predicate(measure(Name, Op, N), np(ref(X, _, _), _), _, Known, Known) -->

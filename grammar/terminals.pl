@@ -13,6 +13,7 @@ if we write it, `variant` if we only read it, and `motion` if it is about videos
 
 :- use_module(lexicon).
 :- use_module(numbers).
+:- autoload('everyday/words', [everyday_joint//1, everyday_threshold//1, everyday_amount//1]).
 
 %!  w(?Word)// is semidet.
 %!  ws(+Words)// is semidet.
@@ -48,6 +49,7 @@ joint(Level, and) -->
     comma, ( ws(joint(Level), [and]) ; ws(variant, [but]) ), ( [] ; ws(variant, [also]) ).
 joint(_, comma) --> ws(variant, [',']).
 joint(Level, or) --> comma, ws(joint(Level), [or]).
+joint(_, Joint) --> loosely, everyday_joint(Joint).
 
 %!  comma// is multi.
 
@@ -86,10 +88,12 @@ figure(Exponent, X) --> [t(w(Word), figure(Exponent), _, _)], { figure_word(Expo
 amount(Fraction) --> { fraction_words(Fraction, Use, Words) }, ws(Use, Words).
 amount(Fraction) -->
     figure(-2, Fraction), ( w('%') ; ws(variant, [percent]) ; ws(variant, [per, cent]) ).
+amount(Fraction) --> loosely, everyday_amount(Fraction).
 
 %!  threshold(?Op)// is nondet.
 
 threshold(Op) --> { threshold_words(Op, Use, Words) }, ws(Use, Words).
+threshold(Op) --> loosely, everyday_threshold(Op).
 
 %!  be(?Number, ?Polarity)// is nondet.
 %!  verb(?Number, ?Polarity, +Singular, +Plural)// is nondet.

@@ -333,14 +333,14 @@ words(type, awkward,
 words(colour, plain, [red, blue]).
 words(colour, awkward, [orange, 'dark red', other, still, and]).
 words(quality, plain,
-      [focus-blurred, lighting-dark, shape-square, background-blue, shade-dark, season-winter]).
+      [focus-blurred, lighting-dark, shape-square, background-blue, shade-dark, season-winter, worn-true]).
 words(quality, awkward, [focus-blurry, background-dark, background-light, type-a, of-'x y']).
 words(number, plain, [brightness, weight]).
 words(number, awkward, [background, different, 'max/min', distance]).
 words(position, plain, [left, right, top, bottom, centre]).
 words(attribute, plain, [size]).
 words(attribute, awkward, [color, of, 'max/min']).
-words(value, plain, [large, small]).
+words(value, plain, [large, small, true]).
 words(value, awkward, [then, b, '0.5']).
 words(class, plain, [house, tower, other, scenery]).
 words(class, awkward, [not, 'Hispanic-Muslim', '1', '家', a, mod, '', 'two\nlines', '[]']).

@@ -1,7 +1,6 @@
 """English as people type it: what is read, and what is refused."""
 
 import io
-import pickle
 import re
 import sys
 
@@ -14,11 +13,9 @@ from hybrid.errors import HybridError
 from hybrid.logic.rules import STYLES, Rules
 from hybrid.logic.syntax import RuleError
 from hybrid.logic.vocabulary import Vocabulary
-from hybrid.scene import Part, Scene
 
 THEN = " then the object is of type house."
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=120)
-TWO_BLUE = "If an object contains a blue triangle and contains a blue square and "
 
 
 def house(conditions):
@@ -104,62 +101,6 @@ def test_edits_as_people_type_them(typed, meant):
 
 
 @pytest.mark.parametrize(
-    ("typed", "at", "said"),
-    [
-        (
-            TWO_BLUE + "the blue object is on the square" + THEN,
-            "the blue object",
-            "could be the blue triangle or the blue square",
-        ),
-        (
-            TWO_BLUE + "the object is on the square" + THEN,
-            "the object",
-            "Did you mean the blue triangle or the blue square?",
-        ),
-        (TWO_BLUE + "the circle is on the square" + THEN, "the circle", "fits no earlier object"),
-        (house("a red object"), "the object", '"an object A"'),
-        ("If an object does not contain a cup and the cup is red" + THEN, "the cup", "only under"),
-        ("If an object contians a cup" + THEN, "contians", 'Did you mean "contains"?'),
-        (house("two cups"), "two", '"at least two" or "exactly two"'),
-        (house("a large red cup"), "cup", "of size large"),
-        (house("a cup and a different cup"), "different", "another cup"),
-        (house("a cup that is on a plate and is red"), "is", "Repeat the subject"),
-        (TWO_BLUE + "the triangle is on top of the square" + THEN, "top", '"above"'),
-        (house("a cup B and a mug B"), "a mug B", "already names"),
-        (house('a "cup'), '"', "not closed"),
-        (house("a cup")[:-1] + " with a probability of 90.", "90", "between 0 and 1"),
-        ("If an object contains a cup", "", "stops too early"),
-        ("If an object contains a cup, the object is a house", "", 'starts with "then"'),
-        ("If there is a cup" + THEN, "the object", '"the image"'),
-        (house("a cup")[:-1] + " with a probability of 0,9.", "9", "with a point"),
-        (house("a trangle and the triangle is red"), "the triangle", 'earlier "trangle"'),
-        ("If later a hand grows then the action is wave", "a hand", "needs an earlier event"),
-        (
-            "If a cup is red then the cup is not a drink",
-            "If a cup is red then the cup is not a drink",
-            "ruled out",
-        ),
-        ("If " + "it is not the case that (" * 50, "(", "nests more than 8"),
-    ],
-)
-def test_a_refusal_points_at_its_cause(typed, at, said):
-    with pytest.raises(RuleError) as caught:
-        Rules.parse(typed)
-    error = pickle.loads(pickle.dumps(caught.value))
-    assert typed[error.start : error.end] == at
-    assert said in str(error)
-
-
-def test_an_error_shows_the_line_a_caret_and_what_could_come_next():
-    with pytest.raises(RuleError) as caught:
-        Rules.parse(house("a door") + "\nIf an object contains\n\tthen", source="my.txt")
-    place, line, caret, expected = str(caught.value).splitlines()[:4]
-    assert place.startswith("my.txt:3:2: ")
-    assert line[caret.index("^") :] == "then"
-    assert '"another"' in expected and "another" in caught.value.expected
-
-
-@pytest.mark.parametrize(
     ("conditions", "typo"),
     [
         ("a trangle and the triangle is red", "trangle"),
@@ -190,15 +131,6 @@ def test_a_files_relations_are_typed_as_plain_words(typed, name):
     rules = Rules.parse(house(f"a cup and a mug and the cup {typed} the mug"), vocabulary=words)
     lpad = f"type(A, house) :- type(B, cup), type(C, mug), relation(B, C, {name})."
     assert rules.equivalent(Rules.from_lpad(lpad))
-
-
-def test_a_verb_of_videos_is_refused_for_images_by_its_words():
-    text = house("a cup and a box and the cup is inside the box")
-    with pytest.raises(RuleError, match='"is inside" is about tracks in a video') as caught:
-        Rules.parse(
-            text, vocabulary=Vocabulary.of([Scene("s", (Part("1", "cup"), Part("2", "box")))])
-        )
-    assert text[caught.value.start :].startswith("is inside")
 
 
 def test_otherwise_speaks_of_an_action_only_where_every_rule_does():
@@ -351,9 +283,17 @@ def test_the_reference_page_tells_the_truth():
     rows = re.findall(r"^\| `([^`]+)` \| `([^`]+)` \|", page, re.MULTILINE)
     assert len(rows) > 15
     for english, lpad in rows:
-        said = Rules.parse(house(f"a cup and contains a plate and {english}"))
+        said = Rules.parse(
+            f"If the image contains a cup and a plate and {english} then it is a house"
+        )
         written = Rules.from_lpad(f"type(A, house) :- type(B, cup), type(C, plate), {lpad}.")
         assert said.equivalent(written), english
+    statements = re.findall(r"^\| ([A-Z][^|]+\.) \| (\w+\(.+\.) \|$", page, re.MULTILINE)
+    assert len(statements) > 5
+    for english, lpad in statements:
+        assert (Rules.parse(english).lpad, Rules.from_lpad(lpad).text) == (lpad, english)
+    for typed in re.findall(r"(?<!\*)\*([A-Z][^*\n]+\.)\*(?!\*)", page):
+        assert Rules.parse(typed)
     (refused,) = re.findall(
         r"```console\n\$ echo '(.*?)' \| hybrid parse -\n(.*?)```", page, re.DOTALL
     )

@@ -1,15 +1,15 @@
 """Rules: a program that can be said, read, compared and edited. Prolog does each of these."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from hybrid.display import Displayed
 from hybrid.errors import HybridError
 from hybrid.files import StrPath, read_text, write_text
 from hybrid.logic.bridge import Raw, Term, call
-from hybrid.logic.syntax import RuleError
 
 if TYPE_CHECKING:
     from hybrid.logic.changes import Difference
@@ -70,7 +70,7 @@ class Ignored:
 
 
 @dataclass(frozen=True)
-class Rules:
+class Rules(Displayed):
     """Class rules, vetoes and concept rules, perhaps an Otherwise class, and statements.
 
     The statements are "Nothing else is ..." and "Ignore ...". They are not rules, so `len` and
@@ -112,26 +112,14 @@ class Rules:
         cls, english: str, *, source: str = "rules", vocabulary: "Vocabulary | None" = None
     ) -> "Rules":
         """Read English. With a vocabulary, names are resolved and an unknown one is refused."""
-        rules, places = cls._read(english, source, vocabulary)
-        if vocabulary is None:
-            return rules
-        for unknown in rules.unknown_words(vocabulary):
-            words = _ask("state_text", unknown.word) if unknown.kind == "state" else unknown.word
-            span = places.get(unknown.word) or _find(english, words)
-            raise RuleError.at(source, english, span, unknown.reason, unknown.advice)
-        return rules.resolve(vocabulary)
+        from hybrid.logic.reading import Reading
 
-    @classmethod
-    def _read(
-        cls, english: str, source: str, vocabulary: "Vocabulary | None"
-    ) -> tuple["Rules", dict[str, tuple[int, int]]]:
-        reply = _ask("parse", english, source, vocabulary.lexicon if vocabulary else [])
-        places = {name: (start, end) for name, start, end in reversed(reply["places"])}
-        if "error" in reply:
-            if vocabulary and (slip := vocabulary.slip(places)):
-                raise RuleError.at(source, english, places[slip.word], slip.reason, slip.advice)
-            raise RuleError(reply["error"])
-        return cls.from_term(reply["term"]), places
+        reading = Reading.of(english, source, vocabulary)
+        if vocabulary is None:
+            return reading.rules
+        for unknown in reading.rules.unknown_words(vocabulary):
+            raise reading.refusal(unknown)
+        return reading.rules.resolve(vocabulary)
 
     @classmethod
     def from_lpad(cls, text: str, *, source: str = "rules") -> "Rules":
@@ -153,10 +141,12 @@ class Rules:
 
         With a vocabulary, names are resolved. Unknown ones stay, for `unknown_words` to name.
         """
+        from hybrid.logic.reading import Reading
+
         if lpad:
             rules = cls.from_lpad(text, source=source)
         else:
-            rules, _ = cls._read(text, source, vocabulary)
+            rules = Reading.of(text, source, vocabulary).rules
         return rules.resolve(vocabulary) if vocabulary else rules
 
     def save(self, path: StrPath, style: str = "plain") -> None:
@@ -223,6 +213,11 @@ class Rules:
         """These rules with the scenes' spelling of names that differ in case, number or spacing."""
         changes, _ = vocabulary.match(self)
         return replace(self, term=Raw(_ask("rename", self.term, changes))) if changes else self
+
+    def renamed(self, types: Mapping[str, str]) -> "Rules":
+        """These rules with other names for some types of object."""
+        changes = [[Term("type", old), Term("type", new)] for old, new in types.items()]
+        return replace(self, term=Raw(_ask("rename", self.term, changes)))
 
     def unknown_words(self, vocabulary: "Vocabulary") -> "list[UnknownWord]":
         """The names that no scene has, in any spelling that `resolve` accepts."""
@@ -298,9 +293,3 @@ def _ask(predicate: str, *arguments: Any) -> Any:
 def is_lpad(path: StrPath) -> bool:
     """Whether a file of this name holds LPAD, and not English."""
     return Path(path).suffix.lower() in LPAD_SUFFIXES
-
-
-def _find(text: str, word: str) -> tuple[int, int]:
-    """Where to point for a name that the grammar's own words stand for."""
-    start = max(text.lower().find(word.split("_")[0]), 0)
-    return start, start

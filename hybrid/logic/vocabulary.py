@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from hybrid.logic.bridge import Term, call
@@ -17,8 +17,12 @@ _SEPARATORS = re.compile(r"[\s_-]+")
 _SPELLINGS = {"color": "colour", "gray": "grey", "center": "centre"}
 _BARE = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
 _SAID_OTHERWISE = ("colour", "position", "background", "shade")
+_WORDED = ("state", "relation")
 _DEFAULT_CLASS = "other"
+_LONG_SENTENCE = 25
 _MOST_LISTED = 12
+_SLIP = 0.75
+"""How alike two words are, by difflib, when one may be a slip for the other."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,13 +34,22 @@ class UnknownWord:
     word: str
     nearest: str | None
     advice: str
+    close: bool = False
+    """Whether `nearest` is so like it that it may be a slip."""
+
+    @property
+    def said(self) -> str:
+        """The word as English has it: "touches" for the state ec."""
+        return _said(self.kind, self.word)
 
     @property
     def reason(self) -> str:
         """What is wrong, as a sentence."""
         if self.kind == "class":
             return f'There is no class "{self.word}".'
-        return f'No scene has the {self.kind} "{self.word}".'
+        if self.kind == "state":
+            return f'No scene shows "{self.said}".'
+        return f'No scene has the {self.kind} "{self.said}".'
 
     def __str__(self) -> str:
         return f"{self.reason} {self.advice}".rstrip()
@@ -57,7 +70,7 @@ class Vocabulary:
     types: frozenset[str] = frozenset()
     values: Mapping[str, frozenset[str]] = field(default_factory=dict)
     """For each attribute, colour among them."""
-    relations: frozenset[str] = frozenset()
+    relations: frozenset[str] = frozenset({"contain"})
     states: frozenset[str] = frozenset()
     classes: frozenset[str] = frozenset()
     """If there are none, any class is accepted."""
@@ -103,6 +116,10 @@ class Vocabulary:
                         measures.add(attribute)
                     if not isinstance(value, float):
                         values[attribute].add(str(value))
+        # No reference image need be blurred for a rule about blurred ones to make sense.
+        if "sharpness" in measures:
+            for attribute, value in call("api/language", "measured"):
+                qualities[attribute].add(value)
         if boxes:
             derived = call("api/language", "derived_names")
             relations.update(derived["relations"])
@@ -157,10 +174,7 @@ class Vocabulary:
         owner = _resolve(attribute, [], self.qualities) or attribute
         pool = self.qualities.get(owner, frozenset())
         found = _resolve(word, [], pool)
-        # No reference image need be blurred for a rule about blurred ones to make sense.
-        if found is None and not (
-            "sharpness" in self.measures and call("api/language", "measured", attribute, word)
-        ):
+        if found is None:
             unknown.append(self._unknown(attribute, word, pool))
         elif found is not None and (owner, found) != (attribute, word):
             changes.append([Term("quality", attribute, word), Term("quality", owner, found)])
@@ -176,23 +190,24 @@ class Vocabulary:
         return pools.get(kind, self.classes)
 
     def _unknown(self, kind: str, word: str, pool: Collection[str]) -> UnknownWord:
-        folded = {_fold(name): name for name in sorted(pool)}
-        close = difflib.get_close_matches(_fold(word), folded, n=1)
-        any_near = close or difflib.get_close_matches(_fold(word), folded, n=1, cutoff=0)
+        folded = {_fold(_said(kind, name)): name for name in sorted(pool)}
+        typed = _fold(_said(kind, word))
+        close = difflib.get_close_matches(typed, folded, n=1)
+        any_near = close or difflib.get_close_matches(typed, folded, n=1, cutoff=0)
         nearest = folded[any_near[0]] if any_near else None
         owners = [name for name, values in self.values.items() if _resolve(word, [], values)]
         if owners and kind != "class":
-            advice = f'It is a {owners[0]}: say "an object of {owners[0]} {word}".'
-        elif close:
-            advice = f'Did you mean "{nearest}"?'
+            advice = f"It is a value of {owners[0]}."
+        elif close and nearest:
+            advice = f'Did you mean "{_said(kind, nearest)}"?'
         elif kind == "state" and not pool:
-            verb = call("api/language", "state_text", word)
-            advice = f'"{verb}" is about tracks in a video. In an image, say "contains" or "is on".'
-        elif len(pool) > _MOST_LISTED:
-            advice = f'The nearest is "{nearest}".'
+            advice = f'"{_said(kind, word)}" is about tracks in a video.'
+        elif nearest and len(pool) > _MOST_LISTED:
+            advice = f'The nearest is "{_said(kind, nearest)}".'
         else:
-            advice = f"Known: {', '.join(sorted(pool))}." if pool else ""
-        return UnknownWord(kind, word, nearest, advice)
+            advice = f"Known: {', '.join(sorted(_said(kind, n) for n in pool))}." if pool else ""
+        slip = bool(difflib.get_close_matches(typed, folded, n=1, cutoff=_SLIP))
+        return UnknownWord(kind, word, nearest, advice, slip)
 
     def slip(self, words: Collection[str]) -> UnknownWord | None:
         """One of `words` that no scene has, and that is nearly another of them that some has."""
@@ -202,7 +217,7 @@ class Vocabulary:
             if _resolve(word, [], set(known)) is None:
                 for kind, pool in pools.items():
                     used = {name for other in words if (name := _resolve(other, [], pool))}
-                    if difflib.get_close_matches(_fold(word), map(_fold, used), cutoff=0.75):
+                    if difflib.get_close_matches(_fold(word), map(_fold, used), cutoff=_SLIP):
                         return self._unknown(kind, word, used)
         return None
 
@@ -243,31 +258,59 @@ class Vocabulary:
 
     def terms(self) -> list[Term]:
         """Every name, as prolog/hybrid/names.pl writes them."""
-        kinds = ("type", "class", "relation", "state", "attribute")
+        kinds = ("type", "class", "relation", "state", "attribute", "measure")
         return [Term(kind, name) for kind in kinds for name in sorted(self._pool(kind, ""))] + [
-            Term("value", attribute, value)
-            for attribute, values in self.values.items()
+            Term(kind, attribute, value)
+            for kind, attributes in (("value", self.values), ("quality", self.qualities))
+            for attribute, values in attributes.items()
             for value in sorted(values)
         ]
 
 
 def next_words(prefix: str, vocabulary: Vocabulary | None = None) -> list[str]:
-    """The words that can follow `prefix`; none if no sentence starts so."""
-    return list(call("api/language", "following", prefix, vocabulary.terms() if vocabulary else []))
+    """The words that can follow `prefix` in a sentence that is accepted.
+
+    A long sentence is steered to its end, wherever it can end.
+    """
+    words = _following(prefix, vocabulary)
+    if len(re.split(r"\.\s", prefix)[-1].split()) < _LONG_SENTENCE:
+        return words
+    return [word for word in words if word in ("then", ".")] or words
+
+
+def _following(prefix: str, vocabulary: Vocabulary | None) -> list[str]:
+    names, words = (vocabulary.terms(), vocabulary.lexicon) if vocabulary else ([], [])
+    return list(call("api/reading", "following", prefix, names, words))
 
 
 def complete(prefix: str, vocabulary: Vocabulary | None = None) -> Completion:
     """What can finish the word that `prefix` ends in, or follow it after a space."""
     unclosed = len(re.findall(r'(?<!\\)"', prefix.rpartition("\n")[2])) % 2
     start = prefix.rindex('"') if unclosed else len(re.sub(r"[\w/-]+\Z", "", prefix))
-    typed = prefix[start:].casefold().lstrip('"')
-    words = next_words(prefix[:start], vocabulary)
-    return Completion(start, tuple(w for w in words if w.casefold().lstrip('"').startswith(typed)))
+    # The last words may also be the first of a longer name.
+    names = (*vocabulary.types, *vocabulary.classes) if vocabulary and not unclosed else ()
+    spaced = [name.replace("_", " ").casefold() for name in names]
+    earlier = [
+        word.start()
+        for word in list(re.finditer(r"\S+", prefix[:start]))[:-4:-1]
+        if any(name.startswith(prefix[word.start() :].casefold()) for name in spaced)
+    ]
+    for place in (start, *earlier):
+        typed = prefix[place:].casefold().lstrip('"')
+        words = (_following if typed else next_words)(prefix[:place], vocabulary)
+        if fitting := tuple(w for w in words if w.casefold().lstrip('"').startswith(typed)):
+            return Completion(place, fitting)
+    return Completion(start, ())
 
 
 def names_used(rules: Rules) -> set[tuple[str, str]]:
     """The kind and word of each name in `rules`."""
     return {(kind, word) for kind, _, word, _ in _names(rules)["used"]}
+
+
+@cache
+def _said(kind: str, name: str) -> str:
+    return str(call("api/language", "name_english", kind, name)) if kind in _WORDED else name
 
 
 def _names(rules: Rules) -> dict[str, Any]:

@@ -98,8 +98,15 @@ say(Style, Voice, Context, Statement, sentence(Text, Plan), Start, Next) :-
 text_program(Text, Program) :-
     catch(( text_tokens(Text, Tokens), read_sentences(Tokens, [], Program, _) ),
           problem(Span, Problem),
-          ( refusal_report(text, Text, [], Span, Problem, Report),
-            get_dict(text, Report, Message),
+          ( refusal_report(text, Text, [], Span, Problem, Report-Meanings),
+            get_dict(text, Report, Refusal),
+            findall(Line,
+                    ( member(Meaning, Meanings),
+                      program_text(Meaning, plain, Said),
+                      string_concat("Did you mean this? ", Said, Line)
+                    ),
+                    Lines),
+            joined([Refusal|Lines], Message),
             throw(hybrid_error(Message))
           )).
 
@@ -113,8 +120,9 @@ text_program(Text, Program) :-
 read_sentences(Tokens, Words, Program, Reads) :-
     tokens_sentences(Tokens, Sentences),
     foldl(read_passage(Words), Sentences, Reads, []),
-    foldl(read_statements, Reads, Statements, []),
-    catch(checked(Statements, Program), problem(statement(Index), Problem),
+    foldl(read_statements, Reads, Said, []),
+    catch(( foldl(closing, Said, Statements, 0-none, _), checked(Statements, Program) ),
+          problem(statement(Index), Problem),
           ( findall(From-To,
                     ( member(read(Own, [t(_, _, From-_, _)|Rest]), Reads),
                       member(_, Own),
@@ -124,6 +132,17 @@ read_sentences(Tokens, Words, Program, Reads) :-
             nth0(Index, Spans, Span),
             throw(problem(Span, Problem))
           )).
+
+%   "Otherwise it is not" is about the class of the rule before it.
+closing(Said, Statement, Index-Previous, Next-Statement) :-
+    succ(Index, Next),
+    (   Said \== closing
+    ->  Statement = Said
+    ;   Previous = rule([type(_, Class):_], _),
+        class_rule(Previous)
+    ->  Statement = only(Class)
+    ;   throw(problem(statement(Index), nothing_to_close))
+    ).
 
 read_statements(read(Own, _), Statements, Rest) :-
     append(Own, Rest, Statements).

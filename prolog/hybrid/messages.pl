@@ -33,10 +33,10 @@ problem_report(Source, Text, From-To, Problem, Report) :-
     normalize_space(string(Phrase), Typed),
     wording(Problem, Phrase, Message, Advice),
     located_report(Source, Text, From-To, Message-Advice, Located),
-    ( Problem = unexpected(_, Next, _) -> offered(Next, Expected) ; Expected = [] ),
+    ( Problem = unexpected(Next) -> offered(Next, Expected) ; Expected = [] ),
     put_dict(expected, Located, Expected, Report).
 
-%!  located_report(+Source, +Text, +Span, +Message-Advice, -Report:dict) is det.
+%!  located_report(+Source, +Text, +Span, +Wording:pair, -Report:dict) is det.
 %
 %   Report has the `text` to show, and its pieces: `reason`, `advice`, `line` and
 %   `column` (from 1), and the offsets `start` and `end`.
@@ -83,71 +83,47 @@ filled(Template, Text) :-
 
 % Reading English
 
-words(unexpected(_, Next, Cause), Phrase, Message, Advice) :-
-    (   Phrase == ""
+words(unexpected(_), Phrase, Message, "") :-
+    (   memberchk(Phrase, ["", "."])
     ->  Message = "The sentence stops too early."
-    ;   Message = "\"~w\" cannot come here."-[Phrase]
-    ),
-    offered(Next, Words),
-    maplist(shown_word, Words, Shown),
-    listed(Shown, or, List),
-    (   advice(Cause, Template)
-    ->  filled(Template, Hint),
-        Advice = "Expected ~w.~n~w"-[List, Hint]
-    ;   Advice = "Expected ~w."-[List]
+    ;   Message = "\"~w\" is not understood here."-[Phrase]
     ).
+words(too_many_readings, _, "This sentence can be read in too many ways.", "").
+words(readings(_), _, "This sentence can be read in more than one way.", "").
+words(two_ways(connective), _, "It is unclear how much this \"or\" joins.", "").
+words(two_ways(number), Phrase, "\"~w\" can mean at least or exactly that many."-[Phrase], "").
+words(two_ways(vague), Phrase, "\"~w\" can mean more than one thing."-[Phrase], "").
+words(mixed_or, _, "It is unclear how much \"or\" joins.", "").
 words(unclosed_quote, _, "This quotation mark is not closed.", "End the name on the same line.").
-words(ambiguous(Entities), Phrase, "\"~w\" could be ~w."-[Phrase, List], Advice) :-
-    entity_list(Entities, or, List),
-    (   last(Entities, entity(_, object, [], []))
-    ->  Advice = "Name the one that you mean: \"an object A\", and later \"the object A\"."
-    ;   reverse(Entities, Earliest),
-        member(Entity, Earliest),
-        Entity = entity(_, _, Features, _),
-        \+ ( member(Other, Entities), Other \== Entity,
-             arg(3, Other, Others), subset(Features, Others) )
-    ->  entity_text(paper, Entity, Full),
-        Advice = "Say \"~w\", or give each a letter: \"an object B\", \c
-                  and later \"the object B\"."-[Full]
-    ;   Advice = "Give each a letter: \"an object B\", and later \"the object B\"."
-    ).
+words(ambiguous(Entities), Phrase, "\"~w\" could be ~w."-[Phrase, List], "") :-
+    entity_list(Entities, or, List).
 words(no_antecedent(Entities), Phrase, "\"~w\" fits no earlier object."-[Phrase], Advice) :-
     (   Entities == []
-    ->  Advice = "Introduce it first, as in \"If an object contains ...\"."
+    ->  Advice = ""
     ;   respelt(Phrase, Entities, Word, Earlier)
-    ->  Advice = "Here it is \"~w\", and earlier \"~w\". Spell both alike."-[Word, Earlier]
+    ->  Advice = "Here it is \"~w\", and earlier \"~w\"."-[Word, Earlier]
     ;   entity_list(Entities, and, List),
-        (   string_lower(Phrase, "the object")
-        ->  Other = "For the whole scene, say \"the image\"."
-        ;   Other = "A new object takes \"a\" or \"an\"."
-        ),
-        Advice = "So far there is ~w. ~w"-[List, Other]
+        Advice = "So far there is ~w."-[List]
     ).
 words(out_of_scope, Phrase,
-      "\"~w\" is mentioned only under \"not\", \"no\" or a count, \c
-       so there is no one such object."-[Phrase],
-      "Say it in a relative clause: \"does not contain a circle that is ...\".").
-words(placed_scene(Parts), Phrase,
-      "\"~w\" is the whole scene, which has no place beside its parts."-[Phrase], Advice) :-
-    (   Parts == []
-    ->  Advice = "Name a part here."
-    ;   entity_list(Parts, or, List),
-        Advice = "Did you mean ~w? For a part that contains others, say \"a part\"."-[List]
-    ).
-words(described_scene, Phrase, "\"~w\" has no type or property to test."-[Phrase],
-      "Say what it contains.").
+      "\"~w\" is mentioned only under \"not\", \"no\", \"or\" or a count, \c
+       so there is no one such object."-[Phrase], "").
+words(placed_scene(_), Phrase,
+      "\"~w\" is about the whole image, which has no place beside its parts."-[Phrase], "").
+words(no_quality(Word, _), Phrase,
+      "\"~w\" is about the whole image, of which \"~w\" is not a quality."-[Phrase, Word], "").
+words(described_scene, Phrase, "\"~w\" is about the whole image, which has no type to test."-[Phrase], "").
+words(two_colours, Phrase, "Only one word, a colour, can stand before the noun in \"~w\"."-[Phrase], "").
 words(bare_part, Phrase,
-      "\"~w\" has no description, so the rule would be about the scene."-[Phrase],
-      "Give it a type, a property or a relation, or say \"an object\".").
-words(otherwise_of_part, _, "\"Otherwise\" gives the class of the whole scene.",
-      "Say \"Otherwise the object is of type ...\".").
+      "\"~w\" has no description, so the rule would be about the whole image."-[Phrase], "").
+words(otherwise_of_part, _, "\"Otherwise\" gives the class of the whole image.", "").
 words(label_taken(Label), _, "The letter ~w already names another object."-[Letter],
-      "Choose a new letter, or say \"the\" to mean the same object.") :-
+      "") :-
     upcase_atom(Label, Letter).
 words(nothing_earlier, _, "\"later\" needs an earlier event in the same sentence.",
       "So does \"within\".").
 words(broken_chain, _, "\"and then\" continues with the same objects.",
-      "For an event of other objects, say \"and the hand later ...\".").
+      "An event of other objects is a clause of its own, with \"later\".").
 words(too_long(Limit, Things), _, "This rule has more than ~D ~w."-[Limit, Things],
       "Split it, with types or relations of your own.").
 words(too_deep(Limit), _, "This rule nests more than ~d deep."-[Limit],
@@ -167,16 +143,13 @@ words(short_line, _, "Any two objects are in a line.", "A line takes at least th
 words(share_range(N), _, "A share of ~w is not between 0 and 1, that is 100%."-[N], "").
 words(quality_of_part, _, "Only a rule for a class can speak of the whole image's qualities, \c
                            and no part has them.", "").
-words(mixed_or, _, "This mixes \"and\" with \"or\".", "Use \"either\" or brackets.").
-words(readings(_), _, "This can be read in more than one way.", "Use \"either\" or brackets.").
-words(two_colours, Phrase, "Only a colour can stand before the noun in \"~w\"."-[Phrase], "").
-words(no_quality(Word, _), Phrase, "\"~w\" is the whole image, which cannot be \"~w\"."-[Phrase, Word], "").
+words(nothing_to_close, _, "No rule before this gives a class.", "").
 words(self_inequality, _, "An object cannot be distinct from itself.", "").
 words(mixed_heads, _, "These alternatives are not all about the scene, nor all about its parts.",
       "Write a rule for each.").
 words(veto_of_part, _,
       "Only a class of the whole scene can be ruled out, and this is about a part.",
-      "Say only what the object contains.").
+      "").
 words(counted_outside, _, "The variable that is counted also occurs outside its count.",
       "Give it a name of its own.").
 words(time_unbound, _, "A time is compared that is not the time of any chain.",
@@ -207,23 +180,6 @@ words(mixed_attributes(One, Other), _, "A ~w is compared with a ~w."-[One, Other
       "Only values of one attribute can be the same or different.").
 words(unknown_style(Style), _, "There is no style \"~w\"."-[Style],
       "Choose plain, paper, explicit or brief.").
-
-advice(decimal_comma, "Write a probability with a point: 0.9.").
-advice(no_then, "The conclusion starts with \"then\".").
-advice(having, "For a part, say \"contains a wheel\", and for a colour, \"is red\".").
-advice(misspelt(Word), "Did you mean \"~w\"?"-[Word]).
-advice(bare_number(Word), "Say \"at least ~w\" or \"exactly ~w\"."-[Word, Word]).
-advice(on_top, "Say \"on\" if the two must touch, and \"above\" if they need not.").
-advice(disjunction, "For alternative conditions, write a sentence for each.").
-advice(universal, "Say that there is no exception: \"no circle is not red\".").
-advice(pronoun, "Instead of \"it\", say which object: \"the object\", \"the red circle\".").
-advice(reach, "It is unclear what this is said of. Repeat the subject, as in \"and the object \c
-               contains\", or go on with a single relative clause: \"and that is\".").
-advice(second_object, "For a second object say \"another cup\", and to tell two apart give each a \c
-                       letter: \"a cup B\", \"the cup B\".").
-advice(long_name, "Put a name of several words in quotes. Only a colour stands before a noun; \c
-                   other properties follow it: \"a red circle of size large\".").
-advice(keyword(Word), "If ~w is a name, put it in quotes."-[Word]).
 
 respelt(Phrase, Entities, Word, Earlier) :-
     string_lower(Phrase, Lower),
@@ -264,12 +220,6 @@ kind_text(state, "<a state>").
 kind_text(class(_), "<a class>").
 kind_text(background, "<a colour>").
 kind_text(measure, "<a measure>").
-
-shown_word(Word, Shown) :-
-    (   sub_string(Word, 0, 1, _, "<")
-    ->  sub_string(Word, 1, _, 1, Shown)
-    ;   format(string(Shown), "\"~w\"", [Word])
-    ).
 
 listed([Only], _, Only) :-
     !.

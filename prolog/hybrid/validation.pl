@@ -21,6 +21,7 @@ max_depth(8).
 %   @throws problem(none, Problem)
 
 normal_statement(otherwise(Class), otherwise(Class)).
+normal_statement(closing, closing).
 normal_statement(only(Class), only(Class)).
 normal_statement(ignore(What, Classes), ignore(What, Distinct)) :-
     ( Classes == all -> Distinct = all ; list_to_set(Classes, Distinct) ).

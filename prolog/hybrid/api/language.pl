@@ -1,7 +1,7 @@
 :- module(hybrid_api_language,
-          [ say/4, phrases/4, conditions/4, parse/4, read_lpad/2, write_lpad/2, outline/3,
-            statements/2, join/3, same_meaning/3, locate/7, names/3, rename/3, derived_names/1, following/3,
-            state_text/2, measured/3
+          [ say/4, phrases/4, conditions/4, read_lpad/2, write_lpad/2, outline/3, statements/2,
+            join/3, same_meaning/3, locate/7, names/3, rename/3, derived_names/1, name_english/3,
+            measured/1
           ]).
 :- encoding(utf8).
 
@@ -10,20 +10,13 @@
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module('../../../grammar/seconds', [timed_state/3]).
-:- use_module('../../../grammar/english', [sentence//1]).
 :- use_module('../../../grammar/lexicon').
 :- use_module('../../../grammar/nouns').
-:- use_module('../../../grammar/numbers', [cardinal_word/2]).
 :- use_module('../../../grammar/qualities').
-:- use_module('../../../grammar/spelling', [form_text/2]).
-:- use_module('../../../grammar/tokens').
 :- use_module('../language').
 :- use_module('../ontology', [program_term/2, concept_rule/1, class_rule/1, derived_measure/1]).
 :- use_module('../scopes', [defined_names/2]).
 :- use_module('../validation', [check_program/1]).
-:- autoload('../../../grammar/diagnosis', [next_tokens/2]).
-:- autoload('../../../grammar/known', [compounded/3]).
-:- autoload('../refusals', [refusal_report/6]).
 :- autoload('../conditions', [rule_conditions/4, plan_spans/2]).
 :- autoload('../messages', [located_report/5, problem_text/2]).
 :- autoload('../names', [program_names/2, renamed_program/3]).
@@ -58,49 +51,6 @@ conditions(Program, Background, Style, Reply) :-
               findall(Row, (member(Condition, Conditions), Condition =.. [_|Row]), Rows)
             ),
             Reply).
-
-%!  parse(+Text, +Source, +Compounds, -Reply) is det.
-%
-%   Reply has the program's `term` and the `places` of its names, or else an `error` and
-%   the places of the names in the sentence at fault. Compounds lists [Words, Name] for
-%   the known names that may be typed without quotes, and relation(Words, Name) likewise.
-
-parse(Text, Source, Compounds, Reply) :-
-    catch(( typed_tokens(Text, Compounds, Tokens),
-            read_sentences(Tokens, Compounds, Program, Reads),
-            program_term(Program, Term),
-            maplist(arg(2), Reads, Lists),
-            append(Lists, Read),
-            name_places(Read, Places),
-            Reply = _{term:Term, places:Places}
-          ),
-          problem(Span, Problem),
-          ( refusal_report(Source, Text, Compounds, Span, Problem, Report),
-            suspects(Problem, Span, Text, Compounds, Suspects),
-            Reply = _{error:Report, places:Suspects}
-          )).
-
-typed_tokens(Text, Compounds, Tokens) :-
-    text_tokens(Text, Words),
-    ( Compounds == [] -> Tokens = Words ; compounded(Words, Compounds, Tokens) ).
-
-name_places(Tokens, Places) :-
-    findall([Shown, From, To],
-            ( member(t(_, name(_, Name), From-To, _), Tokens), atom(Name), atom_string(Name, Shown) ),
-            Places).
-
-%   Where a description fits nothing, the slip can as well be in the earlier phrase.
-suspects(Problem, From-_, Text, Compounds, Places) :-
-    (   Problem = in(_, no_antecedent(_)),
-        typed_tokens(Text, Compounds, Tokens),
-        tokens_sentences(Tokens, Sentences),
-        member(Sentence, Sentences),
-        memberchk(t(_, _, From-_, _), Sentence),
-        append(Sentence, [t(w('.'), _, _, _)], Ended),
-        sentence(_, Ended, _)
-    ->  name_places(Sentence, Places)
-    ;   Places = []
-    ).
 
 %!  read_lpad(+Clauses, -Reply) is det.
 %
@@ -228,80 +178,27 @@ derived_names(_{relations:[contain|Relations], positions:Positions, measures:Mea
     findall(Name, (place_words(Name, usual, _) ; relation_words(Name, usual, _)), Relations),
     findall(Where, position_words(Where, usual, _), Positions).
 
-%!  measured(+Attribute, +Value, -Answer:boolean) is det.
+%!  measured(-Rows) is det.
 %
-%   Value is one of the words that are given to any image for Attribute.
+%   Each of Rows is [Attribute, Value], for a word that any image can be given.
 
-measured(Attribute, Value, Answer) :-
-    (   ( quality_word(Value, Attribute) ; Attribute == shade, background_attribute(Value, shade) )
-    ->  Answer = true
-    ;   Answer = false
-    ).
+measured(Rows) :-
+    findall([Attribute, Value],
+            ( quality_word(Value, Attribute) ; Attribute = shade, member(Value, [pale, dark]) ),
+            Rows).
 
-%!  state_text(+State, -Text:string) is det.
+%!  name_english(+Kind, +Name, -Text:string) is det.
 %
-%   Text is the English for State, or else its name.
+%   Text is the English for a `state` or a `relation`, or else its name.
 
-state_text(State, Text) :-
-    ( timed_state(State, Bare, _) -> true ; Bare = State ),
-    ( state_words(Bare, _, Words) -> atomic_list_concat(Words, ' ', Verb) ; Verb = State ),
-    atom_string(Verb, Text).
-
-%!  following(+Prefix, +Names, -Words) is det.
-%
-%   Words may follow the text Prefix. Names lists the scenes' names, as in names.pl.
-
-following(Prefix, Names, Words) :-
-    catch(text_tokens(Prefix, Tokens), problem(_, _), Tokens = [t(q(''), _, _, _)]),
-    tokens_sentences(Tokens, Sentences),
-    (   last(Sentences, Open),
-        \+ last(Open, t(w('.'), _, _, _))
-    ->  true
-    ;   Open = []
+name_english(Kind, Name, Text) :-
+    (   (   Kind == state
+        ->  state_words(Name, _, Words)
+        ;   place_words(Name, usual, Words)
+        ;   relation_words(Name, usual, Words)
+        ;   Name-Words = contain-[contains]
+        )
+    ->  atomic_list_concat(Words, ' ', English)
+    ;   English = Name
     ),
-    next_tokens(Open, Possible),
-    (   last(Open, t(w(a), _, _, _)),
-        memberchk(name(noun(_)), Possible)
-    ->  % The article, and not the letter that names an object.
-        findall(Item, ( member(Item, Possible),
-                        ( Item = name(_) ; Item = word(_, object) ; Item = word(_, part) ) ),
-                Next)
-    ;   Next = Possible
-    ),
-    ( memberchk(state(_), Names) -> Uses = [usual, motion] ; Uses = [usual] ),
-    (   member(Offered, [Uses, [usual, motion, variant]]),
-        findall(Word, (member(Item, Next), offer(Item, Offered, Names, Word)), All),
-        ( All \== [] ; member(Item, Next), Item \= word(_, _) )
-    ->  list_to_set(All, Words)
-    ;   Words = []
-    ).
-
-offer(word(Use, Word), Uses, _, Text) :-
-    memberchk(Use, Uses),
-    atom_string(Word, Text).
-offer(cardinal, _, _, Text) :-
-    between(1, 5, N),
-    cardinal_word(N, Word),
-    atom_string(Word, Text).
-offer(name(Kind), _, Names, Text) :-
-    once(fills(Kind, Known, Name)),
-    member(Known, Names),
-    (   Kind = noun(Number)
-    ->  Number \== many,
-        ( noun_spelling(Number, Name, Form) -> true ; Form = q(Name) )
-    ;   Kind-Name \== attribute-type,
-        Kind-Name \== attribute-position,
-        \+ ( memberchk(Kind, [preposition, relation]), derived_names(Derived),
-             get_dict(relations, Derived, Relations), memberchk(Name, Relations) ),
-        spelling(Kind, Name, Form)
-    ),
-    form_text(Form, Atom),
-    atom_string(Atom, Text).
-
-fills(noun(_), type(Name), Name).
-fills(colour, value(colour, Name), Name).
-fills(value(Attribute), value(Attribute, Name), Name).
-fills(compared, attribute(Name), Name).
-fills(preposition, relation(Name), Name).
-fills(Kind, Known, Name) :-
-    Known =.. [Kind, Name].
+    atom_string(English, Text).

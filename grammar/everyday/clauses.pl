@@ -1,0 +1,183 @@
+:- module(hybrid_everyday_clauses,
+          [everyday_clause//1, everyday_elided//4, listing//1, having//1]).
+:- encoding(utf8).
+
+/** <module> Everyday wordings: conditions */
+
+:- use_module(library(apply), [maplist/3]).
+:- use_module(library(lists), [member/2]).
+:- use_module('../english').
+:- use_module('../phrases').
+:- use_module('../qualities', [quality_meant/3]).
+:- use_module('../referring', [plan_phrases/2]).
+:- use_module('../terminals').
+:- use_module(nouns).
+:- use_module(verbs).
+:- use_module(words).
+
+%!  everyday_clause(-Clause)// is nondet.
+
+% "There isn't a cat or a dog", "you can see a cat"
+everyday_clause(Clause) -->
+    one_of([there]), be(_, Polarity), maybe([also]), contents(Polarity, Clause).
+everyday_clause(Clause) -->
+    one_of([there]), one_of([exists, exist, appears, [appears, to, be]]), contents(yes, Clause).
+everyday_clause(Clause) -->
+    one_of([you, we, i, one, it, [the, model], [the, detector]]),
+    ( maybe([can]), { Polarity = yes } ; one_of([can, do, does]), not(no), { Polarity = no } ),
+    one_of([see, sees, find, finds, detect, detects, spot, spots]),
+    contents(Polarity, Clause).
+% "A cat and a dog are visible", "the wheel is missing"
+everyday_clause(Clause) -->
+    contents(yes, says(Scene, VPs)), presence(Polarity),
+    { ( Polarity == yes -> Own = VPs ; maplist(absent, VPs, Own) ), Clause = says(Scene, Own) }.
+% "A cat or a dog is on a sofa"
+everyday_clause(group([says(One, [First]), or(says(Other, [Second]))])) -->
+    maybe([either]), indefinite_np(One), one_of([or]), indefinite_np(Other),
+    twice(First, Second).
+% "A cup and a plate have the same colour"
+everyday_clause(says(One, [vp(Polarity, related(Name, Other))])) -->
+    np(outer, _, closed, One), one_of([and]), np(outer, _, closed, Other), mutual(Polarity, Name).
+everyday_clause(says(Scene, [VP|VPs])) -->
+    { the_scene(Scene), VP = vp(Polarity, Predicate) },
+    one_of([its]), not(Polarity), complement(singular, Predicate),
+    more_verbs(Scene, singular, VP, closed, VPs).
+% "The background is blue or green"
+everyday_clause(says(Scene, [VP|VPs])) -->
+    { the_scene(Scene), VP = vp(Polarity, background(Word)) },
+    maybe([the, its]), one_of([background]), maybe([colour, color]), of_image,
+    be(_, Polarity), maybe([mostly, plain, all]), name(background, Word),
+    more_verbs(Scene, singular, VP, closed, VPs).
+% "Brightness is below 0.2", "the width of the cup is over 50%"
+everyday_clause(says(NP, [vp(Polarity, measure(Name, Op, N))])) -->
+    (   { the_scene(NP) }, ( maybe([the, its]) ; ( this_image ; images(singular) ), maybe([is]) ),
+        name(measure, Name), of_image
+    ;   one_of([the]), name(measure, Name), one_of([of]), np(outer, _, closed, NP)
+    ),
+    ( be(_, Polarity) ; { Polarity = yes } ), threshold(Op), quantity(N).
+everyday_clause(says(NP, [vp(Polarity, has(property(Attribute, Value)))])) -->
+    one_of([the]), name(attribute, Attribute), one_of([of]), np(outer, _, closed, NP),
+    be(_, Polarity), name(value(Attribute), Value).
+everyday_clause(there(np(ref(_, From, To), new(count(Op, N), any, Description, [], none)))) -->
+    maybe([the]), one_of([[number, of]]), here(From), description(plural, Description), here(To),
+    maybe([is]), count_bound(Op, N).
+% "Most of the photo is water"
+everyday_clause(share(yes, Op, N, named(Type))) -->
+    (   threshold(Op), amount(N)
+    ;   one_of([most]), { Op-N = (>)-0.5 }
+    ;   amount(N), maybe([[or, more]]), { Op = (>=) }
+    ),
+    maybe([of]), whole, covered_with, stuff(Type).
+
+absent(vp(yes, Predicate), vp(no, Predicate)).
+absent(also(VP), Absent) :- absent(VP, Absent).
+absent(comma(VP), comma(Absent)) :- absent(VP, Absent).
+absent(or(VP), or(Absent)) :- absent(VP, Absent).
+
+of_image --> [].
+of_image --> one_of([of]), this_image.
+
+covered_with --> one_of([is, are]), maybe([[covered, by], [covered, in], [covered, with], [filled, with], [taken, up, by], [made, of], [made, up, of]]).
+covered_with --> one_of([shows, [consists, of]]).
+
+indefinite_np(NP) -->
+    new(outer, _, closed, NP), { NP = np(_, new(Determiner, _, _, _, _)), memberchk(Determiner, [a, bare]) }.
+
+%   One verb phrase, with a plan of its own for each of two subjects.
+twice(First, Second, Tokens, Rest) :-
+    vp(outer, singular, _, First, Tokens, Rest),
+    once(( vp(outer, singular, _, Second, Tokens, After), After == Rest, \+ First \= Second )).
+
+mutual(Polarity, same(Attribute)) -->
+    ( verb(_, Polarity, has, have) ; be(_, Polarity) ; one_of([share]), { Polarity = yes } ),
+    one_of([[the, same]]), name(compared, Attribute).
+mutual(Polarity, different(Attribute)) -->
+    ( verb(_, Polarity, has, have) ; be(_, Polarity) ), one_of([different]), stuff(Noun),
+    { Noun == color -> Attribute = colour ; Attribute = Noun }.
+mutual(Polarity, close_to) -->
+    be(_, Polarity),
+    ( one_of([[close, together], [side, by, side], adjacent]) ; place(close_to), one_of([[each, other]]) ).
+
+presence(Polarity) -->
+    (   be(_, Polarity), maybe([both, all, also]), ( visibly ; in_image ; visibly, in_image )
+    ;   ( one_of([is, are]), one_of([missing, absent, gone]), { Polarity = no } ),
+        ( [] ; in_image ; one_of([from]), this_image )
+    ;   (   verb(_, Polarity, appears, appear)
+        ;   verb(_, Polarity, exists, exist)
+        ;   one_of([can]), not(Polarity), one_of([[be, seen], [be, found]])
+        ),
+        ( [] ; in_image )
+    ).
+
+%!  listing(-Clauses)// is nondet.
+%
+%   What a scene has or is, with no verb: "roof and door", "dark".
+
+listing([Clause]) -->
+    (   contents(yes, Clause),
+        { plan_phrases(Clause, NPs),
+          forall(( member(np(_, new(_, _, d(Colours, _, _, _), _, _)), NPs), member(Word, Colours) ),
+                 ( common_colour(Word) ; memberchk(Word, [large, big, small]) ))
+        }
+    ;   { the_scene(Scene), VP = vp(Polarity, adjective(Word)), Clause = says(Scene, [VP|VPs]) },
+        not(Polarity), complement(singular, adjective(Word)),
+        { quality_meant(Word, _, _), Word \== square },
+        more_verbs(Scene, singular, VP, closed, VPs)
+    ).
+
+%!  having(-Clauses)// is nondet.
+%
+%   "With a roof", "without wheels", "showing a cat".
+
+having([Clause]) -->
+    (   { Polarity = yes },
+        one_of([with, of, containing, showing, having, featuring, depicting, including])
+    ;   { Polarity = no }, one_of([without, lacking, missing, [not, containing], [not, showing]])
+    ),
+    contents(Polarity, Clause).
+
+%   "The" means no more than "a" here: "if the wheel is missing".
+contents(Polarity, says(Scene, [Item|VPs])) -->
+    { the_scene(Scene), VP = vp(Polarity, related(contain, NP)) },
+    ( { Item = VP } ; one_of([either]), { Item = either(inside, VP) } ),
+    ( held(_, End, NP) ; mentioned(End, NP) ),
+    more_verbs(Scene, singular, VP, End, VPs).
+
+%!  everyday_elided(+Previous, +Joint, -End, -VP)// is nondet.
+%
+%   VP goes on with the verb of Previous.
+
+everyday_elided(vp(_, related(contain, _)), Joint, End, vp(Polarity, related(contain, NP))) -->
+    { Joint \== or },
+    ( one_of([not, without]), { Polarity = no } ; one_of([with]), { Polarity = yes } ),
+    held(_, End, NP).
+everyday_elided(vp(yes, related(contain, _)), _, End, vp(yes, related(contain, NP))) -->
+    mentioned(End, NP).
+% "No cat or dog", "neither a cat nor a dog", "without a cat, a dog or a bird"
+everyday_elided(vp(Polarity, related(contain, Last)), Joint, End, vp(no, related(contain, NP))) -->
+    {   Polarity == yes
+    ->  Last = np(_, new(no, _, _, _, _)), Joint == or
+    ;   Joint == comma
+    },
+    held(_, End, NP), { NP \= np(_, new(no, _, _, _, _)) }.
+% "Does not have a cat and a dog" may deny each, or only both together.
+everyday_elided(vp(no, related(contain, _)), and, End, vp(Polarity, related(contain, NP))) -->
+    held(_, End, NP), { NP = np(_, new(no, _, _, _, _)) -> Polarity = yes ; member(Polarity, [no, yes]) }.
+% In "a red circle or square" and "a cup on a plate or a tray", "or" may reach less far.
+everyday_elided(vp(yes, related(contain, Last)), or, closed, vp(yes, related(contain, NP))) -->
+    { Last = np(_, new(a, any, d([Colour], _, _, _), [], none)) },
+    held(_, closed, np(Ref, new(bare, any, d([], Noun, [], []), [], none))),
+    { NP = np(Ref, new(a, any, d([Colour], Noun, [], []), [], none)) }.
+everyday_elided(vp(yes, related(contain, Last)), or, End, vp(yes, related(contain, NP))) -->
+    { Last = np(ref(_, From, To), new(a, any, Description, [], placed(Name, _))) },
+    new(outer, _, End, Other),
+    { NP = Other ; NP = np(ref(_, From, To), new(a, any, Description, [], placed(Name, Other))) }.
+everyday_elided(vp(Said, Previous), Joint, End, vp(Polarity, Predicate)) -->
+    { Previous = adjective(_) ; Previous = has(_) ; Previous = related(Own, _), Own \== contain },
+    ( { Said == yes ; Joint == or }, { Polarity = Said } ; one_of([not]), { Polarity = no, Joint \== or } ),
+    (   complement(singular, Predicate), { End = closed },
+        { Predicate = adjective(Word) -> ( common_colour(Word) -> true ; quality_meant(Word, _, _) ) ; Predicate = has(_) }
+    ;   place(Name), np(outer, _, End, NP), { Predicate = related(Name, NP) }
+    ).
+everyday_elided(vp(Polarity, background(_)), or, closed, vp(Polarity, background(Word))) -->
+    name(background, Word).

@@ -1,0 +1,150 @@
+:- module(hybrid_everyday_ignoring, [ignoring//1, everyday_thing//1]).
+:- encoding(utf8).
+
+/** <module> Everyday wordings: what does not matter */
+
+:- use_module(library(lists), [member/2]).
+:- use_module('../english').
+:- use_module('../phrases').
+:- use_module('../qualities').
+:- use_module('../terminals').
+:- use_module(conclusions, [bare_class//1]).
+:- use_module(nouns, [in_image//0, visibly//0]).
+:- use_module(verbs, [stuff//1]).
+:- use_module(words).
+
+%!  ignoring(-Plan)// is nondet.
+
+ignoring(ignore(remark, Things, Classes)) -->
+    ( for_classes(Classes), comma ; [] ), dismissal(Things, Classes),
+    maybe([completely, entirely, altogether, [at, all], either, too, here]),
+    ( { var(Classes) }, comma, for_classes(Classes) ; [] ),
+    { ignore(Classes = []) }.
+ignoring(ignore(remark, [Thing], [])) -->
+    one_of([if, when]), one_of([[there, is], [there, are], [you, see]]), thing(Thing),
+    comma, maybe([then, just]), one_of([ignore, disregard]), one_of([it, them]).
+
+dismissal(Things, Classes) -->
+    ( [] ; agent, ( [] ; modal(yes) ) ), maybe([always]), overlook, things(Things, Classes).
+dismissal(Things, Classes) -->
+    forbidding, heed, things(Things, Classes), purpose.
+dismissal(Things, Classes) -->
+    forbidding, one_of([take]), things(Things, Classes),
+    one_of([[into, account], [into, consideration]]).
+dismissal(Things, Classes) -->
+    one_of([stop, avoid]),
+    one_of([using, considering, [looking, at], [relying, on], [depending, on], [focusing, on],
+            [paying, attention, to]]),
+    things(Things, Classes), purpose.
+dismissal(Things, Classes) --> things(Things, Classes), unimportant.
+dismissal(Things, Classes) --> one_of([it]), unimportant, things(Things, Classes).
+
+agent -->
+    one_of([i, we, you, it]) ; one_of([the]), one_of([model, classifier, network, prediction, answer, decision]).
+agent --> one_of([[i, want, it, to], [i, want, the, model, to], [make, it], [make, the, model]]).
+
+overlook -->
+    one_of([ ignore, ignores, disregard, overlook, discount, forget, [forget, about], [never, mind],
+             [pay, no, attention, to], [take, no, notice, of], [be, invariant, to], [be, robust, to],
+             [be, insensitive, to], [be, blind, to], [be, independent, of], [invariant, to] ]).
+
+forbidding --> ( [] ; agent ), ( one_of([[do, not], [does, not], never]) ; modal(no) ).
+
+heed -->
+    one_of([ use, consider, [look, at], [rely, on], [depend, on], [focus, on], [care, about],
+             [worry, about], [pay, attention, to], [go, by], [judge, by], [react, to], [key, on],
+             [take, into, account], [be, affected, by], [be, influenced, by], [be, fooled, by],
+             [be, distracted, by], [be, based, on], [change, with], care ]).
+
+purpose --> maybe([[to, decide], [to, classify], [when, deciding], [as, a, cue], [as, evidence]]).
+
+unimportant -->
+    ( one_of([[does, not], [do, not], never]) ; modal(no) ), maybe([really]),
+    (   one_of([matter, matters, count, [make, a, difference], [make, any, difference], [play, a, role]])
+    ;   one_of([affect, change, influence, alter, determine, decide]), the_answer
+    ;   one_of([be]), one_of([used, considered, relevant, important, [a, factor], [taken, into, account]])
+    ).
+unimportant -->
+    one_of([is, are]), maybe([completely, totally]),
+    (   one_of([irrelevant, unimportant, meaningless, [a, distraction], [a, shortcut], spurious])
+    ;   one_of([not]), one_of([important, relevant, [a, factor], [a, cue]])
+    ).
+unimportant -->
+    ( modal(yes), one_of([be]) ; one_of([[can, be], [is, to, be]]) ),
+    one_of([ignored, disregarded, irrelevant]).
+unimportant -->
+    ( [] ; modal(yes) ),
+    (   one_of([makes, make]), one_of([[no, difference]])
+    ;   one_of([plays, play]), one_of([[no, role], [no, part]])
+    ;   one_of([has, have]), one_of([no]), one_of([effect, influence, bearing, impact]),
+        ( [] ; one_of([on]), the_answer )
+    ;   one_of([has, have]), one_of([[nothing, to, do, with]]), the_answer
+    ).
+
+the_answer -->
+    one_of([it, anything]) ;
+    one_of([the]), one_of([answer, prediction, predictions, class, label, result, decision, model, outcome, output, classification]).
+
+for_classes([Class|Classes]) -->
+    (   one_of([for, [in, the, case, of]])
+    ;   one_of([when, for]), one_of([classifying, predicting, recognising, recognizing, identifying, detecting])
+    ),
+    a_class(Class), more_classes(Classes).
+
+more_classes([]) --> [].
+more_classes([Class|Classes]) --> ( joint(item, _) ), a_class(Class), more_classes(Classes).
+
+a_class(Class) --> maybe([a, an, [the, class], class]), bare_class(Class), ( [] ; images(_) ).
+a_class(Class) --> one_of([the]), bare_class(Class), one_of([class]).
+
+things([Thing|Things], Classes) -->
+    thing(Thing),
+    (   { Things = [] }
+    ;   joint(item, _), things(Things, Classes)
+    ;   % "The colour of a house"
+        { Thing \= type(_), Things = [], var(Classes), Classes = [Class] },
+        one_of([of]), maybe([a, an, the]), bare_class(Class),
+        { Class = named(Name), \+ memberchk(Name, [frame, background]) }
+    ).
+
+%!  everyday_thing(-What)// is nondet.
+
+everyday_thing(What) -->
+    maybe([the, any, all, its, [all, the], [changes, in], [differences, in]]),
+    ( [] ; images(singular), maybe([is]) ; one_of([overall, object, jpeg, jpg]) ),
+    aspect(What), maybe([level, levels, conditions, artefacts, artifacts]),
+    ( [] ; in_image ; one_of([of]), ( this_image ; maybe([the]), one_of([things, objects, [an, object]]) ) ).
+everyday_thing(type(Type)) -->
+    maybe([[the, presence, of]]), maybe([the, a, an, any, all, [all, the]]), stuff(Type),
+    { \+ aspect_words(_, _, Type) }, ( [] ; in_image ).
+everyday_thing(background) -->
+    one_of([[what, is], [whatever, is], anything, everything]), one_of([[in, the, background]]).
+everyday_thing(position) -->
+    one_of([where]), one_of([things, objects, [the, objects], it, anything, [the, object]]),
+    one_of([is, are]), maybe([located, placed]), ( [] ; in_image ).
+everyday_thing(colour) -->
+    one_of([what, which]), one_of([colour, color]), one_of([it, things, anything, [the, object]]),
+    one_of([is, are]).
+everyday_thing(quality(Name)) -->
+    one_of([how]), quality(Name), ( this_image ; one_of([it]) ), one_of([is]).
+everyday_thing(What) -->
+    one_of([whether, if, [whether, or, not]]),
+    (   ( this_image ; one_of([it]) ), one_of([is]), quality(Name),
+        ( [] ; one_of([or]), quality(Name) ), { What = quality(Name) }
+    ;   one_of([[there, is], [there, are]]), maybe([a, an, any]), stuff(Type), { What = type(Type) }
+    ;   maybe([a, an, the]), stuff(Type), one_of([is, are]), visibly, { What = type(Type) }
+    ),
+    maybe([[or, not]]).
+
+aspect(What) --> [t(w(Word), variant, _, _)], { nonvar(Word), aspect_words(What, _, Word) }.
+aspect(quality(greenness)) --> one_of([[green, tint]]).
+aspect(quality(warmth)) --> one_of([[white, balance], [colour, cast], [color, cast]]).
+aspect(quality(shape)) --> one_of([[aspect, ratio]]).
+aspect(quality(resolution)) --> one_of([[image, size]]).
+
+quality(Name) -->
+    complement(singular, adjective(Word)),
+    { quality_meant(Word, _, Attribute),
+      member(Attribute-Name, [ focus-sharpness, lighting-brightness, palette-saturation,
+                               grain-noise, compression-blockiness, shape-shape ])
+    }.

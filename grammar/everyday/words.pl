@@ -1,0 +1,108 @@
+:- module(hybrid_everyday_words,
+          [ one_of//1, maybe//1, the_scene/1, images//1, this_image//0, modal//1, not//1,
+            common_colour/1, everyday_joint//1, everyday_threshold//1, everyday_amount//1
+          ]).
+:- encoding(utf8).
+
+/** <module> Everyday wordings: the small words that the others share
+
+Nothing in this folder is ever written. It is read after loosely//0, into the plans of
+english.pl and phrases.pl. A wording with two meanings gives both plans, so that reading.pl
+refuses it and offers the two.
+*/
+
+:- use_module(library(lists), [member/2]).
+:- use_module('../terminals').
+
+%!  one_of(+Options)// is nondet.
+%!  maybe(+Options)// is nondet.
+%
+%   Each of Options is a word or a list of words.
+
+one_of(Options) -->
+    ( next(First) -> [] ; [] ),
+    { member(Option, Options), ( atom(Option), Option = First, Words = [] ; Option = [First|Words] ) },
+    ws(variant, [First|Words]).
+
+%   The next word, where the sentence has one yet.
+next(Word, Tokens, Tokens) :-
+    nonvar(Tokens),
+    Tokens = [t(Form, _, _, _)|_],
+    nonvar(Form),
+    Form = w(Word).
+
+maybe(_) --> [].
+maybe(Options) --> one_of(Options).
+
+%!  the_scene(-NP) is det.
+%
+%   NP is the scene, where no words stand for it.
+
+the_scene(np(ref(_, [], []), scene(it))).
+
+%!  images(?Number)// is nondet.
+%!  this_image// is nondet.
+
+images(singular) --> one_of([image, photo, picture, photograph, pic, scene, shot]).
+images(plural) --> one_of([images, photos, pictures, photographs, pics, scenes, shots]).
+
+this_image --> one_of([the, this, that]), ( images(singular) ; one_of([frame, video, clip]) ).
+
+%!  not(?Polarity)// is nondet.
+%!  modal(?Polarity)// is nondet.
+%
+%   "Must not" and "cannot" forbid, and "can" alone states no rule.
+
+not(yes) --> [].
+not(no) --> one_of([not, never]).
+
+modal(Polarity) --> one_of([should, must, will, would, shall]), not(Polarity).
+modal(yes) --> one_of([[has, to], [have, to], [needs, to], [need, to], [ought, to]]).
+modal(no) --> one_of([can, could]), not(no).
+
+%!  everyday_joint(?Joint)// is nondet.
+
+everyday_joint(and) -->
+    comma, one_of([&, +, plus, [as, well, as], [along, with], [together, with], while, whereas]).
+everyday_joint(and) --> comma, one_of([and]), one_of([if, when]).
+everyday_joint(or) --> comma, one_of([nor, 'and/or', [or, else], [or, if], [or, when]]).
+
+%!  everyday_threshold(?Op)// is nondet.
+
+everyday_threshold(>) -->
+    one_of([over, above, >, [greater, than], [higher, than], [larger, than], [bigger, than]]).
+everyday_threshold(<) -->
+    one_of([under, below, <, [lower, than], [smaller, than], [fewer, than]]).
+everyday_threshold(>=) -->
+    one_of([[>, =], '≥', [no, less, than], [no, fewer, than], [a, minimum, of]]).
+everyday_threshold(=<) -->
+    one_of([[<, =], [=, <], '≤', [no, more, than], [up, to], [a, maximum, of]]).
+
+%!  everyday_amount(?Fraction)// is nondet.
+
+everyday_amount(Fraction) -->
+    ( cardinal(Top), { Top > 1 } ; one_of([a, one]), { Top = 1 } ),
+    [t(w(Word), variant, _, _)],
+    { nonvar(Word),
+      member(Part-Bottom, [half-2, third-3, quarter-4, fourth-4, fifth-5, tenth-10]),
+      ( Word = Part ; atom_concat(Part, s, Word) ),
+      Fraction is Top / float(Bottom)
+    }.
+everyday_amount(Fraction) -->
+    [t(w(Word), variant, _, _)],
+    { nonvar(Word),
+      atomic_list_concat([Over, Under], /, Word),
+      atom_number(Over, Top),
+      atom_number(Under, Bottom),
+      integer(Bottom),
+      between(1, 100, Bottom),
+      Fraction is Top / float(Bottom)
+    }.
+
+%!  common_colour(+Word) is semidet.
+%
+%   Where no article or verb shows what a word is, only these are taken for colours.
+
+common_colour(Word) :-
+    memberchk(Word, [ red, orange, yellow, green, blue, purple, pink, brown, black, white, grey,
+                      gray, cyan, magenta, violet, beige, gold, silver, teal, turquoise ]).

@@ -1,0 +1,210 @@
+:- module(hybrid_api_reading,
+          [parse/4, sentences/3, mended/3, guess/4, class_rule/3, following/4]).
+:- encoding(utf8).
+
+/** <module> What hybrid.logic.reading and its neighbours ask about typed English
+
+Words are the known words of grammar/known.pl.
+*/
+
+:- use_module(library(apply)).
+:- use_module(library(lists)).
+:- use_module('../../../grammar/tokens').
+:- use_module('../language').
+:- use_module('../ontology', [program_term/2]).
+:- autoload(library(occurs), [sub_term/2]).
+:- autoload(library(terms), [mapsubterms/3]).
+:- autoload('../../../grammar/english', [sentence//1]).
+:- autoload('../../../grammar/known', [compounded/3]).
+:- autoload('../../../grammar/lexicon', [doubtful/1, reserved/1]).
+:- autoload('../../../grammar/nouns', [name_words/2, singular/2]).
+:- autoload('../../../grammar/offers', [offered_words/5]).
+:- autoload('../../../grammar/reading', [ended/2]).
+:- autoload('../refusals', [refusal_report/6]).
+:- autoload('../scopes', [defined_names/2, nesting/3]).
+:- autoload('../validation', [normal_statement/2]).
+
+%!  parse(+Text, +Source, +Words, -Reply) is det.
+%
+%   Reply has the program's `term`. Or it has an `error`, the `meanings` that could replace
+%   the sentence at fault, the `places` of its names, the statements of the `others`, and
+%   whether any sentence would be `helpful`.
+
+parse(Text, Source, Words, Reply) :-
+    catch(( typed_tokens(Text, Words, Tokens),
+            read_sentences(Tokens, Words, Program, _),
+            program_term(Program, Term),
+            Reply = _{term:Term}
+          ),
+          problem(Span, Problem),
+          refused(Source, Text, Words, Span, Problem, Reply)).
+
+refused(Source, Text, Words, Span, Problem,
+        _{error:Report, meanings:Terms, places:Places, others:Term, helpful:Helpful}) :-
+    refusal_report(Source, Text, Words, Span, Problem, Report-Meanings),
+    maplist(program_term, Meanings, Terms),
+    (   Problem = in(_, Fault), Fault \= too_long(_, _), Fault \= too_deep(_)
+    ->  Helpful = true,
+        typed_tokens(Text, Words, Tokens),
+        tokens_sentences(Tokens, Sentences),
+        readable(Sentences, Words, Others)
+    ;   Helpful-Others = false-[]
+    ),
+    program_term(Others, Term),
+    % Where a description fits nothing, the slip can as well be in the earlier phrase.
+    (   Problem = in(Typed, no_antecedent(_)), ended(Typed, Ended), sentence(_, Ended, [])
+    ->  name_places(Ended, Places)
+    ;   Places = []
+    ).
+
+readable(Sentences, Words, Statements) :-
+    findall(Statement,
+            ( member(Sentence, Sentences),
+              catch(read_sentences(Sentence, Words, Own, _), problem(_, _), fail),
+              member(Statement, Own)
+            ),
+            Statements).
+
+typed_tokens(Text, Words, Tokens) :-
+    text_tokens(Text, Typed),
+    ( Words == [] -> Tokens = Typed ; compounded(Typed, Words, Tokens) ).
+
+name_places(Tokens, Places) :-
+    findall([Shown, From, To],
+            ( member(t(_, name(_, Name), From-To, _), Tokens),
+              atom(Name),
+              atom_string(Name, Shown)
+            ),
+            Places).
+
+%!  sentences(+Text, +Words, -Rows) is det.
+%
+%   Each of Rows is [From, To, Term, Places], for a sentence of the readable Text.
+
+sentences(Text, Words, Rows) :-
+    typed_tokens(Text, Words, Tokens),
+    read_sentences(Tokens, Words, _, Reads),
+    findall([From, To, Term, Places],
+            ( member(read(Statements, Own), Reads),
+              Statements \== [closing],
+              Own = [t(_, _, From-_, _)|_],
+              last(Own, t(_, _, _-To, _)),
+              program_term(Statements, Term),
+              name_places(Own, Places)
+            ),
+            Rows).
+
+%!  mended(+Program, +Changes, -Term) is det.
+%
+%   Term is Program after each change(Kind, Old, New) and drop(Kind, Old) of a name. A
+%   relation that is dropped leaves its objects close to each other.
+
+mended(Program, Changes, Term) :-
+    maplist(mended_statement(Changes), Program, Mended),
+    catch(maplist(normal_statement, Mended, Normal), problem(_, _),
+          throw(hybrid_error("Nothing is left of this rule."))),
+    program_term(Normal, Term).
+
+mended_statement(Changes, Statement, Mended) :-
+    (   Statement = rule(Heads, Body0)
+    ->  mended_body(Changes, Body0, Body),
+        ( Body = [_, _|_] -> true ; Body0 = [_] -> true ; throw(hybrid_error("No condition is left.")) ),
+        Kept = rule(Heads, Body)
+    ;   Kept = Statement
+    ),
+    mapsubterms(changed(Changes), Kept, Mended).
+
+changed(Changes, Old, New) :-
+    atom(Old),
+    memberchk(change(_, Old, New), Changes).
+
+mended_body(Changes, Body0, Body) :-
+    convlist(mended_literal(Changes), Body0, Body).
+
+mended_literal(Changes, Literal, Mended) :-
+    (   nesting(Literal, Form, Inners0)
+    ->  maplist(mended_inner(Changes), Inners0, Inners),
+        \+ memberchk([]-[], Inners),
+        once(nesting(Mended, Form, Inners))
+    ;   member(drop(_, Name), Changes),
+        sub_term(Own, Literal),
+        Own == Name,
+        Literal \= type(_, _)
+    ->  Literal = relation(X, Y, _),
+        X \== Y,
+        Mended = relation(X, Y, close_to)
+    ;   Mended = Literal
+    ).
+
+mended_inner(Changes, Counted-Body0, Counted-Body) :-
+    mended_body(Changes, Body0, Body).
+
+%!  guess(+Typed:list(atom), +Types, +Classes, -Term) is det.
+%
+%   Term is a rule from the first type among the words Typed to the last class, or else from
+%   any of Types to any of Classes. With none of those, the typed nouns stand in.
+
+guess(Typed, Types, Classes, Term) :-
+    reverse(Typed, Latest),
+    named(Typed, Types, cup, Type),
+    named(Latest, Classes, other, Class),
+    (   member(Word, Typed), memberchk(Word, [ignore, matter, matters, irrelevant, regardless])
+    ->  ( memberchk(background, Typed) -> What = background ; What = type(Type) ),
+        Statement = ignore(What, all)
+    ;   (   member(Word, Typed), memberchk(Word, [not, never, doesn, isn, don, shouldn, cannot])
+        ->  Head = veto(_, Class), Body = [\+ [type(_, Type)]]
+        ;   Head = type(_, Class), Body = [type(_, Type)]
+        ),
+        normal_statement(rule([Head:1.0], Body), Statement)
+    ),
+    program_term([Statement], Term).
+
+named(Typed, Names, Default, Name) :-
+    (   member(Word, Typed),
+        singular(Word, One),
+        (   Names == []
+        ->  \+ ( reserved(Word) ; doubtful(Word) ; atom_length(Word, 1) ),
+            Name = One
+        ;   member(Name, Names),
+            name_words(Name, Parts),
+            last(Parts, Last),
+            memberchk(Last, [Word, One])
+        )
+    ->  true
+    ;   ( Names = [Name|_] -> true ; Name = Default )
+    ).
+
+%!  class_rule(+Program, +Class, -Term) is det.
+%
+%   Term gives Class to the scenes in which the body of Program's one concept rule holds.
+
+class_rule([rule([Head:P|_], Body)], Class, Term) :-
+    term_variables(Head, Parts),
+    foldl(part, Parts, Whole, Body),
+    normal_statement(rule([type(_, Class):P], Whole), Rule),
+    program_term([Rule], Term).
+
+part(X) --> [object(X)].
+
+%!  following(+Prefix, +Names, +Words, -Offers:list(string)) is det.
+%
+%   Offers may follow the text Prefix. Names lists the scenes' names, as in names.pl.
+
+following(Prefix, Given, Words, Offers) :-
+    (   catch(text_tokens(Prefix, Tokens), problem(_, _), fail)
+    ->  tokens_sentences(Tokens, Sentences),
+        (   append(Finished, [Open], Sentences), \+ last(Open, t(w('.'), _, _, _))
+        ->  true
+        ;   Finished-Open = Sentences-[]
+        ),
+        maplist(known_in(Words), Finished, Merged),
+        readable(Merged, Words, Earlier),
+        defined_names(Earlier, Defined),
+        ( Given == [] -> Names = [] ; append(Given, Defined, Names) ),
+        offered_words(Open, Earlier, Names, Words, Atoms),
+        maplist(atom_string, Atoms, Offers)
+    ;   Offers = []
+    ).
+
+known_in(Words, Tokens, Merged) :-
+    compounded(Tokens, Words, Merged).
