@@ -20,13 +20,17 @@ def is_video_folder(source: Path) -> bool:
 def read_scenes(
     source: Path, labels: Path | None, min_score: float, rules: "Rules | None" = None
 ) -> "list[Scene]":
-    """The scenes of a scene file, an annotation file or folder, or a video folder.
+    """The scenes of a scene file, annotations, a video folder or another learner's problem.
 
     Given `rules`, videos have just the chains that those mention, of any calculus and length.
     """
     from hybrid.formats.sources import with_labels
+    from hybrid.logic.problems import is_problem, read_problem
     from hybrid.perception.sources import load_coloured_scenes
 
+    if is_problem(source):
+        scenes = read_problem(source).scenes
+        return with_labels(scenes, [scene.id for scene in scenes], labels, of="example")
     if is_video_folder(source):
         from hybrid.video import load_video_scenes
 

@@ -25,9 +25,25 @@ from hybrid.scene import MIN_SCORE
 
 @app.command()
 def learn(
-    scenes: Annotated[Path, typer.Argument(help="A scene file, annotations or a video folder.")],
+    scenes: Annotated[
+        Path,
+        typer.Argument(
+            help="A scene file, annotations, a video folder, or a Popper, Aleph or cplint problem."
+        ),
+    ],
     labels: Labels = None,
     target: Annotated[str | None, typer.Option(help="Learn rules for this class alone.")] = None,
+    fold: Annotated[str | None, typer.Option(help="Learn from this one of cplint's folds.")] = None,
+    every_class: Annotated[
+        bool, typer.Option("--every-class", help="Learn rules for the Otherwise class too.")
+    ] = False,
+    conditions: Annotated[
+        str | None,
+        typer.Option(
+            help="Only these kinds of condition, with commas: type, untyped, colour, property, "
+            "count, position, relation, size, share, quality, measure."
+        ),
+    ] = None,
     relations: Relations = None,
     background: Background = None,
     negation: Annotated[
@@ -53,6 +69,7 @@ def learn(
     import hybrid.perception.sources  # noqa: F401
     from hybrid.cli.inputs import read_scenes
     from hybrid.logic import learning
+    from hybrid.logic.problems import is_problem, read_problem
     from hybrid.logic.rules import Rules
     from hybrid.notes import note
 
@@ -60,11 +77,18 @@ def learn(
     concepts = load_rules(background)
     learning.start()
     started = time.perf_counter()
-    loaded = read_scenes(scenes, labels, min_score)
+    problem = read_problem(scenes, fold=fold) if is_problem(scenes) else None
+    if problem and (labels or concepts):
+        raise HybridError(f"{scenes} has its own labels and background, and takes no others.")
+    if fold and not problem:
+        raise HybridError(f"{scenes} is not a cplint program, so it has no folds.")
+    loaded = problem.scenes if problem else read_scenes(scenes, labels, min_score)
     try:
         learned = learning.learn(
             loaded,
             target=target,
+            every_class=every_class,
+            conditions=relation_names(conditions),
             relations=relation_names(relations),
             background=concepts,
             negation=negation,
@@ -75,7 +99,7 @@ def learn(
         raise HybridError(f"{scenes}: {error}") from error
     seconds = time.perf_counter() - started
 
-    rules = learned.rules
+    rules = problem.with_types(learned.rules) if problem else learned.rules
     if out:
         rules.save(out, style)
     if learned.cut_short:
@@ -90,4 +114,7 @@ def learn(
         "seconds": seconds,
     }
     summary = f"Training accuracy: {learned.training_accuracy:.1%}. Learned in {seconds:.2f} s."
-    show(document, f"{document['text']}\n\n{summary}", as_json)
+    if problem:
+        document["clauses"] = problem.clauses(learned.rules)
+    shown = [str(document[key]).strip() for key in ("text", "clauses") if document.get(key)]
+    show(document, "\n\n".join([*shown, summary]), as_json)
