@@ -6,7 +6,9 @@
             equivalent/2,
             classify/4,
             why/2,
-            scene/1
+            scene/1,
+            load_problem/1, load_problem/2,
+            clauses/1, clauses/2
           ]).
 :- encoding(utf8).
 
@@ -23,7 +25,9 @@ they go in, one clause or English text serves too.
 ==
 */
 
+:- use_module(library(apply)).
 :- use_module(library(error)).
+:- autoload(library(listing), [portray_clause/1]).
 :- use_module(library(lists)).
 :- use_module(hybrid/conditions, [rule_conditions/4]).
 :- use_module(hybrid/database).
@@ -31,6 +35,8 @@ they go in, one clause or English text serves too.
 :- use_module(hybrid/language, except([equivalent/2])).
 :- use_module(hybrid/learning, [learn_program/3]).
 :- use_module(hybrid/ontology).
+:- autoload('hybrid/problems', [problem_examples/5, problem_clauses/4]).
+:- autoload('hybrid/problems/translation', [with_types/3]).
 :- use_module(hybrid/scopes, [defined_names/2]).
 
 %!  learn(-Rules:list) is det.
@@ -44,15 +50,61 @@ learn(Rules) :-
 
 learn(Rules, Options0) :-
     must_be(list, Options0),
-    findall(Scene-Label, (user:label(Id, Label), database_scene(Id, Scene, _)), Examples),
+    reading(findall(Scene-Label, (user:label(Id, Label), database_scene(Id, Scene, _)), Examples)),
     (   Examples == []
     ->  throw(hybrid_error("There is nothing to learn from: label/2 gives no scene a class."))
     ;   select(background(Given), Options0, background(Background), Options)
     ->  program(Given, Background)
     ;   Options = Options0
     ),
-    learn_program(Examples, Program, Options),
+    learn_program(Examples, Learned, Options),
+    (   dictionary(dictionary(_, Words))
+    ->  with_types(Words, Learned, Program)
+    ;   Program = Learned
+    ),
     program_clauses(Program, Rules).
+
+%!  load_problem(+Source) is det.
+%!  load_problem(+Source, +Options:list) is det.
+%
+%   The examples of Source become labelled scenes, in place of the last problem's. Source
+%   is a Popper folder, an Aleph `.b` file, or a program for Aleph's or cplint's pack. None
+%   of its code is run, unless the option run_rules(true) asks for its background rules.
+%   The option fold(Name) takes one of cplint's folds. What is left out is printed, or
+%   given by the option notes(-Notes).
+
+:- dynamic dictionary/1.
+
+load_problem(Source) :-
+    load_problem(Source, []).
+
+load_problem(Source, Options) :-
+    must_be(list, Options),
+    atom_string(Path, Source),
+    problem_examples(Path, Options, Examples, Dictionary, Notes),
+    assert_examples(Examples),
+    retractall(dictionary(_)),
+    assertz(dictionary(Dictionary)),
+    (   memberchk(notes(Notes), Options)
+    ->  true
+    ;   forall(member(Note, Notes), format(user_error, "Note: ~w~n", [Note]))
+    ).
+
+%!  clauses(+Rules) is det.
+%!  clauses(+Rules, -Clauses:list) is det.
+%
+%   Clauses say Rules in the loaded problem's own predicates; clauses/1 prints them.
+
+clauses(Rules) :-
+    clauses(Rules, Clauses),
+    maplist(portray_clause, Clauses).
+
+clauses(Rules, Clauses) :-
+    program(Rules, Program),
+    (   dictionary(Dictionary)
+    ->  problem_clauses(Dictionary, Program, _, Clauses)
+    ;   throw(hybrid_error("No problem is loaded. Use load_problem/1, or lpad/1 for LPAD."))
+    ).
 
 %!  say(+Rules) is det.
 %!  say(+Rules, -Text:string) is det.
@@ -104,11 +156,9 @@ equivalent(Rules1, Rules2) :-
 
 classify(Rules, Id, Class, Probability) :-
     runnable(Rules, Program),
-    (   ground(Id)
-    ->  true
-    ;   scene(Id)
-    ),
-    database_scene(Id, Scene, _),
+    reading(findall(Id-Scene, (( ground(Id) -> true ; scene(Id) ), database_scene(Id, Scene, _)),
+                    Scenes)),
+    member(Id-Scene, Scenes),
     decide(Program, Scene, Decided, Probability),
     Class = Decided.
 
@@ -119,7 +169,7 @@ classify(Rules, Id, Class, Probability) :-
 
 why(Rules, Id) :-
     runnable(Rules, Program),
-    database_scene(Id, Plain, Objects),
+    reading(database_scene(Id, Plain, Objects)),
     decide(Program, Plain, Class, Probability),
     format("~q is of type ~q, with a probability of ~4g.~n", [Id, Class, Probability]),
     with_concepts(Program, Plain, Scene),

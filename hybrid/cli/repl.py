@@ -11,7 +11,10 @@ from hybrid.scene import MIN_SCORE
 
 @app.command()
 def repl(
-    scenes: Annotated[str | None, typer.Argument(help="Scenes, annotations or videos.")] = None,
+    scenes: Annotated[
+        str | None,
+        typer.Argument(help="Scenes, annotations, videos, or a Popper, Aleph or cplint problem."),
+    ] = None,
     rules: Annotated[
         str | None, typer.Argument(help="English (.txt), LPAD (.pl) or a sentence.")
     ] = None,
@@ -21,13 +24,14 @@ def repl(
 ) -> None:
     """Open SWI-Prolog with scenes and rules loaded."""
     from hybrid.cli.inputs import read_rules_and_scenes, read_scenes
+    from hybrid.logic.problems import is_problem
     from hybrid.logic.repl import open_repl
     from hybrid.logic.rules import LPAD_SUFFIXES, Rules
     from hybrid.logic.written import names_file
 
     if scenes and not rules:
         is_rules_file = Path(scenes).suffix.lower() in (".txt", *LPAD_SUFFIXES)
-        if is_rules_file or not names_file(scenes):
+        if (is_rules_file and not is_problem(scenes)) or not names_file(scenes):
             scenes, rules = None, scenes
     source = Path(scenes) if scenes else None
     if not rules:
@@ -38,4 +42,6 @@ def repl(
         )
     else:
         program, loaded = Rules(), read_scenes(source, labels, min_score) if source else []
+    if source and is_problem(source) and not labels:
+        open_repl([], program, source)
     open_repl(loaded, program)

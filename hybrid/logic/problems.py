@@ -1,5 +1,6 @@
 """The problems of Popper, Aleph and cplint. The reading is in prolog/hybrid/problems."""
 
+import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,9 @@ from hybrid.logic.bridge import Raw, call
 from hybrid.logic.rules import Rules
 from hybrid.notes import note
 from hybrid.scene import Part, Scene
+
+_EXAMPLES = re.compile(rb"^\s*(begin\(model\(|output\(|:-\s*begin_in_pos)", re.MULTILINE)
+"""What tells a program of cplint's or Aleph's from a file of rules."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +39,9 @@ def is_problem(source: StrPath) -> bool:
     source = Path(source)
     if source.is_dir():
         return any((source / name).is_file() for name in ("bk.pl", "exs.pl"))
-    return source.suffix in (".b", ".pl")
+    if source.suffix == ".pl" and source.is_file():
+        return _EXAMPLES.search(source.read_bytes()) is not None
+    return source.suffix == ".b"
 
 
 def read_problem(source: StrPath, *, fold: str | None = None) -> Problem:

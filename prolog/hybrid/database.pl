@@ -1,4 +1,5 @@
-:- module(hybrid_database, [scene/1, database_scene/3, assert_scene/3]).
+:- module(hybrid_database,
+          [scene/1, reading/1, database_scene/3, assert_scene/3, assert_examples/1]).
 :- encoding(utf8).
 
 /** <module> Scenes as the paper's four predicates
@@ -17,6 +18,7 @@ gives a number for a scene or a part.
 :- use_module(library(pairs)).
 :- use_module(geometry).
 :- use_module(ontology).
+:- use_module(tabling).
 
 :- multifile user:object/1, user:type/2, user:property/3, user:relation/3, user:label/2, user:box/2.
 :- dynamic user:object/1, user:type/2, user:property/3, user:relation/3, user:label/2, user:box/2.
@@ -26,21 +28,25 @@ gives a number for a scene or a part.
 
 :- dynamic given/2.                     % Scene, a relation that its file states
 
+%   Prolog indexes the names Scene/Part only where every clause has one, as here.
+:- dynamic loaded_relation/3.
+
+user:relation(X, Y, Name) :-
+    hybrid_database:loaded_relation(X, Y, Name).
 user:relation(X, Y, Name) :-
     hybrid_database:derived_relation(X, Y, Name).
 user:property(X, Where, position) :-
     hybrid_database:derived_position(X, Where).
 
 derived_relation(X, Y, Name) :-
-    \+ ( var(Name), nb_current(hybrid_stated_only, true) ),
+    \+ ( var(Name), nb_current(hybrid_stated_relations, true) ),
     \+ nb_current(hybrid_finding_parts, true),
     geometric_relation(Name),
     (   nonvar(Y)
-    ->  boxed_part(Scene, Y, BoxY), boxed_part(Scene, X, BoxX)
-    ;   boxed_part(Scene, X, BoxX), boxed_part(Scene, Y, BoxY)
+    ->  boxed_part(Scene, Y, BoxY), \+ given(Scene, Name), boxed_part(Scene, X, BoxX)
+    ;   boxed_part(Scene, X, BoxX), \+ given(Scene, Name), boxed_part(Scene, Y, BoxY)
     ),
     X \== Y,
-    \+ given(Scene, Name),
     box_relation(Name, BoxX, BoxY).
 
 derived_position(X, Where) :-
@@ -51,8 +57,14 @@ derived_position(X, Where) :-
     scene_frame(scene(Scene, Size, Parts, []), Frame),
     box_position(Where, Box, Frame).
 
+%   The name of a file's part tells its scene, which saves a search.
 boxed_part(Scene, Part, Box) :-
-    (   var(Scene)
+    (   ground(Part),
+        Part = Whole/_,
+        clause(user:relation(Whole, Part, contain), true)
+    ->  Scene = Whole,
+        user:box(Part, Box)
+    ;   var(Scene)
     ->  user:box(Part, Box),
         while(hybrid_finding_parts, (user:relation(Scene, Part, contain), scene(Scene)))
     ;   while(hybrid_finding_parts, user:relation(Scene, Part, contain)),
@@ -84,6 +96,17 @@ scene_size(Scene, Size) :-
     ;   Size = none
     ).
 
+%!  reading(:Goal) is semidet.
+%
+%   Run Goal, which reads the database, once and so that users' recursive clauses end.
+
+:- meta_predicate reading(0).
+
+reading(Goal) :-
+    with_recursion_tabled([object/1, type/2, property/3, relation/3, quality/3, measure/3,
+                           label/2, box/2],
+                          Goal).
+
 %!  database_scene(+Id, -Scene, -Objects:list) is det.
 %
 %   Scene is the term for what the database says of Id, whose parts are Objects.
@@ -98,11 +121,12 @@ database_scene(Id, scene(Id, Size, Parts, Given), Objects) :-
     scene_size(Id, Size),
     foldl(part, Objects, Parts, 0, Count),
     findall(Name, given(Id, Name), Listed),
-    findall(Name, while(hybrid_stated_only, between_parts(Objects, Name, _, _)), Stated),
+    findall(Name-(I-J), while(hybrid_stated_relations, between_parts(Objects, Name, I, J)), Pairs),
+    pairs_keys(Pairs, Stated),
     append(Listed, Stated, All),
     sort(All, Names),
     partition(is_chain, Names, Chains, Plain),
-    maplist(relation_row(Objects, Count), Plain, Rows),
+    maplist(relation_row(Objects, Count, Listed, Pairs), Plain, Rows),
     chain_rows(Objects, Chains, ChainRows),
     findall(Row, stated_row(Id, Objects, Row), Numbers),
     append([Rows, ChainRows, Numbers], Given).
@@ -148,8 +172,11 @@ part(Object, part(Index, Box, Attributes), Index, Next) :-
     findall(Attribute, attribute(Object, Attribute), All),
     list_to_set(All, Attributes).
 
+%   A table has its answers in any order, but a part's first type is the detected one.
 attribute(Object, type-Name) :-
-    user:type(Object, Type),
+    ( predicate_property(user:type(_, _), tabled), clause(user:type(Object, Type), true)
+    ; user:type(Object, Type)
+    ),
     name_atom(Type, Name).
 attribute(Object, Key-Name) :-
     while(hybrid_stated_only, user:property(Object, Value, Attribute)),
@@ -166,9 +193,18 @@ between_parts(Objects, Name, I, J) :-
 
 is_chain(chain(_, _)).
 
-relation_row(Objects, Count, Name, Key-Bits) :-
+%   Where a relation of boxes has some pairs stated, the boxes give the rest.
+relation_row(Objects, Count, Listed, Pairs, Name, Key-Bits) :-
     name_atom(Name, Key),
-    findall(Bit, (between_parts(Objects, Name, I, J), Bit is 1 << (I * Count + J)), Found),
+    findall(Bit,
+            ( (   geometric_relation(Name),
+                  \+ memberchk(Name, Listed)
+              ->  between_parts(Objects, Name, I, J)
+              ;   member(Name-(I-J), Pairs)
+              ),
+              Bit is 1 << (I * Count + J)
+            ),
+            Found),
     sort(Found, Distinct),
     sum_list(Distinct, Bits).
 
@@ -200,7 +236,7 @@ assert_scene(scene(Id, Size, Parts, Given), Names, Labels) :-
     forall(( member(Row, Given), row_pair(Row, Count, I, J, Name),
              nth0(I, Names, X), nth0(J, Names, Y)
            ),
-           assertz(user:relation(Id/X, Id/Y, Name))).
+           assertz(loaded_relation(Id/X, Id/Y, Name))).
 
 assert_part(Id, Name, part(_, Box, Attributes)) :-
     Object = Id/Name,
@@ -221,3 +257,37 @@ row_pair(Name-Bits, Count, I, J, Name) :-
     between(0, Last, Bit),
     getbit(Bits, Bit) =:= 1,
     divmod(Bit, Count, I, J).
+
+%!  assert_examples(+Examples:list) is det.
+%
+%   Put the facts of Examples, as problem_scenes/4 gives them, in place of any that an
+%   earlier call added.
+
+:- dynamic example_fact/1.
+
+assert_examples(Examples) :-
+    forall(retract(example_fact(Reference)), catch(erase(Reference), error(_, _), true)),
+    forall(( member(Example, Examples), example_says(Example, Fact) ),
+           ( assertz(Fact, Reference), assertz(example_fact(Reference)) )).
+
+example_says(example(Id, _, _, _, Relations), loaded_relation(Id/X, Id/Y, Name)) :-
+    member(Name-Pairs, Relations),
+    member(X-Y, Pairs).
+example_says(example(Id, Label, Qualities, Parts, _), user:Fact) :-
+    (   member(Fact, [object(Id), label(Id, Label)])
+    ;   member(Attribute-Value, Qualities),
+        valued(Id, Attribute, Value, quality(Id, Value, Attribute), Fact)
+    ;   member(Name-Values, Parts),
+        (   member(Fact, [object(Id/Name), relation(Id, Id/Name, contain)])
+        ;   member(type-Type, Values),
+            Fact = type(Id/Name, Type)
+        ;   member(Attribute-Value, Values),
+            Attribute \== type,
+            valued(Id/Name, Attribute, Value, property(Id/Name, Value, Attribute), Fact)
+        )
+    ).
+
+valued(_, _, Value, Word, Word) :-
+    \+ float(Value).
+valued(X, Attribute, Value, _, measure(X, Attribute, Value)) :-
+    number(Value).

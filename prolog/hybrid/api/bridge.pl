@@ -103,9 +103,13 @@ complain(hybrid_error(Text)) :-
     !,
     text_to_string(Text, String),
     send(_{refusal:String}).
-complain(error(resource_error(_), _)) :-
+complain(error(resource_error(c_stack), _)) :-
     !,
-    send(_{refusal:"This needs more than the 8 GB of memory that Prolog is allowed."}).
+    send(_{refusal:"This is nested too deeply for Prolog to read."}).
+complain(error(resource_error(Resource), Context)) :-
+    ( Resource == memory ; Resource == no_memory ; is_dict(Context, stack_overflow) ),
+    !,
+    send(_{refusal:"This needs more memory than Prolog has, which is at most 8 GB."}).
 complain(Error) :-
     format(string(Text), "~W", [Error, [quoted(true), max_depth(12)]]),
     send(_{fault:Text}).

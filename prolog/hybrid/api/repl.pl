@@ -40,6 +40,8 @@ open_session :-
 
 load(facts(Scene, Names, Labels)) :-
     assert_scene(Scene, Names, Labels).
+load(problem(Source)) :-
+    hybrid:load_problem(Source, [notes(_)]).
 load(program(Program)) :-
     program_clauses(Program, Clauses),
     forall(member(Clause, Clauses), assertz(loaded_rule(Clause))).
@@ -50,4 +52,5 @@ hint('parse("If ... then ... .", R).', 'English to clauses').
 hint('rules(R), classify(R, Scene, Class, P).', 'run rules').
 hint('rules(R), scene(S), why(R, S).', 'what holds, and what is lacking').
 hint('type(X, T), relation(X, Y, on).', 'the facts; assertz/1 adds your own').
+hint('load_problem(Path), learn(R), clauses(R).', 'from Popper, Aleph or cplint').
 hint('halt.', 'leave').

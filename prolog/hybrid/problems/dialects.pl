@@ -171,7 +171,7 @@ about(Name/Arity, Term) :-
     functor(Head, Name, Arity).
 
 outside(File, Atom) :-
-    refuse(File, "the example ~W does not name one thing to classify by its parts. Relations \c
+    refuse(File, "~W does not name one thing to classify by its parts. Relations \c
                   between examples, several targets, and programs on lists or numbers are \c
                   outside what Hybrid learns.", [Atom, [quoted(true), max_depth(8)]]).
 
@@ -210,6 +210,14 @@ cplint(File, Terms, Problem) :-
     ),
     (   Outputs == []
     ->  refuse(File, "no fact output(Name/Arity) says what to learn.", [])
+    ;   member(Name/Arity, Outputs),
+        Arity > 1
+    ->  outside(File, Name/Arity)
+    ;   member(Name/_, Outputs),
+        member((Head :- _), Outside),
+        callable(Head),
+        functor(Head, Name, _)
+    ->  refuse(File, "a rule makes the examples, and no code is run. List them as facts.", [])
     ;   true
     ),
     (   Ids == []
@@ -291,10 +299,9 @@ with_key(Name-Arguments, Name/Arity-[key|Arguments]) :-
 labelled(File, Ids, Said, Examples, Atoms) :-
     findall(Id-Atom, (member(Id-Atom, Said), Atom \= neg(_)), Pairs),
     sort(Pairs, True),
-    (   (   append(_, [Id-_, Id-Atom|_], True)
-        ;   member(_-Atom, True), functor(Atom, _, Arity), Arity > 1
-        )
-    ->  outside(File, Atom)
+    (   nextto(Id-First, Id-Second, True)
+    ->  refuse(File, "the example ~q is both ~q and ~q, and Hybrid gives each one class.",
+               [Id, First, Second])
     ;   True == []
     ->  refuse(File, "learning needs both positive and negative examples.", [])
     ;   pairs_values(True, All),

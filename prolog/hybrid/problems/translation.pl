@@ -23,6 +23,10 @@ background, so each part is found before anything is denied or compared of it.
 own_clauses(Program, Heads, Words, Clauses) :-
     findall(Clause, (member(Rule, Program), own_clause(Heads, Words, Rule, Clause)), Clauses).
 
+own_clause(Heads, _, otherwise(Label), (Atom :- Goal)) :-
+    selectchk(head(Label, Scene, Atom), Heads, Others),
+    maplist(denied(Scene), Others, Denials),
+    ( Denials == [] -> Goal = true ; comma_list(Goal, Denials) ).
 own_clause(Heads, Words, rule([type(Scene, Label):Probability], Body), (Head :- Goal)) :-
     memberchk(head(Label, Scene, Atom), Heads),
     ( Probability =:= 1 -> Head = Atom ; Head = Atom:Probability ),
@@ -30,6 +34,8 @@ own_clause(Heads, Words, rule([type(Scene, Label):Probability], Body), (Head :- 
     ->  true
     ;   throw(hybrid_error("These rules use a word or a form that the problem does not have."))
     ).
+
+denied(Scene, head(_, Scene, Atom), \+ Atom).
 
 goal(Context, Bound, Body, Goal) :-
     Context = _-Scene,
@@ -249,7 +255,8 @@ with_type(Words-Scene, Body, Literal) -->
     (   { Literal = relation(Whole, Part, contain),
           Whole == Scene,
           \+ ( member(type(Other, _), Body), Other == Part ),
-          kinds(Words, Body, Part, Kinds),
+          exclude(introduces(Scene), Body, Literals),
+          kinds(Words, Literals, Part, Kinds),
           pairs_values(Kinds, Types),
           sort(Types, [Type]),
           atom(Type)
