@@ -1,9 +1,11 @@
 import json
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 
+from hybrid.logic.bridge import swipl as program
 from hybrid.perception.generate import generate
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -80,3 +82,42 @@ def test_a_video_has_the_chains_of_the_given_rules_and_the_usual_ones(process, t
     )
     done = process("repl", tmp_path, rules, input=typed)
     assert {"pass", "usual"} <= set(done.out.split()), done.err
+
+
+def test_a_left_recursive_clause_is_learned_from(ask):
+    lines = ask(
+        "assertz((relation(X, Z, rests) :- relation(X, Y, rests), relation(Y, Z, on)))",
+        "assertz((relation(X, Y, rests) :- type(X, triangle), relation(X, Y, on),"
+        " type(Y, square)))",
+        "learn(R), lpad(R), aggregate_all(count, (classify(R, S, C, _), label(S, C)), N), print(N)",
+    )
+    assert "rests)" in "".join(lines)
+    assert lines[-1].startswith("60")
+
+
+def test_recursion_with_no_end_of_answers_is_named(swipl):
+    goal = """
+        assertz((type(X, f(T)) :- type(X, T))),
+        catch(learn(_), hybrid_error(Text), write(Text))"""
+    assert "[type/2] have no end" in swipl(goal, DOCS / "trains.pl")
+
+
+def test_a_scenes_qualities_and_numbers_are_facts(swipl):
+    goal = """
+        forall(between(1, 40, N),
+               ( assertz(object(N)), assertz(measure(N, age, N)),
+                 ( N mod 2 =:= 0 -> assertz(quality(N, blurred, focus)) ; true ),
+                 ( N mod 2 =:= 0, N > 10 -> assertz(label(N, old)) ; assertz(label(N, other)) )
+               )),
+        learn(R), lpad(R)"""
+    learned = swipl(goal)
+    assert "quality(A, blurred, focus)" in learned
+    assert "measure(A, age, >, 10)" in learned.replace("(>)", ">")
+
+
+def test_every_doc_comment_is_valid():
+    files = [path for name in ("prolog", "grammar") for path in (DOCS.parent / name).rglob("*.pl")]
+    goal = """doc_collect(true), current_prolog_flag(argv, Files),
+              load_files(Files, [if(not_loaded), imports([])])"""
+    command = [program(), "-q", "-g", goal, "-t", "halt", "--", *files]
+    assert subprocess.run(command, capture_output=True, text=True).stderr == ""

@@ -2,7 +2,7 @@
 
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -67,7 +67,7 @@ def learn(
     import charset_normalizer  # noqa: F401
 
     import hybrid.perception.sources  # noqa: F401
-    from hybrid.cli.inputs import read_scenes
+    from hybrid.cli.inputs import is_video_folder, read_scenes
     from hybrid.logic import learning
     from hybrid.logic.problems import is_problem, read_problem
     from hybrid.logic.rules import Rules
@@ -82,21 +82,25 @@ def learn(
         raise HybridError(f"{scenes} has its own labels and background, and takes no others.")
     if fold and not problem:
         raise HybridError(f"{scenes} is not a cplint program, so it has no folds.")
-    loaded = problem.scenes if problem else read_scenes(scenes, labels, min_score)
-    try:
-        learned = learning.learn(
-            loaded,
-            target=target,
-            every_class=every_class,
-            conditions=relation_names(conditions),
-            relations=relation_names(relations),
-            background=concepts,
-            negation=negation,
-            max_rules=max_rules,
-            time_budget=time_budget,
-        )
-    except HybridError as error:
-        raise HybridError(f"{scenes}: {error}") from error
+    options: dict[str, Any] = {
+        "target": target,
+        "every_class": every_class,
+        "negation": negation,
+        "max_rules": max_rules,
+        "time_budget": time_budget,
+    }
+    if is_video_folder(scenes) and (relations, conditions, concepts) == (None, None, None):
+        from hybrid.video import learn_rules
+
+        learned = learn_rules(scenes, labels=labels, **options)
+    else:
+        loaded = problem.scenes if problem else read_scenes(scenes, labels, min_score)
+        options["conditions"] = relation_names(conditions)
+        options["relations"] = relation_names(relations)
+        try:
+            learned = learning.learn(loaded, background=concepts, **options)
+        except HybridError as error:
+            raise HybridError(f"{scenes}: {error}") from error
     seconds = time.perf_counter() - started
 
     rules = problem.with_types(learned.rules) if problem else learned.rules

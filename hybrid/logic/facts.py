@@ -166,8 +166,12 @@ def _kind(part: Part) -> tuple:
 
 
 def _words(properties: Properties) -> list[tuple[str, str]]:
-    """An integer is a word as well as a number, since it may be a count or a code."""
-    return [(key, str(v)) for key, v in properties.items() if isinstance(v, str | Integral)]
+    """A short number is a word as well, since it may be a count, a code or a size such as 2.5."""
+    return [
+        (key, str(value))
+        for key, value in properties.items()
+        if isinstance(value, str) or round(value, 2) == value
+    ]
 
 
 def _numeric(properties: Properties) -> dict[str, float]:
@@ -182,7 +186,8 @@ def _measures(scene: Scene) -> list[str]:
     """The scene's qualities, and the numbers that are stated of it and of its parts."""
     terms = []
     if scene.properties:
-        terms += [f"quality({atom(k)})-({atom(word)})" for k, word in _words(scene.properties)]
+        words = [(k, str(v)) for k, v in scene.properties.items() if isinstance(v, str | Integral)]
+        terms += [f"quality({atom(k)})-({atom(word)})" for k, word in words]
         terms += [
             f"measure({atom(key)})-({_number(value)})"
             for key, value in _numeric(scene.properties).items()
