@@ -14,7 +14,7 @@ from hybrid import Explainer, Rules
 from hybrid.formats.images import find_images, open_image
 from hybrid.perception.drawing import Shape, draw
 from hybrid.perception.generate import free_box, house
-from hybrid.statistics import Rate
+from hybrid.statistics import Rate, fisher_pvalue, sign_pvalue
 
 
 @pytest.fixture(scope="module")
@@ -55,21 +55,36 @@ def test_a_shortcut_comes_with_counts_an_interval_and_examples(fair, tmp_path, c
     assert shortcut["count"] == shortcut["total"] > 20 and shortcut["baseline"]["count"] == 0
     assert 0.8 < shortcut["interval"][0] < shortcut["interval"][1] == 1
     assert all(has_colour(open_image(path), "blue") for path in shortcut["examples"])
-    assert disagreement["kind"] == "disagreement" and "located on" in disagreement["text"]
-    assert "Likely shortcut" in (tmp_path / "audit.html").read_text()
+    assert (
+        disagreement["kind"] == "disagreement" and "a triangle on a square" in disagreement["text"]
+    )
+    assert "the blue object" in (tmp_path / "audit.html").read_text()
 
 
 @pytest.mark.parametrize("labels", [True, False])
 def test_a_shortcut_is_found_on_images_that_share_its_bias(biased, labels):
     (finding,) = audited(BLUE, biased, labels).findings
     assert finding.kind == "shortcut" and "blue" in finding.rules.lpad
-    assert "located on" in finding.claim
+    assert finding.words == ("blue",) and Rules.parse(finding.repair).ignored[0].kind == "colour"
+
+
+def test_a_class_name_marks_a_finding_as_expected_and_does_not_hide_it(biased):
+    model = calls("blue_jay", lambda image: has_colour(image, "blue"))
+    (finding,) = audited(model, biased, labels=False).findings
+    assert (finding.kind, finding.words) == ("expected", ("blue",))
+
+
+def test_a_cue_is_no_shortcut_where_nothing_deeper_fits_in_its_place(tmp_path_factory):
+    folder = make_set(tmp_path_factory, scattered, 120)
+    assert not audited(calls("yes", lambda image: has_colour(image, "red")), folder, False).findings
 
 
 def test_a_clean_network_gets_no_finding_and_its_true_rule(fair, biased):
     for folder in (fair, biased):
         audit = audited(NETWORK, folder)
-        assert not audit.findings and "located on" in audit.text and audit.fidelity > 0.95
+        assert (
+            not audit.findings and "a triangle on a square" in audit.text and audit.fidelity > 0.95
+        )
 
 
 def with_circles(random, count):
@@ -117,7 +132,7 @@ def test_a_group_of_errors_is_described(tmp_path_factory):
 
     findings = audited(NETWORK, make_set(tmp_path_factory, green_roofs, 200)).findings
     errors = next(finding for finding in findings if finding.kind == "errors")
-    assert "blue object of type triangle" in errors.claim
+    assert "a blue triangle on a square" in errors.claim
     assert errors.rate.value > 0.9 and errors.baseline.value < 0.05
 
 
@@ -143,6 +158,18 @@ def test_without_labels_leaving_the_old_rules_is_a_regression(fair, tmp_path):
     audited(NETWORK, fair, labels=False).save(tmp_path / "old.json")
     (text,) = audited(BLUE, fair, labels=False).against(tmp_path / "old.json").regressions
     assert "left its old rules" in text
+
+
+def test_a_finding_that_an_earlier_release_could_not_make_is_only_a_note(fair, tmp_path):
+    middle = np.median([np.mean(open_image(path)) for path in find_images(fair)])
+    audit = audited(calls("house", lambda image: np.mean(image) > middle), fair, labels=False)
+    saved = audit.to_json() | {"findings": []}
+    (tmp_path / "new.json").write_text(json.dumps(saved))
+    del saved["method"]
+    (tmp_path / "old.json").write_text(json.dumps(saved))
+    assert not audit.against(tmp_path / "new.json").passed
+    comparison = audit.against(tmp_path / "old.json")
+    assert comparison.passed and "brightness" in comparison.remarks[0]
 
 
 @pytest.mark.parametrize(
@@ -197,9 +224,13 @@ def test_different_scenes_on_one_ground_stay_apart(tmp_path):
     assert distinct(tmp_path) == 40
 
 
-def test_the_interval_is_wilsons():
-    from scipy.stats import binomtest
+def test_the_interval_and_the_tests_are_scipys():
+    from scipy.stats import binomtest, fisher_exact
 
+    expected = fisher_exact([[9, 3], [4, 16]], alternative="greater").pvalue
+    assert fisher_pvalue(Rate(9, 12), Rate(4, 20)) == pytest.approx(expected)
+    expected = binomtest(3, 4, alternative="greater").pvalue
+    assert sign_pvalue([0.2, 0, 1, -3, 5]) == pytest.approx(expected)
     for count, total in ((0, 7), (12, 40), (40, 40)):
         expected = binomtest(count, total).proportion_ci(method="wilson")
         assert Rate(count, total).interval == pytest.approx(expected, abs=1e-4)

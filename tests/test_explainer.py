@@ -2,6 +2,7 @@ import json
 import random
 import shutil
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -55,7 +56,7 @@ def test_every_rule_gives_its_image_the_predicted_class(explainer, data):
 def test_a_negative_prediction_says_what_is_lacking(explainer, data):
     apart = explainer.explain(image(data, "other"))
     assert apart.rules.classes == ("house",) and apart.rules.otherwise == "other"
-    assert len(apart.missing) == 1 and "located" in apart.missing[0]
+    assert apart.missing == ("the triangle is on the square",)
     (lacking,) = explainer.explain(image(data, "other", ("square", "square"))).missing
     assert "triangle" in lacking and "square" not in lacking
 
@@ -109,9 +110,9 @@ def test_a_model_that_always_agrees_gets_no_rule(data):
     assert explanation.text.startswith("No rule fits") and "other classes" in explanation.text
 
 
-def test_explaining_before_fitting_says_so(data):
+def test_auditing_before_fitting_says_so():
     with pytest.raises(HybridError, match="fit"):
-        Explainer(NETWORK, "shapes").explain(image(data, "house"))
+        Explainer(NETWORK, "shapes").audit()
 
 
 def options(data):
@@ -202,15 +203,19 @@ def test_colours_and_relations_that_add_little_are_left_out(tmp_path):
 
 
 def test_data_in_place_of_a_path_gets_a_message(explainer, data):
-    picture = Image.new("RGB", (64, 64))
-    fresh = Explainer(NETWORK, "shapes")
-    for mistake in (
-        lambda: explainer.explain(picture.tobytes()),
-        lambda: fresh.fit([picture]),
-        lambda: fresh.fit(data[0] / "new", ["house"] * 30),
-    ):
-        with pytest.raises(HybridError, match="as a path"):
-            mistake()
+    with pytest.raises(HybridError, match="a path, a Pillow image or a NumPy array"):
+        explainer.explain(Image.new("RGB", (64, 64)).tobytes())
+    with pytest.raises(HybridError, match="as a path"):
+        Explainer(NETWORK, "shapes").fit(data[0] / "new", ["house"] * 30)
+
+
+def test_pictures_and_arrays_serve_as_reference_images(explainer, data):
+    pictures = [Image.open(path) for path in explainer.reference.paths]
+    path = image(data, "house")
+    (explanation,) = (
+        Explainer(NETWORK, "shapes").fit(pictures).explain_all([np.array(Image.open(path))])
+    )
+    assert (explanation.text, explanation.precision) == (explainer.explain(path).text, 1)
 
 
 def test_a_correction_says_when_the_model_has_no_second_choice(data):

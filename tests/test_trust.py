@@ -8,7 +8,9 @@ import pytest
 from PIL import Image
 from planted_models import NETWORK, blue_houses, drawn, has_colour, make_set, scattered, write_model
 
-from hybrid import Explainer, Rules
+from hybrid import Explainer, Part, Rules, Scene
+from hybrid.demos.story import any_house
+from hybrid.explain.local.neighbours import Neighbours, near_and_far
 from hybrid.formats.images import find_images, open_image
 from hybrid.formats.predictions import write_predictions
 
@@ -61,7 +63,7 @@ def test_a_cause_is_tested_against_a_like_change_and_has_a_counterfactual(red):
 
 def test_every_object_that_meets_the_rule_is_altered(red):
     (effect,) = first(red, lambda scene: reds(scene) == 2).interventions.effects
-    assert effect.verdict == "cause" and effect.trial.change.count("red") == 2
+    assert effect.verdict == "cause" and not has_colour(effect.trial.picture, "red")
 
 
 def test_what_an_image_lacks_is_supplied(red):
@@ -86,20 +88,89 @@ def test_a_second_reason_does_not_hide_the_first(plain):
     assert "cause" in {effect.verdict for effect in both.interventions.effects}
 
 
-@pytest.mark.parametrize(
-    ("measure", "named"),
-    [
-        (lambda image: np.asarray(image).mean(), "brightness"),
-        (lambda image: np.asarray(image).std(), "contrast"),
-        (lambda image: zlib.crc32(image.tobytes()), "Try"),
-    ],
-)
-def test_a_model_that_reads_no_objects_gets_no_rule(plain, measure, named):
-    explainer = fitted(above_median(measure, plain), plain, ("low", "high"))
+@pytest.mark.parametrize(("measure", "named"), [(np.mean, "brightness"), (np.std, "contrast")])
+def test_a_model_that_reads_a_quality_gets_that_rule(plain, measure, named):
+    above = above_median(lambda image: measure(np.asarray(image).mean(2)), plain)
+    explainer = fitted(above, plain, ("low", "high"))
+    for explanation in explainer.explain_all(find_images(plain)[:6]):
+        assert named in explanation.text and "contains" not in explanation.text
+        assert [effect.verdict for effect in explanation.interventions.effects] == ["cause"]
+    assert explainer.audit().fidelity > 0.95
+
+
+def test_a_model_that_answers_at_random_gets_no_rule(plain):
+    explainer = fitted(above_median(lambda image: zlib.crc32(image.tobytes()), plain), plain)
     explanations = explainer.explain_all(find_images(plain)[:10])
     assert all(e.lpad is None and e.text.startswith("No rule fits") for e in explanations)
-    assert named in explanations[0].text
     assert explainer.audit().lpad is None
+
+
+def test_a_rule_that_few_unseen_images_bear_out_is_not_told(tmp_path_factory):
+    folder = make_set(tmp_path_factory, scattered, 27)
+    rows = [
+        (p, "yes" if has_colour(open_image(p), "red") else "no", 1.0) for p in find_images(folder)
+    ]
+    write_predictions(folder / "p.csv", rows)
+    explainer = Explainer(folder / "p.csv", annotations=folder / "annotations.json").fit(folder)
+    held_out = explainer.reference.held_out
+    path = next(rows[index][0] for index in held_out if rows[index][1] == "yes")
+    assert "too few to confirm" in explainer.explain(path).text
+
+
+def test_a_rule_may_join_the_ground_with_an_object(tmp_path_factory):
+    def grounds(random):
+        level = random.choice((random.randint(60, 100), random.randint(190, 240)))
+        return replace(scattered(random), ground=Image.new("RGB", (64, 64), (level,) * 3))
+
+    def pale_and_red(image):
+        return np.median(image) > 150 and has_colour(image, "red")
+
+    explainer = fitted(pale_and_red, make_set(tmp_path_factory, grounds, 180))
+    explanation = first(explainer, lambda scene: scene.label == "yes")
+    assert "a red object" in explanation.text and explanation.precision == 1
+    assert [effect.verdict for effect in explanation.interventions.effects] == ["cause"] * 2
+
+
+def test_a_change_that_its_control_matches_is_no_cause(plain, red):
+    explanation = first(red, lambda scene: reds(scene) == 1 and len(scene.objects) > 2)
+    original = explanation.pixels().tobytes()
+
+    def fragile(images):
+        sure = (0.9 if image.tobytes() == original else 0.2 for image in images)
+        return [{"yes": chance, "other": 1 - chance} for chance in sure]
+
+    other = Explainer(fragile, annotations=plain / "annotations.json").over(red.reference)
+    (effect,) = other.intervene(explanation).effects
+    assert (effect.trial.prediction, effect.verdict, effect.effect) == ("other", "unclear", 0)
+
+
+def test_a_fall_that_does_not_turn_the_answer_is_no_cause(plain, red):
+    def model(images):
+        sure = (0.99 if has_colour(image, "red") else 0.7 for image in images)
+        return [{"yes": chance, "other": 1 - chance} for chance in sure]
+
+    other = Explainer(model, annotations=plain / "annotations.json").over(red.reference)
+    tested = other.intervene(first(red, lambda scene: reds(scene) == 1))
+    assert [effect.verdict for effect in tested.effects] == ["contributes"]
+    assert tested.counterfactual is None and "still says yes (70%)" in tested.note
+
+
+def test_one_shape_in_place_of_another_is_tried(tmp_path_factory):
+    folder = make_set(tmp_path_factory, any_house, 300)
+
+    def on_a_circle(scene):
+        return scene.label == "other" and [p.type for p in scene.objects] == ["triangle", "circle"]
+
+    explainer = Explainer(NETWORK, annotations=folder / "annotations.json").fit(folder / "images")
+    (effect,) = first(explainer, on_a_circle).interventions.effects
+    assert (effect.verdict, effect.trial.prediction) == ("cause", "house")
+
+
+def test_a_rule_for_one_image_is_learned_from_the_scenes_most_like_it():
+    kinds = ["cup", "hat", "cup", "key"]
+    scenes = [Scene(str(n), (Part("1", kind),)) for n, kind in enumerate(kinds)]
+    assert Neighbours(scenes).nearest(scenes[3])[0] == 3
+    assert near_and_far(Neighbours(scenes).nearest(scenes[2]), 3)[:2] == [0, 2]
 
 
 def test_brightness_is_seen_through_in_stored_predictions_too(plain, tmp_path, cli):
@@ -109,7 +180,7 @@ def test_brightness_is_seen_through_in_stored_predictions_too(plain, tmp_path, c
     write_predictions(tmp_path / "p.csv", rows)
     sources = "--reference", plain, "--annotations", plain / "annotations.json"
     (answer,) = cli("explain", paths[0], "--model", tmp_path / "p.csv", *sources, "--json").json
-    assert answer["lpad"] is None and "brightness" in answer["text"]
+    assert "brightness" in answer["lpad"] and "contain" not in answer["lpad"]
     assert answer["interventions"]["possible"] is False
     assert "No interventions are possible" in answer["interventions"]["note"]
 

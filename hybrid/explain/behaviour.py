@@ -80,7 +80,8 @@ class Behaviour:
         telling = (
             one
             for one in self.dependences
-            if one.confirmed or (one.kind == OBJECT and not one.gives and hidden.isdisjoint(one.words))
+            if one.confirmed
+            or (one.kind == OBJECT and not one.gives and hidden.isdisjoint(one.words))
         )
         altered = [scene for one in telling for scene in one.scenes]
         return Examples(self.reference, [*real, *altered], hidden, qualities)

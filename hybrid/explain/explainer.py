@@ -291,9 +291,10 @@ class Explainer:
             label = top(scores)[0] if label is None else label
             scores = (model := OneLabel(model, label)).answer(scores)
         found = Explanation(image, *top(scores), "", scene or Scene("image"), self, asked=label)
-        if self._reference is not None:
-            found = telling.told(found, self.reasoner(label), self.style)
-        if found.rules is None:
-            found = telling.told_alone(found, model, scores, self._discovering, self.style)
+        alone = partial(telling.told_alone, model, scores, self._discovering, self.style)
+        if self._reference is None:
+            found = alone(found)
+        else:
+            found = telling.told(found, self.reasoner(label), self.style, alone)
         vars(found)["seconds"] = time.perf_counter() - started
         return found

@@ -1,7 +1,7 @@
 """From rules to an explanation: what they point to in the image, and how well they hold."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import fields, replace
 from functools import partial
@@ -30,8 +30,10 @@ _NOTHING_TURNS = (
 )
 
 
-def told(bare: Explanation, reasoner: Reasoner, style: str) -> Explanation:
-    """`bare` with the reference set's rule for it, or with the reason that there is none."""
+def told(
+    bare: Explanation, reasoner: Reasoner, style: str, alone: Callable[[Explanation], Explanation]
+) -> Explanation:
+    """`bare` with the reference set's rule for it. Where that has none, `alone` is told why."""
     reference, scene = reasoner.behaviour.reference, bare.scene
     label = bare.asked or bare.prediction
     if label == bare.prediction:
@@ -40,17 +42,17 @@ def told(bare: Explanation, reasoner: Reasoner, style: str) -> Explanation:
         rules = reasoner.class_rules(label)
     evidence = reasoner.measure(rules, label, reference.group_of(bare.image)) if rules else None
     if not rules or not evidence or not evidence.convincing:
-        return replace(bare, text=no_rule(reference, scene, label, evidence))
+        return alone(replace(bare, text=no_rule(reference, scene, label, evidence)))
     if refutation := reasoner.refutation(rules, label):
         return replace(bare, text=refuted(refutation))
     if label != bare.prediction and reasoner.fired(rules, scene):
         text = f'No rule fits: by the rules, the model should say "{label}" here, and it does not.'
-        return replace(bare, text=text)
+        return alone(replace(bare, text=text))
     return replace(_grounded(bare, rules, reference, style), evidence=evidence)
 
 
 def told_alone(
-    bare: Explanation, model: Classifier, scores: Mapping[str, float], discovering: bool, style: str
+    model: Classifier, scores: Mapping[str, float], discovering: bool, style: str, bare: Explanation
 ) -> Explanation:
     """`bare` with a rule about its image alone, if altering that shows one.
 

@@ -219,6 +219,7 @@ def ranked_patterns(images: Subset, wanted: Flags, strata: list[Flags]) -> list[
     matrix = np.array(list(images.patterns.values()))
     strength = sum(strengths(matrix[:, among], wanted[among]) for among in strata)
     length = np.array([len(description) + (count > 1) for count, description in patterns])
+    length = length - 0.5 * np.array(["type" in dict(description) for _, description in patterns])
     order = np.argsort(-strength * (1 - 0.02 * length), kind="stable")[: 10 * TRIED]
     kept: list[int] = []
     for row in order[np.asarray(strength)[order] >= LINKED].tolist():

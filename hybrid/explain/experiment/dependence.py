@@ -86,7 +86,7 @@ def dependences(model: Classifier, stock: Stock) -> list[Dependence]:
     for cue, gives in track(tests, "Testing the model on altered images"):
         marks = frozenset(w for one in found if one.confirmed and one.pattern for w in one.words)
         found.append(_test(model, cue, gives, marks, len(tests)))
-    decisive = [cue for (cue, _), one in zip(tests, found, strict=True) if one.decisive]
+    decisive = [cue for (cue, _), one in zip(tests, found, strict=True) if one.decisive and one.rule]
     return [one for (cue, _), one in zip(tests, found, strict=True) if not _carried(cue, decisive)]
 
 

@@ -34,11 +34,13 @@ MOST_ERASED = 0.85
 """Of the image. What is left must show something, or its loss shows nothing."""
 GONE = 0.05
 """The regions are all found once the class keeps less than this share of its probability."""
+CLEAR = 1.0
+"""A change in the log odds that is more than a model's wavering."""
 MARGINS = (0.02, 0.045, 0.07)
 """Of the image's side."""
 MODERATE = 0.55
 """The largest change of a quality that is tried. Much more would leave no picture."""
-NUDGES = ((1, 0), (0, 1), (-1, -1), (-1, 1))
+NUDGES = ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, -1))
 """Shifts by a pixel or two, which no real reason is lost in, and a lucky answer is."""
 TONES = ("brightness", "saturation", "contrast", "warmth", "greenness")
 """The qualities that erasing a region moves."""
@@ -82,7 +84,7 @@ class _Search:
         """Whether the answer has changed, and not by a hair."""
         lead, before = self.lead(outcome.scores), self.lead(self.scores)
         lost = lead < 0 if self.rival else outcome.prediction != self.label
-        return lost and lead < before - 1
+        return lost and lead < before - CLEAR
 
     def gone(self, groups: Sequence[Group]) -> bool:
         """Whether the class goes with these regions."""
@@ -95,13 +97,13 @@ class _Search:
         first = [grown(mask, round(MARGINS[0] * side)) for mask in masks]
         hulls = list(map(rounded_out, masks))
         wider = ([grown(hull, round(margin * side)) for hull in hulls] for margin in MARGINS)
-        best, least = first, self.lead(self.scores) - 1
+        best, least = first, self.lead(self.scores) - CLEAR
         for extents in chain([first], wider):
             pixels = self.sample.pixels.copy()
             pixels[np.any(extents, 0)] = pixels[::4, ::4].mean((0, 1))
             (scores,) = self.model.predict([altered_from(self.sample.image, pixels)])
             if self.lead(scores) < least:  # A wider margin must earn its area.
-                best, least = extents, self.lead(scores) - 0.5
+                best, least = extents, self.lead(scores) - CLEAR / 2
             if self._faint(scores):
                 break
         return best
@@ -111,15 +113,15 @@ class _Search:
         return now < GONE * before
 
     def replicates(self, outcome: Outcome, control: Outcome | None) -> bool:
-        """Nudged copies of the altered image must all score below those of the control.
+        """Nudged copies of the altered image must all score well below those of the control.
 
-        A model that answers at random does so once in 126 tries, which is within the error rate.
+        A model that answers at random does so about once in 4,000 tries, which is within the error
+        rate for a few dozen images.
         """
         like = control.sample.image if control and not self.turned(control) else self.sample.image
-        images = [_nudged(outcome.sample.image, *step) for step in NUDGES]
-        images += [_nudged(like, *step) for step in (*NUDGES, (1, 1))]
+        images = [_nudged(one, *step) for one in (outcome.sample.image, like) for step in NUDGES]
         leads = [self.lead(scores) for scores in self.model.predict(images)]
-        return max(leads[: len(NUDGES)]) < min(leads[len(NUDGES) :])
+        return max(leads[: len(NUDGES)]) + CLEAR / 2 < min(leads[len(NUDGES) :])
 
 
 def explain_alone(
@@ -191,7 +193,7 @@ def _by_tone(search: _Search, chosen: Sequence[Group]) -> bool:
     for quality in tones:
         image = quality.set(image, float(before[quality.name]))
     (scores,) = search.model.predict([altered_from(erased.sample.image, image)])
-    return search.lead(scores) > search.lead(search.scores) - 0.5
+    return search.lead(scores) > search.lead(search.scores) - CLEAR / 2
 
 
 def _of_regions(search: _Search, least: Sequence[Group], chosen: Sequence[Group]) -> Alone | None:
