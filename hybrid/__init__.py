@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from hybrid.perception.sources import load_coloured_scenes as load_scenes
     from hybrid.scene import Part, Scene
     from hybrid.tracks import Clock, Track, Video
+    from hybrid.video.foreign.audit import VideoAudit
+    from hybrid.video.foreign.explainer import RecogniserExplainer
     from hybrid.video.model import VideoExplainer
     from hybrid.web.timeline import write_timeline
 
@@ -39,10 +41,12 @@ __all__ = [
     "HybridError",
     "Ignored",
     "Part",
+    "RecogniserExplainer",
     "Rules",
     "Scene",
     "Track",
     "Video",
+    "VideoAudit",
     "VideoExplainer",
     "Word",
     "Words",
@@ -74,10 +78,12 @@ _HOMES = {
     "HybridError": "errors:HybridError",
     "Ignored": "logic.rules:Ignored",
     "Part": "scene:Part",
+    "RecogniserExplainer": "video.foreign.explainer:RecogniserExplainer",
     "Rules": "logic.rules:Rules",
     "Scene": "scene:Scene",
     "Track": "tracks:Track",
     "Video": "tracks:Video",
+    "VideoAudit": "video.foreign.audit:VideoAudit",
     "VideoExplainer": "video.model:VideoExplainer",
     "Word": "perception.detectors.base:Word",
     "Words": "perception.discovery:Words",

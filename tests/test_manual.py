@@ -74,6 +74,19 @@ def test_deleting_one_word_fixes_a_biased_network(told):
         assert picture.width > picture.height
 
 
+def test_what_another_picture_lacks_is_shown_to_be_the_cause(told):
+    explainer = told.explanation.explainer
+    reference = explainer.reference
+    others = [
+        p for p, said in zip(reference.paths, reference.predictions, strict=True) if said == "other"
+    ]
+    tested = [one.interventions for one in explainer.explain_all(others[:21])]
+    assert sum([e.verdict for e in one.effects] == ["cause"] for one in tested) >= 20
+    assert any(
+        "square in place of the circle" in e.trial.change for one in tested for e in one.effects
+    )
+
+
 def test_fine_tuning_on_the_biased_images_alone_removes_the_shortcut(told):
     folder = told.picture.parent
     images = sorted((folder / "training" / "images").iterdir())[:300]

@@ -9,7 +9,6 @@ from PIL import Image
 from planted_models import NETWORK, blue_houses, drawn, has_colour, make_set, scattered, write_model
 
 from hybrid import Explainer, Part, Rules, Scene
-from hybrid.demos.story import any_house
 from hybrid.explain.local.neighbours import Neighbours, near_and_far
 from hybrid.formats.images import find_images, open_image
 from hybrid.formats.predictions import write_predictions
@@ -153,17 +152,6 @@ def test_a_fall_that_does_not_turn_the_answer_is_no_cause(plain, red):
     tested = other.intervene(first(red, lambda scene: reds(scene) == 1))
     assert [effect.verdict for effect in tested.effects] == ["contributes"]
     assert tested.counterfactual is None and "still says yes (70%)" in tested.note
-
-
-def test_one_shape_in_place_of_another_is_tried(tmp_path_factory):
-    folder = make_set(tmp_path_factory, any_house, 300)
-
-    def on_a_circle(scene):
-        return scene.label == "other" and [p.type for p in scene.objects] == ["triangle", "circle"]
-
-    explainer = Explainer(NETWORK, annotations=folder / "annotations.json").fit(folder / "images")
-    (effect,) = first(explainer, on_a_circle).interventions.effects
-    assert (effect.verdict, effect.trial.prediction) == ("cause", "house")
 
 
 def test_a_rule_for_one_image_is_learned_from_the_scenes_most_like_it():

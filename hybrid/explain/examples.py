@@ -15,6 +15,8 @@ from hybrid.perception.qualities import ATTRIBUTES
 from hybrid.scene import Scene
 from hybrid.statistics import Flags, sign_pvalue, significant
 
+PLAIN, RICH, DENYING = LEVELS = range(3)
+"""Rules of types alone; with colours, places and relations too; and with absences too."""
 WORTHWHILE = 0.08
 """The share of the examples that a longer account must put right, unless it is flawless."""
 
@@ -52,10 +54,10 @@ class Examples:
         """Rules for these classes, with an Otherwise."""
         among = np.isin(self.labels, list(classes))
 
-        def attempt(rich: bool) -> tuple[Rules, Flags]:
+        def attempt(level: int) -> tuple[Rules, Flags]:
             scenes = (scene for scene in self._visible.scenes if scene.label in classes)
             rules = learn(
-                scenes, every_class=bool(self.reference.words), **self._options(rich)
+                scenes, every_class=bool(self.reference.words), **self._options(level)
             ).rules
             return rules, (self.labels != [one.label for one in self.decide(rules)])[among]
 
@@ -72,13 +74,13 @@ class Examples:
         """Rules for `label` that tell two sets of the scenes apart, or the one that `holds_in`."""
         sides = np.flatnonzero(positive).tolist(), np.flatnonzero(negative).tolist()
 
-        def attempt(rich: bool) -> tuple[Rules, Flags]:
+        def attempt(level: int) -> tuple[Rules, Flags]:
             rules = learn_rules_for(
                 self._visible,
                 *sides,
                 label,
                 holds_in=holds_in and self._view(holds_in),
-                **self._options(rich) | more,
+                **self._options(level) | more,
             ).rules.given(self.reference.concepts)
             return rules, (self.holds(rules) != positive)[positive | negative]
 
@@ -88,15 +90,15 @@ class Examples:
     def _visible(self) -> Facts:
         return Facts(map(self._view, self.scenes))
 
-    def _options(self, rich: bool) -> dict[str, Any]:
-        kinds = set(CONDITIONS) if rich else {"type"}
+    def _options(self, level: int) -> dict[str, Any]:
+        kinds = set(CONDITIONS) if level > PLAIN else {"type"}
         if self.qualities:
             kinds |= {"quality", "measure"}
         if self.reference.words:  # A region has no natural number, and "an object" says nothing.
             kinds = (kinds | {"share"}) - {"untyped", "count"}
         return {
             "conditions": sorted(kinds),
-            "negation": rich,
+            "negation": level == DENYING,
             "relations": self.reference.relations,
             "background": self.reference.concepts,
         }
@@ -125,10 +127,13 @@ def clearly_better(mistakes: Flags, others: Flags, size: int) -> bool:
     return gain > WORTHWHILE * size or significant(sign_pvalue(others))
 
 
-def _plainest(attempt: Callable[[bool], tuple[Rules, Flags]], size: int) -> Rules:
-    """Rules about types alone, unless colours, places, relations or absences do clearly better."""
-    plain, others = attempt(False)
-    if len(plain) and not clearly_better(np.zeros_like(others), others, size):
-        return plain
-    rich, mistakes = attempt(True)
-    return rich if not len(plain) or clearly_better(mistakes, others, size) else plain
+def _plainest(attempt: Callable[[int], tuple[Rules, Flags]], size: int) -> Rules:
+    """The rules of the lowest level, unless those of a higher one do clearly better."""
+    best, others = attempt(PLAIN)
+    for level in LEVELS[1:]:
+        if len(best) and not clearly_better(np.zeros_like(others), others, size):
+            break
+        rules, mistakes = attempt(level)
+        if not len(best) or clearly_better(mistakes, others, size):
+            best, others = rules, mistakes
+    return best

@@ -10,7 +10,7 @@ from hybrid.explain.audit.findings import EXPECTED, SHORTCUT, Finding
 from hybrid.explain.audit.intent import unintended
 from hybrid.explain.behaviour import Behaviour
 from hybrid.explain.experiment.cues import BACKGROUND, OBJECT, QUALITY, pattern_rule
-from hybrid.explain.experiment.dependence import ROUND, Dependence
+from hybrid.explain.experiment.dependence import MIN_EFFECT, ROUND, Dependence
 from hybrid.explain.reference import Reference
 from hybrid.logic.facts import weighted
 from hybrid.logic.rules import Ignored, Rules
@@ -43,17 +43,24 @@ def checks(behaviour: Behaviour) -> tuple[tuple[str, ...], tuple[str, ...]]:
     reference = behaviour.reference
     if behaviour.obstacle:
         return (), (f"what the model depends on, as {behaviour.obstacle}",)
-    tried: dict[str, Rate] = {}
+    tried: dict[str, list[Dependence]] = {}
     for one in behaviour.dependences:
         if one.kind != OBJECT or not reference.words or one.words[0] in reference.background:
-            tried[_about(one)] = tried.get(_about(one), Rate(0, 0)) + one.turned
-    for one in behaviour.confirmed:
-        tried.pop(_about(one), None)
-    checked = [
-        f"{name}: changing it turned {n} answers" for name, n in tried.items() if n.total >= ROUND
-    ]
-    scarce = [name for name, rate in tried.items() if rate.total < ROUND]
-    unchecked = [f"{some(scarce)}, as too few images could be altered"] * bool(scarce)
+            tried.setdefault(_about(one), []).append(one)
+    checked, unchecked = [], []
+    for name, tests in tried.items():
+        turned, control = (
+            sum(rates, Rate(0, 0))
+            for rates in zip(*((t.turned, t.control) for t in tests), strict=True)
+        )
+        if any(one.confirmed for one in tests) or not turned.total:
+            continue
+        if turned.total < ROUND:
+            unchecked.append(f"{name}, as too few images could be altered")
+        elif control.value >= MIN_EFFECT:
+            unchecked.append(f"{name}, as changes that should not matter turned {control} answers")
+        else:
+            checked.append(f"{name}: changing it turned {turned} answers")
     if rare := sorted(set(reference.predictions) - set(reference.classes)):
         unchecked.append(f"the classes that have few images: {some(rare)}")
     return tuple(checked), tuple(unchecked)
@@ -103,15 +110,15 @@ def _finding(reference: Reference, group: Sequence[Dependence], style: str) -> F
         claim += f"\nIt also responds to {some(others)}, which in these images goes with that."
     expected = any(_named_after(one.label, one.words) for one in own)
     cases = tuple(case for one in own for case in one.cases)
-    ignored = _ignored(first)
+    ignored, shown = _ignored(first), _holds(reference, first) & (seen.said == first.label)
     return Finding(
         EXPECTED if expected else SHORTCUT,
         first.label,
         claim,
-        " ".join(_support(own[:2])),
+        "\n".join(_support(own[:2])),
         first.turned,
         first.control,
-        tuple(dict.fromkeys(reference.paths[case.index] for case in cases)),
+        seen.examples(shown & seen.wrong, shown),
         rules,
         None if first.kind == OBJECT else first.words[0] if first.kind == QUALITY else BACKGROUND,
         True,
@@ -156,11 +163,11 @@ def _about(one: Dependence) -> str:
 def _support(found: Sequence[Dependence]) -> Iterator[str]:
     for one in found:
         change = one.cases[0].change if one.cases else "altered"
-        turn = f"other answers to {one.label}" if one.gives else f"its answers of {one.label}"
-        like = f" A like change that should not matter turned {one.control}." * bool(
+        turn = f"images {'to' if one.gives else 'away from'} {one.label}"
+        like = f" Like changes that should not matter turned {one.control}." * bool(
             one.control.total
         )
-        yield f"Showing it images {change}, and the like, turned {one.turned} {turn}.{like}"
+        yield f'Changes such as "{change}" turned {one.turned} {turn}.{like}'
 
 
 def _ignored(one: Dependence) -> Ignored | None:

@@ -165,8 +165,9 @@ class Exchange(Change):
 
     def __str__(self) -> str:
         names = list(dict.fromkeys(_spelt(part.type) for part in self.backdrop.objects))
-        shows = f" ({', '.join(names[:3])})" if names else ""
-        return f"with another image's background{shows}"
+        if names:
+            return f"with another image's background ({', '.join(names[:3])})"
+        return f"with the background of an image classed as {self.backdrop.label}"
 
 
 @dataclass(frozen=True)

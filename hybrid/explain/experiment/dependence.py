@@ -16,7 +16,7 @@ from hybrid.explain.reference import LINKED, Pattern, strengths
 from hybrid.perception.classifiers import Classifier
 from hybrid.progress import track
 from hybrid.scene import Scene
-from hybrid.statistics import Rate, mean_interval, sign_pvalue, significant
+from hybrid.statistics import Flags, Rate, mean_interval, sign_pvalue, significant
 
 MIN_EFFECT = 0.25
 """A dependence takes the model's log odds this share of the way to another class, on average.
@@ -86,23 +86,36 @@ def dependences(model: Classifier, stock: Stock) -> list[Dependence]:
     for cue, gives in track(tests, "Testing the model on altered images"):
         marks = frozenset(w for one in found if one.confirmed and one.pattern for w in one.words)
         found.append(_test(model, cue, gives, marks, len(tests)))
-    decisive = [cue for (cue, _), one in zip(tests, found, strict=True) if one.decisive and one.rule]
-    return [one for (cue, _), one in zip(tests, found, strict=True) if not _carried(cue, decisive)]
+    return _without_proxies([(cue, one) for (cue, _), one in zip(tests, found, strict=True)])
 
 
-def _carried(cue: Cue, decisive: Sequence[Cue]) -> bool:
-    """Whether a cue is only a closer one's side effect, or its means.
+def _without_proxies(found: list[tuple[Cue, Dependence]]) -> list[Dependence]:
+    """Less the qualities that objects account for, and then whatever a quality accounts for.
 
     Objects make an image darker, and draining an image's colour takes a red object's too. Either
     change turns answers, but only one of the two cues foretells them once the other is known.
     """
+    objects: dict[str, Flags] = {}
+    for cue, one in sorted(found, key=lambda pair: -pair[0].strength):
+        if one.decisive and one.kind == OBJECT:
+            so_far = objects.get(cue.label, cue.has)
+            either = np.array([so_far, so_far | cue.has])
+            objects[cue.label] = either[
+                strengths(either, cue.stock.images.said == cue.label).argmax()
+            ]
+    sides = list(objects.values())
+    found = [pair for pair in found if pair[0].kind != QUALITY or not _accounted(pair[0], sides)]
+    sides = [cue.has for cue, one in found if one.decisive and one.kind == QUALITY]
+    return [one for cue, one in found if not _accounted(cue, sides)]
+
+
+def _accounted(cue: Cue, sides: Sequence[Flags]) -> bool:
+    """Whether another way to part the images fits the class better, and leaves it idle."""
     given = cue.stock.images.said == cue.label
     return any(
-        QUALITY in (cue.kind, other.kind)
-        and other.strength > 1.2 * cue.strength
-        and sum(strengths(cue.has[None, side], given[side])[0] for side in (other.has, ~other.has))
-        < LINKED
-        for other in decisive
+        abs(strengths(has[None], given)[0]) > cue.strength + LINKED
+        and sum(strengths(cue.has[None, side], given[side])[0] for side in (has, ~has)) < LINKED
+        for has in sides
     )
 
 

@@ -282,4 +282,7 @@ def _nudged(image: Image.Image, across: int, down: int) -> Image.Image:
     step = 1 + max(image.size) // 320
     rows = (np.arange(image.height) + down * step).clip(0, image.height - 1)
     columns = (np.arange(image.width) + across * step).clip(0, image.width - 1)
-    return altered_from(image, np.asarray(image).take(rows, 0).take(columns, 1))
+    pixels = np.asarray(image).take(rows, 0).take(columns, 1)
+    # One level of one pixel, or every copy of a blank image would be the same.
+    pixels[(2 + down) * image.height // 4, (2 + across) * image.width // 4] ^= 1
+    return altered_from(image, pixels)

@@ -20,6 +20,8 @@ from hybrid.statistics import Flags
 
 SHOWN = 3
 """Of the rules that hold in an image."""
+DENIALS = 2
+"""A rule that denies more things, and still errs, only lists what other images had."""
 REMEMBERED = 256
 
 
@@ -89,7 +91,7 @@ class Reasoner:
             (rule, self._seen(rule, label)) for rule in examples.rules_for(label, given, ~given)
         ]
         found.sort(key=lambda entry: -entry[1].fbeta_score)
-        kept = (weighted(r, round(seen.precision, 2)) for r, seen in found if _tellable(seen))
+        kept = (weighted(r, round(seen.precision, 2)) for r, seen in found if _tellable(r, seen))
         return sum(kept, Rules()).given(self.behaviour.reference.concepts)
 
     def _strongest(self, label: str, fired: tuple[int, ...]) -> Rules:
@@ -121,6 +123,9 @@ class Reasoner:
         if not named:
             own = self.class_rules(label)
             mistakes, others = examples.holds(rivals) == given, examples.holds(own) != given
+            # An image with its subject erased must get some class, which says little of it.
+            shown = [bool(self.behaviour.stock.subject(scene)) for scene in examples.scenes]
+            mistakes, others = mistakes & shown, others & shown
             plain = bool(own) and not asks_for_absence(own)
             if asks_for_absence(rivals) and (own or NEGATIVE in map(str.casefold, classes)):
                 return None
@@ -146,8 +151,10 @@ class Reasoner:
         near, far = (np.isin(np.arange(len(given)), side) for side in (positives, negatives))
         # Enough denials can stretch a rule over any image, but no example bears them out.
         denying = asks_for_absence(self.class_rules(label))
-        rules = examples.rules_for(label, near, far, holds_in=scene, negation=denying)
-        if not len(rules) or not _tellable(seen := self._seen(rules, label)):
+        rules = examples.rules_for(
+            label, near, far, holds_in=scene, **{} if denying else {"negation": False}
+        )
+        if not len(rules) or not _tellable(rules, seen := self._seen(rules, label)):
             return None
         # Samples hold more near misses than the images at large, so their rate would mislead.
         return weighted(rules, round(seen.precision, 2)).given(reference.concepts)
@@ -157,6 +164,8 @@ class Reasoner:
         return Neighbours(self.behaviour.examples.scenes)
 
 
-def _tellable(seen: Evidence) -> bool:
+def _tellable(rule: Rules, seen: Evidence) -> bool:
     """A rule with a probability of a half or less would not give its class."""
-    return seen.convincing and round(seen.precision, 2) > 0.5
+    denials = [condition.kind for condition in rule.conditions()[0]].count("negation")
+    listing = denials > DENIALS and seen.mistakes > 0
+    return seen.convincing and round(seen.precision, 2) > 0.5 and not listing
