@@ -14,9 +14,12 @@ if TYPE_CHECKING:
     from hybrid.explain.explainer import Explainer
     from hybrid.explain.explanation import Edit, Explanation
     from hybrid.formats.columns import columns
+    from hybrid.logic.effects import idle_rules
     from hybrid.logic.facts import Facts
     from hybrid.logic.learning import learn
     from hybrid.logic.rules import Ignored, Rules
+    from hybrid.logic.syntax import RuleError
+    from hybrid.logic.vocabulary import Vocabulary, complete, next_words
     from hybrid.perception.classifiers import Classifier, load_model, save_model
     from hybrid.perception.detectors.base import Word
     from hybrid.perception.discovery import Words, discover, load_words, save_words
@@ -42,22 +45,27 @@ __all__ = [
     "Ignored",
     "Part",
     "RecogniserExplainer",
+    "RuleError",
     "Rules",
     "Scene",
     "Track",
     "Video",
     "VideoAudit",
     "VideoExplainer",
+    "Vocabulary",
     "Word",
     "Words",
     "columns",
+    "complete",
     "correct",
     "discover",
     "export_pairs",
+    "idle_rules",
     "learn",
     "load_model",
     "load_scenes",
     "load_words",
+    "next_words",
     "preview",
     "save_model",
     "save_words",
@@ -79,22 +87,27 @@ _HOMES = {
     "Ignored": "logic.rules:Ignored",
     "Part": "scene:Part",
     "RecogniserExplainer": "video.foreign.explainer:RecogniserExplainer",
+    "RuleError": "logic.syntax:RuleError",
     "Rules": "logic.rules:Rules",
     "Scene": "scene:Scene",
     "Track": "tracks:Track",
     "Video": "tracks:Video",
     "VideoAudit": "video.foreign.audit:VideoAudit",
     "VideoExplainer": "video.model:VideoExplainer",
+    "Vocabulary": "logic.vocabulary:Vocabulary",
     "Word": "perception.detectors.base:Word",
     "Words": "perception.discovery:Words",
     "columns": "formats.columns:columns",
+    "complete": "logic.vocabulary:complete",
     "correct": "explain.correction:correct",
     "discover": "perception.discovery:discover",
     "export_pairs": "explain.correction:export_pairs",
+    "idle_rules": "logic.effects:idle_rules",
     "learn": "logic.learning:learn",
     "load_model": "perception.classifiers:load_model",
     "load_scenes": "perception.sources:load_coloured_scenes",
     "load_words": "perception.discovery:load_words",
+    "next_words": "logic.vocabulary:next_words",
     "preview": "explain.editing:preview",
     "save_model": "perception.classifiers:save_model",
     "save_words": "perception.discovery:save_words",
