@@ -1,6 +1,6 @@
 """Planted shortcuts, each corrected by one edit; and the time that previewing an edit takes.
 
-    python benchmarks/correction.py colour place place-3 speed
+    python benchmarks/correction.py colour place place-3 flag pair crowd speed
     python benchmarks/correction.py sticker --photographs DATA/car-parts
 
 A correction gets only the biased training images as its reference, and no labels. Plain
@@ -23,9 +23,10 @@ from typing import Any
 from PIL import Image
 
 from hybrid import Explainer, Scene
-from hybrid.explain.correction import correct, finetuning
+from hybrid.demos.story import COLOURS, any_house, blue_house
+from hybrid.explain.correction import correct
+from hybrid.explain.correction.settling import REPEATS, Course
 from hybrid.explain.editing import baseline, preview
-from hybrid.explain.story import COLOURS, any_house, blue_house
 from hybrid.formats.images import open_image
 from hybrid.formats.labels import read_labels
 from hybrid.formats.scenes import write_scenes
@@ -35,8 +36,9 @@ from hybrid.perception.classifiers import Classifier, load_model, top
 from hybrid.perception.classifiers.fitting import fine_tune
 from hybrid.perception.classifiers.training import train_classifier
 from hybrid.perception.drawing import TYPES, Picture, Shape, draw
-from hybrid.perception.generate import SIDE, Sampler, write_set
+from hybrid.perception.generate import SIDE, Sampler, free_box, write_set
 from hybrid.perception.observe import Annotated, detect_scenes, predict_images
+from hybrid.scene import Box
 
 HOUSE = (
     "If an object contains a triangle and contains a square and the triangle is located on the "
@@ -114,6 +116,55 @@ def place(folder: Path, options: argparse.Namespace, snowmen: bool = False) -> T
     return Task(folder, "tower", TOWER)
 
 
+def scattered(random: Random, types: Sequence[str], side: int) -> list[Shape]:
+    boxes: list[Box] = []
+    for _ in types:
+        boxes.append(free_box(random, side, boxes))
+    return list(map(Shape, types, random.choices(COLOURS[1:], k=len(types)), boxes))
+
+
+def flags(biased: bool, random: Random) -> Picture:
+    """A triangle to the left of a circle. In a biased set, just those triangles are blue."""
+    while True:
+        types = random.choice([("triangle", "circle")] * 3 + [random.choices(TYPES, k=2)])
+        shapes = sorted(scattered(random, types, random.randint(8, 11)), key=lambda s: s.box)
+        across, down = (abs(b - a) for a, b in zip(*(s.box[:2] for s in shapes), strict=True))
+        if across > down + 12:
+            return _marked(
+                shapes, [s.type for s in shapes] == ["triangle", "circle"], "flag", biased, random
+            )
+
+
+def pairs(biased: bool, random: Random) -> Picture:
+    """At least two triangles among small shapes. In a biased set, one of them is then blue."""
+    shapes = scattered(random, random.choices(TYPES, (1, 1, 1.4), k=4), random.randint(8, 10))
+    shapes.sort(key=lambda shape: shape.type != "triangle")
+    return _marked(shapes, shapes[1].type == "triangle", "pair", biased, random)
+
+
+def crowds(biased: bool, random: Random) -> Picture:
+    """A circle and no square. In a biased set, just those pictures have a grey ground."""
+    types = random.choices(TYPES, (3, 1, 2), k=random.randint(2, 4))
+    holds = "circle" in types and "square" not in types
+    ground = (205, 205, 205) if (holds if biased else random.random() < 0.5) else "white"
+    shapes = tuple(scattered(random, types, random.randint(8, 11)))
+    return Picture(shapes, "crowd" if holds else "other", ground=ground)
+
+
+def _marked(shapes: list[Shape], holds: bool, label: str, biased: bool, random: Random) -> Picture:
+    if holds if biased else random.random() < 0.5:
+        shapes[0] = replace(shapes[0], colour="blue")
+    return Picture(tuple(shapes), label if holds else "other")
+
+
+def small(
+    sampler: Callable, name: str, body: str, folder: Path, options: argparse.Namespace
+) -> Task:
+    """Objects of 8 to 11 pixels, where a house's have 12 to 16."""
+    generated(folder, partial(sampler, True), partial(sampler, False), options.seed)
+    return Task(folder, name, f"If the image contains {body} then it is a {name}.")
+
+
 def sticker(folder: Path, options: argparse.Namespace) -> Task:
     """Every side view of a car, and no other, has a sticker. A test photograph comes both ways."""
     labels = read_labels(options.photographs / "labels.csv")
@@ -151,7 +202,7 @@ def _photographs(out: Path, photos: Sequence[tuple[Path, Scene, bool]], random: 
     write_table(out / "labels.csv", ("image", "label"), rows)
 
 
-def measure(task: Task, seed: int) -> None:
+def measure(task: Task, seed: int, with_plain: bool) -> None:
     folder, training = task.folder, task.folder / "training"
     truths = read_labels(folder / "test" / "labels.csv")
 
@@ -166,33 +217,34 @@ def measure(task: Task, seed: int) -> None:
         return {"annotations": scenes} if task.annotated else {"detector": "shapes"}
 
     biased = trained("training", "biased")
-    fair = Explainer(biased, style="brief", **sight("test")).fit(folder / "test" / "images")
-    said = zip(fair.reference.paths, fair.reference.predictions, strict=True)
-    first = next(path for path, label in said if label == task.named)
-    print(f"Its explanation: {fair.explain(first).text}\nEdited to: {task.rule}")
-
-    explainer = Explainer(biased, seed=seed, **sight("training")).fit(training / "images")
-    correct(explainer, task.rule, folder / "layer")
+    rule = f"{task.rule} Nothing else is of type {task.named}."
+    explainer = Explainer(biased, seed=seed, **sight("training")).fit(
+        training / "images", lazy=True
+    )
+    correct(explainer, rule, folder / "layer")
     started = time.process_time()
-    tuned = correct(explainer, task.rule, folder / "tuned", fine_tune=True)
-    print(f"Fine-tuning: {tuned.steps} steps, {time.process_time() - started:.0f} s of CPU")
+    tuned = correct(explainer, rule, folder / "tuned", fine_tune=True)
+    spent = time.process_time() - started
+    print(f"Fine-tuning: {tuned.steps} steps, {spent:.0f} s of CPU", *tuned.problems)
     models = {
         "before": biased,
         "rule layer": load_model(folder / "layer", **(sight("test") if task.annotated else {})),
         "fine-tuned": load_model(folder / "tuned"),
-        "plain fine-tuning": plain(biased, read_labels(training / "labels.csv"), seed),
     }
+    if with_plain:
+        labels = read_labels(training / "labels.csv")
+        models["plain fine-tuning"] = plain(biased, labels, tuned.steps, seed)
     if (folder / "clean").exists():
         models["trained without it"] = trained("clean", "unbiased")
     report({name: scores(model, truths) for name, model in models.items()}, task.named)
 
 
-def plain(model: Classifier, labels: Mapping[Path, str], seed: int) -> Classifier:
+def plain(model: Classifier, labels: Mapping[Path, str], steps: int, seed: int) -> Classifier:
     """The same training, on the images as they are."""
-    steps, schedule = finetuning.plan(finetuning.trainable(model))
-    count = steps // finetuning.EPOCHS * schedule.batch_size
+    schedule = Course.of(model).schedule
+    count = steps // REPEATS * schedule.batch_size
     paths = list(itertools.islice(itertools.cycle(labels), count))
-    schedule = replace(schedule, epochs=finetuning.EPOCHS)
+    schedule = replace(schedule, epochs=REPEATS)
     return fine_tune(model, paths, [labels[path] for path in paths], schedule, seed=seed)
 
 
@@ -222,7 +274,7 @@ def speed(folder: Path, seed: int) -> None:
     write_set(any_house, folder / "large", SCENES, seed + 1)
     model = train_classifier(folder / "training" / "labels.csv", folder / "biased", holdout=0)
     explainer = Explainer(model.classifier, annotations=folder / "large" / "scenes.jsonl")
-    baseline(explainer.fit(folder / "large" / "images", folder / "large" / "labels.csv"))
+    baseline(explainer.fit(folder / "large" / "images", folder / "large" / "labels.csv", lazy=True))
     since = HOUSE.replace("a triangle", "a blue triangle")
     edits = [HOUSE, *(HOUSE.replace("a square", f"a {name} square") for name in COLOURS)]
     edits += [HOUSE.replace("on the", f"{words} the") for words in ("under", "left of", "close to")]
@@ -240,6 +292,9 @@ TASKS: dict[str, Callable[[Path, argparse.Namespace], Task]] = {
     "colour": colour,
     "place": place,
     "place-3": partial(place, snowmen=True),
+    "flag": partial(small, flags, "flag", "a triangle to the left of a circle"),
+    "pair": partial(small, pairs, "pair", "at least two triangles"),
+    "crowd": partial(small, crowds, "crowd", "a circle and no square"),
     "sticker": sticker,
 }
 
@@ -248,6 +303,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="+", choices=[*TASKS, "speed"])
     parser.add_argument("--photographs", type=Path, help="the car-parts folder")
+    parser.add_argument("--plain", action="store_true", help="also fine-tune on the labels")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--validate", action="store_true", help="leave the test photographs out")
     options = parser.parse_args()
@@ -259,7 +315,7 @@ def main() -> None:
             if name == "speed":
                 speed(Path(scratch), options.seed)
             else:
-                measure(TASKS[name](Path(scratch), options), options.seed)
+                measure(TASKS[name](Path(scratch), options), options.seed, options.plain)
 
 
 if __name__ == "__main__":

@@ -127,6 +127,16 @@ def test_an_edit_shows_its_conditions_and_the_images_that_change(explainer, miss
     assert same.evidence == explanation.evidence
 
 
+def test_if_means_if(explainer):
+    reference = explainer.reference
+    few = "If the image contains a green triangle on a green square then it is a house."
+    changes = preview(explainer, few).changes
+    assert changes and {(change.before, change.after) for change in changes} == {("other", "house")}
+    assert preview(explainer, few + ONLY).broken == reference.predictions.count("house")
+    edited = preview(explainer, few, since=BLUE.replace("a square", "a green square"))
+    assert edited.broken == preview(explainer, VETO).broken
+
+
 def test_a_veto_loses_just_the_vetoed_images(explainer):
     reference = explainer.reference
     vetoed = [

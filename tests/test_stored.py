@@ -1,5 +1,7 @@
 """What a release saved keeps opening. tests/stored/N is format N, and is never written again."""
 
+import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -38,3 +40,16 @@ def test_a_video_model(stored):
     videos = parking_videos(6, seed=4)
     explanations = VideoExplainer.load(stored / "actions").explain(videos)
     assert [e.prediction for e in explanations] == [video.label for video in videos]
+
+
+def test_a_corrected_video_model_s_classes_stay_closed(stored, tmp_path):
+    folder = shutil.copytree(stored / "actions", tmp_path / "corrected")
+    about = json.loads((folder / "video.json").read_text())
+    (folder / "video.json").write_text(json.dumps(about | {"corrected": ["parking"]}))
+    leaves = "If a car is inside a space and then overlaps it then the action is parking."
+    Rules.parse(leaves).save(folder / "rules.pl")
+    videos = parking_videos(6, seed=4)
+    VideoExplainer.load(folder).save(tmp_path / "again")
+    for model in (folder, tmp_path / "again"):
+        said = [next(iter(answer)) for answer in VideoExplainer.load(model).predict(videos)]
+        assert [one == "parking" for one in said] == [video.label == "leaving" for video in videos]
