@@ -31,11 +31,14 @@ from hybrid.perception.drawing import PALETTE
 from hybrid.perception.qualities import QUALITIES
 from hybrid.perception.retouching import box_of
 from hybrid.scene import Box, Part, Scene
+from hybrid.statistics import spaced
 
 MEMORY = 2**30
 """Bytes of images that are kept, at the size that the network sees."""
 TRIES = 4
 """Of so many donors, the one that does least damage is taken."""
+LEVELS = 10
+"""The values of a quality are sorted into so many."""
 TINT = 25
 """How far a channel may stray from the palette, so that no exact colour is learned."""
 
@@ -206,24 +209,42 @@ class Quality(Nuisance):
     def _values(self) -> NDArray[np.float64]:
         return _properties(self.pool, measures(self.ignored))
 
-    def vary(self, index: int, random: Random, control: bool = False) -> Sample | None:
-        pool = self.pool
+    @cached_property
+    def _amounts(self) -> dict[tuple[str, int, int], float]:
+        return {}
+
+    def _read(self, index: int) -> Sample:
         # Reducing an image changes its qualities, so only what the network cannot see is lost.
-        sample = Sample.read(pool.paths[index], Scene(""), 2 * pool.side)
-        donors = self._donors(index, self.donors, random, control) or [index]
+        return Sample.read(self.pool.paths[index], Scene(""), 2 * self.pool.side)
+
+    def _amount(self, name: str, values: NDArray[np.float64], index: int, donor: int) -> float:
+        """The shift between two images' values. Searching is slow, so like images share one."""
+        steps = np.array(spaced(sorted(self.donors, key=values.__getitem__), 2 * LEVELS)[1::2])
+        start, end = (
+            int(steps[np.abs(values[steps] - values[i]).argmin()]) for i in (index, donor)
+        )
+        if (name, start, end) not in self._amounts:
+            own, wanted, quality = values[start], values[end], QUALITIES[name]
+            # Damage cannot be undone, but more of it shows which way it leads.
+            wanted = wanted if quality.changed[0] else own + abs(wanted - own)
+            self._amounts[name, start, end] = quality.amount(self._read(start).image, wanted)
+        return self._amounts[name, start, end]
+
+    def vary(self, index: int, random: Random, control: bool = False) -> Sample | None:
+        sample, donor = (
+            self._read(index),
+            (self._donors(index, self.donors, random, control) or [index])[0],
+        )
         image = sample.image
-        for name, own, wanted in zip(
-            measures(self.ignored), self._values[index], self._values[donors[0]], strict=True
-        ):
+        for name, values in zip(measures(self.ignored), self._values.T, strict=True):
             quality = QUALITIES[name]
-            if wanted >= own or quality.changed[0]:
-                image = quality.set(image, wanted)
-            elif control or random.random() < 0.5:
-                # Damage cannot be undone, but more of it shows which way it leads.
-                image = quality.set(image, 2 * own - wanted)
-            else:
+            undone = quality.changed[0] is None and values[donor] < values[index] and not control
+            if undone and random.random() < 0.5:
                 image = image.filter(ImageFilter.MedianFilter(3))
-        if random.random() < 0.5 and pool.paths[index].suffix.lower() in (".jpg", ".jpeg"):
+            else:
+                amount = self._amount(name, values, index, donor) * random.uniform(0.8, 1.25)
+                image = quality.shift(image, min(max(amount, -1), 1))
+        if random.random() < 0.5 and self.pool.paths[index].suffix.lower() in (".jpg", ".jpeg"):
             # Real images were saved after they got their quality, which smooths noise, for one.
             image.save(file := io.BytesIO(), "JPEG", quality=90)
             image = Image.open(file).convert("RGB")
