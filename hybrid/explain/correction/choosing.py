@@ -20,7 +20,7 @@ from hybrid.statistics import Flags, Rate
 
 PAIRS = "altered images"
 FOLDS = 5
-GENTLE, FIRM = Strength(invariance=1, ridge=20), Strength(invariance=12, ridge=5)
+GENTLE, FIRM = Strength(invariance=1, ridge=20), Strength(invariance=16, ridge=5)
 REAL = 3
 """A real image counts as so many altered ones, as it is real ones that the model will meet."""
 FEW = 5

@@ -37,6 +37,8 @@ MEMORY = 2**30
 """Bytes of images that are kept, at the size that the network sees."""
 TRIES = 4
 """Of so many donors, the one that does least damage is taken."""
+LOST = ("sharpness", "saturation")
+"""An image that has lost these cannot get them back from itself."""
 LEVELS = 10
 """The values of a quality are sorted into so many."""
 TINT = 25
@@ -230,6 +232,27 @@ class Quality(Nuisance):
             self._amounts[name, start, end] = quality.amount(self._read(start).image, wanted)
         return self._amounts[name, start, end]
 
+    def _grafted(
+        self, name: str, values: NDArray[np.float64], index: int, donor: int, random: Random
+    ) -> Image.Image:
+        """An image with the donor's fine detail, or its colour, in place of its own.
+
+        Sharpening brings no detail back, so a class that is always blurred would never be seen
+        with any. The controls give the other classes borrowed detail too.
+        """
+        poor = min(
+            index, *self._donors(index, self.donors, random, False)[:1], key=values.__getitem__
+        )
+        own, rich = (self._read(i).image for i in (index, donor))
+        rich = rich.resize(own.size)
+        bare, faded = (
+            np.asarray(
+                QUALITIES[name].shift(image, min(self._amount(name, values, i, poor), 0)), np.int16
+            )
+            for image, i in ((own, index), (rich, donor))
+        )
+        return Image.fromarray((bare + np.asarray(rich) - faded).clip(0, 255).astype(np.uint8))
+
     def vary(self, index: int, random: Random, control: bool = False) -> Sample | None:
         sample, donor = (
             self._read(index),
@@ -241,6 +264,12 @@ class Quality(Nuisance):
             undone = quality.changed[0] is None and values[donor] < values[index] and not control
             if undone and random.random() < 0.5:
                 image = image.filter(ImageFilter.MedianFilter(3))
+            elif (
+                name in LOST
+                and (control or values[donor] > values[index])
+                and random.random() < 0.7
+            ):
+                image = self._grafted(name, values, index, donor, random)
             else:
                 amount = self._amount(name, values, index, donor) * random.uniform(0.8, 1.25)
                 image = quality.shift(image, min(max(amount, -1), 1))
