@@ -63,6 +63,16 @@ def test_a_model_that_reads_the_place_is_told_so_though_the_animal_fits_as_well(
     assert "still says dog (98%) with the dog erased" in explanation.interventions.note
 
 
+def test_a_model_that_needs_both_has_a_rule_for_each_image(biased):
+    explainer = fitted(says_dog(lambda image: shows(image, "sea") or shows(image, "dog")), biased)
+    cat = explainer.explain(picture(Random(1), "cat", "forest"))
+    assert not cat.alone and {part.type for (part,) in filter(None, cat.objects)} == {
+        "cat",
+        "forest",
+    }
+    assert [effect.verdict for effect in cat.interventions.effects] == ["cause", "cause"]
+
+
 def test_a_model_that_reads_the_animal_has_no_shortcut_and_is_said_to_be_checked(biased):
     explainer = fitted(BY_ANIMAL, biased)
     audit = explainer.audit()

@@ -87,9 +87,9 @@ class Behaviour:
         return Examples(self.reference, [*real, *altered], hidden, qualities)
 
     def refutation(self, rules: Rules, classes: Sequence[str]) -> Dependence | None:
-        """A dependence that settles these classes, and whose altered images `rules` get wrong."""
+        """A background that no word describes, and whose altered images `rules` get wrong."""
         for one in self.confirmed:
-            if not one.decisive or one.kind != BACKGROUND:
+            if not one.decisive or one.rule:
                 continue
             decisions = Facts(one.scenes).decide(self.reference.runnable(rules))
             pairs = [(d.label, s.label) for d, s in zip(decisions, one.scenes, strict=True)]
