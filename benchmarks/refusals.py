@@ -1,10 +1,11 @@
-"""How often the explainer says "No rule fits": for models that read no objects, and honest ones.
+"""How often "No rule fits" for models that guess, read a quality, or are honest.
 
 python benchmarks/refusals.py SHARED_DATA WORK [CAR_VIEWS_MODEL]
 """
 
 import argparse
 import zlib
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +21,7 @@ from hybrid.formats.images import find_images, open_image
 from hybrid.formats.predictions import write_predictions
 from hybrid.perception.drawing import TYPES, Picture, Shape
 from hybrid.perception.generate import free_box, house, write_set
+from hybrid.perception.qualities import QUALITIES
 
 Measure = Callable[[Image.Image], float]
 EXPLAINED = 40
@@ -65,9 +67,9 @@ def refused(model: Any, paths: list[Path], sight: dict[str, Any]) -> str:
     shuffled = Random(0).sample(paths, len(paths))
     explainer = Explainer(model, **sight).fit(shuffled[EXPLAINED:])
     explanations = explainer.explain_all(shuffled[:EXPLAINED])
-    rivals = {rival.name for e in explanations if (rival := explainer.rivals.of(e.prediction))}
     count = sum(explanation.rules is None for explanation in explanations)
-    return f"{count:3} of {len(explanations)} refused  {', '.join(sorted(rivals))}"
+    named = Counter(name for e in explanations for name in QUALITIES if name in (e.lpad or ""))
+    return f"{count:3} of {len(explanations)} refused; rules that name a quality: {dict(named)}"
 
 
 def main() -> None:

@@ -24,7 +24,7 @@ from hybrid.perception.classifiers import Classifier
 from hybrid.perception.qualities import GROUND, QUALITIES
 from hybrid.statistics import Rate
 
-REVISION = "experiments 1f"
+REVISION = "experiments 1g"
 """Raised when the same images would be altered otherwise, so that cached results lapse."""
 
 
@@ -70,17 +70,20 @@ class Behaviour:
         real = self.reference.seen.scenes
         if self.obstacle:
             return Examples(self.reference, real)
-        hidden = self.reference.background - {w for one in self.confirmed for w in one.words}
+        counting = {one.topic for one in self.confirmed}
+        shown = {word for one in self.dependences if one.topic in counting for word in one.words}
+        hidden = self.reference.background - shown
         qualities: set[Any] = set()
         for one in self.confirmed:
             if one.kind == QUALITY:
                 qualities |= {one.words[0], QUALITIES[one.words[0]].attribute}
             elif one.kind == BACKGROUND and one.words[0] == BACKGROUND:
                 qualities |= set(GROUND)
+        # An object that was taken away and not missed is one that no rule should rest on.
         telling = (
             one
             for one in self.dependences
-            if one.confirmed
+            if one.topic in {*counting, BACKGROUND}
             or (one.kind == OBJECT and not one.gives and hidden.isdisjoint(one.words))
         )
         altered = [scene for one in telling for scene in one.scenes]

@@ -88,11 +88,12 @@ class ObjectCue(Cue):
 
     def design(self, at: int, turn: int, staying: frozenset[str]) -> Design | None:
         scene, planner = self.stock.scene(at), self._planner
+        if self.of_subject and len({part.type for part in self.stock.subject(scene)}) < 2:
+            return None  # An image with no subject must still get some class, which shows nothing.
         if self.has[at]:  # The last condition is the one that tells it from plainer cues.
             design = next(planner.breaking(scene, planner.conditions[-1], turn), None)
-            # With most of an image gone, the answer shows nothing.
-            small = design and sum(share(part, scene) for part in design.plan[0].parts) < 0.5
-            return design if small else None
+            gone = design.plan[0].parts if design else ()
+            return design if sum(share(part, scene) for part in gone) < 0.5 else None
         return next(planner.meeting(scene, (RECOLOURING, MOVING, ADDING), turn), None)
 
 

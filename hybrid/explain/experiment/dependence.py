@@ -2,7 +2,7 @@
 
 import io
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -68,6 +68,11 @@ class Dependence:
     cases: tuple[Case, ...]
 
     @property
+    def topic(self) -> Hashable:
+        """The same for every test of one thing, whatever the class and the direction."""
+        return self.pattern or (self.words[0] if self.kind == QUALITY else self.kind)
+
+    @property
     def decisive(self) -> bool:
         """Whether the answer goes with the cue sooner than with all the rest of the image."""
         return self.confirmed and self.turned.value - self.control.value > 0.5
@@ -83,9 +88,15 @@ def dependences(model: Classifier, stock: Stock) -> list[Dependence]:
     tests = [(cue, gives) for cue in cues for gives in (True, False) if cue in strongest]
     tests = sorted((t for t in tests if _sensible(*t)), key=lambda test: test[0].kind != OBJECT)
     found: list[Dependence] = []
+    marks: frozenset[str] = frozenset()
     for cue, gives in track(tests, "Testing the model on altered images"):
-        marks = frozenset(w for one in found if one.confirmed and one.pattern for w in one.words)
-        found.append(_test(model, cue, gives, marks, len(tests)))
+        found.append(one := _test(model, cue, gives, marks, len(tests), ROUND))
+        marks |= set(one.words if one.confirmed and one.pattern else ())
+    # Where a cue counts, the images that it does not turn are the other half of the rule.
+    counting = {one.topic for one in found if one.confirmed}
+    for at, (cue, gives) in enumerate(track(tests, "Testing the model further")):
+        if found[at].topic in counting and found[at].turned.total == ROUND:
+            found[at] = _test(model, cue, gives, marks, len(tests), ENOUGH)
     return _without_proxies([(cue, one) for (cue, _), one in zip(tests, found, strict=True)])
 
 
@@ -125,8 +136,9 @@ def _sensible(cue: Cue, gives: bool) -> bool:
 
 
 def _test(
-    model: Classifier, cue: Cue, gives: bool, staying: frozenset[str], tests: int
+    model: Classifier, cue: Cue, gives: bool, staying: frozenset[str], tests: int, least: int
 ) -> Dependence:
+    """`least` images are altered, and more while the cue may count; `tests` are made in all."""
     stock, images = cue.stock, cue.stock.images
     odds = _log_odds([images.reference.scores[index] for index in images.indexes], cue.label)
     own = images.said == cue.label
@@ -145,14 +157,16 @@ def _test(
         turned += flipped(outcomes)
         # Most cues end here, and need no control. So does the subject, which is no shortcut.
         if cue.of_subject or (not len(effects) and (after - before).mean() / gap < MIN_EFFECT / 2):
-            break
+            if len(done) >= least:
+                break
+            continue
         plans = {at: one.control for at, one in batch.items() if one.control}
         controls = list(run(model, ((stock.sample(at), plan) for at, plan in plans.items())))
         before[[at in plans for at in batch]] = _log_odds([c.scores for c in controls], cue.label)
         control += flipped(controls)
         effects = np.append(effects, (after - before) / gap)
         low, high = mean_interval(effects)
-        if high < MIN_EFFECT or (low > MIN_EFFECT and len(done) >= ENOUGH):
+        if (high < MIN_EFFECT and len(done) >= least) or (low > MIN_EFFECT and len(done) >= ENOUGH):
             break
     effect = float(effects.mean()) if len(effects) else 0.0
     confirmed = (
@@ -191,7 +205,7 @@ def _designs(cue: Cue, gives: bool, staying: frozenset[str]) -> Iterator[tuple[i
     places = np.flatnonzero(suited).tolist()
     random.Random(f"{images.reference.seed} {cue.words}").shuffle(places)
     for turn, at in enumerate(places[: 2 * MOST]):
-        if cue.stock.sample(at).alterable and (design := cue.design(at, turn, staying)):
+        if (design := cue.design(at, turn, staying)) and cue.stock.sample(at).alterable:
             yield at, design
 
 

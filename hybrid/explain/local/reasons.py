@@ -123,9 +123,6 @@ class Reasoner:
         if not named:
             own = self.class_rules(label)
             mistakes, others = examples.holds(rivals) == given, examples.holds(own) != given
-            # An image with its subject erased must get some class, which says little of it.
-            shown = [bool(self.behaviour.stock.subject(scene)) for scene in examples.scenes]
-            mistakes, others = mistakes & shown, others & shown
             plain = bool(own) and not asks_for_absence(own)
             if asks_for_absence(rivals) and (own or NEGATIVE in map(str.casefold, classes)):
                 return None
