@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -13,17 +14,34 @@ QUIET_SECONDS = 1.0
 LOG_SECONDS = 5.0
 """The time between lines where standard error is a file or a pipe."""
 
+Watcher = Callable[[str, float, float | None], None]
+"""Takes a stage's description, the amount done and the total. It stops the work by raising."""
+_WATCHER: ContextVar[Watcher] = ContextVar("watcher", default=lambda *_: None)
+
+
+@contextmanager
+def watched(watcher: Watcher) -> Iterator[None]:
+    """Tell `watcher` of all progress that this thread makes meanwhile."""
+    token = _WATCHER.set(watcher)
+    try:
+        yield
+    finally:
+        _WATCHER.reset(token)
+
 
 @contextmanager
 def progress(description: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
     """Yield a function that takes the amount done so far, and show it as a bar or as lines."""
     due = time.monotonic() + QUIET_SECONDS
     draw: Callable[[float], None] | None = None
+    watcher = _WATCHER.get()
+    watcher(description, 0, total)
 
     with ExitStack() as stack:
 
         def update(done: float) -> None:
             nonlocal due, draw
+            watcher(description, done, total)
             if time.monotonic() < due:
                 return
             if sys.stderr.isatty():

@@ -10,6 +10,7 @@ from hybrid.cli import outputs
 from hybrid.cli.app import Json, Labels, app, show
 from hybrid.cli.edit import NewWords
 from hybrid.cli.explainer_options import Fit, with_explainer
+from hybrid.errors import HybridError
 
 
 @app.command()
@@ -33,20 +34,23 @@ def serve(
     *,
     fit: Fit,
 ) -> None:
-    """Read and edit a model's explanations in the browser, and save the corrected model."""
+    """See in the browser what a model looks at, and repair it."""
     from hybrid.formats.images import find_images
     from hybrid.notes import note, some
     from hybrid.web import server
-    from hybrid.web.workshop import Workshop
+    from hybrid.web.session import Session
 
-    # A missing image or a busy port should not wait for the reference set.
+    # A missing file or a busy port should not wait for the reference set.
     find_images(images or [])
+    if labels and not labels.exists():
+        raise HybridError(f"{labels}: no such file or folder.")
     with server.listen(port) as listener:
-        workshop = Workshop(fit(labels), out, images or (), new_word or ())
-        if begun := [reading.name for reading in workshop.outcome().readings]:
+        session = Session(lambda: fit(lazy=True), out, images or (), new_word or (), labels)
+        sheets = session.drafts.read().sheets
+        if begun := [name or "every class" for name, sheet in sheets.items() if sheet.text]:
             note(f"{out} has your earlier rules for {some(begun)}. To start anew, change --out.")
         url = server.address(listener)
         text = f"The editor is at {url}\nYour edits are kept in {out}. Press Ctrl-C to stop."
         show({"url": url, "out": str(out)}, text, as_json)
         sys.stdout.flush()
-        server.serve(workshop, listener)
+        server.serve(session, listener)

@@ -1,7 +1,7 @@
 """A person's rules, class by class, kept on disk so that no edit is lost."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -119,6 +119,17 @@ class Drafts:
             rivals = tuple(rival for rival in sheet.rivals if rival.revision != revision)
             if rivals != sheet.rivals:
                 self._store(draft, name, replace(sheet, rivals=rivals))
+
+    def rewrite(self, change: Callable[[str], str]) -> None:
+        """Pass every text through `change`, as when a word gets another name."""
+        with self.locked():
+            for name, sheet in self.read().sheets.items():
+                draft, current = self.read(), sheet.current
+                if (text := change(current.text)) != current.text:
+                    current = Version(text, draft.revision + 1)
+                rivals = tuple(replace(rival, text=change(rival.text)) for rival in sheet.rivals)
+                if (changed := Sheet(current, change(sheet.origin), rivals)) != sheet:
+                    self._store(draft, name, changed)
 
     def _store(self, draft: Draft, name: str, sheet: Sheet) -> None:
         draft = Draft(FORMAT, draft.revision + 1, {**draft.sheets, name: sheet})

@@ -2,8 +2,10 @@
 
 import base64
 import io
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import contourpy
 import numpy as np
@@ -11,7 +13,9 @@ from PIL import Image, ImageFont
 
 from hybrid.explain.explanation import Explanation
 from hybrid.explain.picture import part_name
+from hybrid.logic.facts import ground
 from hybrid.logic.rules import Rules
+from hybrid.logic.vocabulary import Vocabulary
 from hybrid.perception.masks import decode_mask
 from hybrid.perception.tags import place_tag
 from hybrid.scene import Box, Part, Scene
@@ -25,7 +29,10 @@ MOST_LETTERS = 30
 MOST_POINTS = 160
 _FONT = ImageFont.load_default(16)
 """Only to guess the width of a tag, to which the browser then fits the name."""
+_WORD = re.compile(r"""(?:\ban?\s+)?["“]?(?P<word>[^\W_]+)["”]?""", re.IGNORECASE)
 
+Link = tuple[int, int, int]
+"""The start and end of a phrase, and its colour."""
 Groups = Sequence[Sequence[Part]]
 """For each variable of a rule, the objects that it stands for."""
 
@@ -47,6 +54,8 @@ class Outline:
     name: str
     tag: Box
     link: int | None
+    part: int | None = None
+    """Its place among the scene's objects."""
 
 
 class Figure:
@@ -56,78 +65,120 @@ class Figure:
         self.scene, self.size = scene, size
         self.scale = SIDE / max(size)
         self.width, self.height = (round(side * self.scale, 1) for side in size)
-        self._groups: list[frozenset[str]] = []
+        self._groups: dict[int, list[Part]] = {}
 
     def reason(self, explanation: Explanation) -> list[list[Span]]:
         """The sentences of an explanation; none where no rule fits."""
         rules, style, focus = explanation.rules, explanation.explainer.style, explanation.focus
         if not rules:
             return []
-        sentences = [[Span(line)] for line in rules.say(style).split("\n")]
-        sentences[focus] = self.sentence(rules, focus, style, explanation.objects)
+        known = rules.knowing(Vocabulary.of([explanation.scene], rules.classes))
+        sentences = [[Span(line)] for line in explanation.text.split("\n")]
+        for position in dict.fromkeys([focus, *range(len(rules))]):
+            groups = explanation.objects
+            if position != focus:
+                if (grounding := ground(rules, position, explanation.scene)).unmet:
+                    continue
+                groups = grounding.parts
+            said, line = self.sentence(known, position, style, groups), sentences[position][0].text
+            found = located(said, line)
+            sentences[position] = marked(line, found[1]) if found else said
         return sentences
 
     def sentence(self, rules: Rules, position: int, style: str, groups: Groups = ()) -> list[Span]:
         """The English of the rule at `position`, with the phrases for `groups` linked."""
         lines = rules.say(style).split("\n")
         offset = sum(len(line) + 1 for line in lines[:position])
-        line, spans, done = lines[position], [], 0
-        for phrase in rules.phrases(style) if groups else ():
-            start, end = phrase.start - offset, phrase.end - offset
-            if phrase.rule == position and start >= done and groups[phrase.variable]:
-                link = self._link(groups[phrase.variable])
-                spans += [Span(line[done:start]), Span(line[start:end], link)]
-                done = end
-        return [*spans, Span(line[done:])]
+        links = [
+            (phrase.start - offset, phrase.end - offset, self.link(groups[phrase.variable]))
+            for phrase in (rules.phrases(style) if any(groups) else ())
+            if phrase.rule == position and groups[phrase.variable]
+        ]
+        return marked(lines[position], links)
 
-    def _link(self, parts: Iterable[Part]) -> int:
-        group = frozenset(part.id for part in parts)
-        if group not in self._groups:
-            self._groups.append(group)
-        return self._groups.index(group) % LINKS
+    def link(self, parts: Iterable[Part], number: int | None = None) -> int:
+        """Outline some parts in the colour `number`, or else in one of their own."""
+        group = list(parts)
+        if number is None:
+            same = (n for n, other in self._groups.items() if other == group)
+            number = next(same, len(self._groups))
+        self._groups[number] = group
+        return number % LINKS
 
     def outlines(self, unlinked: bool = False) -> list[Outline]:
-        """Those of the linked objects, over those of all the others if `unlinked`."""
-        parts = [part for part in self.scene.objects if part.box]
-        linked: list[tuple[Part, int | None]] = [
-            (part, number % LINKS)
-            for number, group in enumerate(self._groups)
-            for part in parts
-            if part.id in group
+        """Those of the linked objects, and of all the others if `unlinked`; the largest first."""
+        shown: list[tuple[Part, int | None]] = [
+            (part, number % LINKS) for number, group in self._groups.items() for part in group
         ]
-        named = {part.id for part, _ in linked}
-        linked += [(part, None) for part in parts if unlinked and part.id not in named]
-        tags: dict[str, Box] = {}
+        named = [part for part, _ in shown]
+        shown += [(part, None) for part in self.scene.objects if unlinked and part not in named]
+        avoided = [self._scaled(part.box) for part in named or self.scene.objects if part.box]
+        tags: dict[tuple[str, Box], Box] = {}
         outlines = []
-        for part, link in linked:
-            assert part.box
-            x1, y1, x2, y2 = (round(edge * self.scale, 1) for edge in part.box)
-            name = part_name(part)
+        for part, link in shown:
+            if not part.box:
+                continue
+            x1, y1, x2, y2 = box = self._scaled(part.box)
+            name = part_name(part).replace("_", " ")
             name = name if len(name) <= MOST_LETTERS else name[: MOST_LETTERS - 1] + "…"
-            if part.id not in tags:
-                tags[part.id] = self._tag(name, (x1, y1, x2, y2), list(tags.values()))
-            path = self._trace(part.mask) if part.mask else f"M{x1} {y1}H{x2}V{y2}H{x1}Z"
-            outlines.append(Outline(path, name, tags[part.id], link))
-        return outlines[::-1]
+            if (name, box) not in tags:
+                size, frame = (_tag_width(name), TAG_HEIGHT), (self.width, self.height)
+                tags[name, box] = place_tag(size, box, frame, list(tags.values()), avoided)
+            path = _traced(part.mask, self.size) if part.mask else f"M{x1} {y1}H{x2}V{y2}H{x1}Z"
+            place = self.scene.objects.index(part) if part in self.scene.objects else None
+            outlines.append(
+                ((x2 - x1) * (y2 - y1), Outline(path, name, tags[name, box], link, place))
+            )
+        return [outline for _, outline in sorted(outlines, key=lambda entry: entry[0])][::-1]
 
-    def _trace(self, mask: str) -> str:
-        pixels = np.pad(decode_mask(mask, self.size), 1)
-        rings = []
-        for line in contourpy.contour_generator(z=pixels).lines(0.5):
-            points = (np.asarray(line)[:: len(line) // MOST_POINTS + 1] - 0.5) * self.scale
-            rings.append("M" + "L".join(f"{x:.0f} {y:.0f}" for x, y in points) + "Z")
-        return "".join(rings)
+    def _scaled(self, box: Box) -> Box:
+        x1, y1, x2, y2 = (round(edge * self.scale, 1) for edge in box)
+        return x1, y1, x2, y2
 
-    def _tag(self, name: str, box: Box, taken: Sequence[Box]) -> Box:
-        """The place around `box` where the tag hides least of other tags and objects."""
-        size = round(_FONT.getlength(name) + 14), TAG_HEIGHT
-        named = frozenset().union(*self._groups)
-        objects = [
-            [edge * self.scale for edge in part.box]
-            for part in self.scene.objects
-            if part.box and (part.id in named or not named)
-        ]
-        return place_tag(size, box, (self.width, self.height), taken, objects)
+
+def marked(text: str, links: Iterable[Link]) -> list[Span]:
+    """`text` in runs. Of two links that overlap, the first stands."""
+    spans, done = [], 0
+    for start, end, link in links:
+        if start >= done:
+            spans += [Span(text[done:start]), Span(text[start:end], link)]
+            done = end
+    return [*spans, Span(text[done:])]
+
+
+def located(sentence: Sequence[Span], text: str, after: int = 0) -> tuple[int, list[Link]] | None:
+    """Where in `text` a sentence ends, and where its links are, if it has the same words.
+
+    Case, spacing, punctuation and articles carry no meaning, so they may differ.
+    """
+    wanted = [(w["word"].casefold(), span) for span in sentence for w in _WORD.finditer(span.text)]
+    typed = list(_WORD.finditer(text, after))
+    words, keys = [w["word"].casefold() for w in typed], [word for word, _ in wanted]
+    first = next((at for at in range(len(words)) if words[at : at + len(keys)] == keys), None)
+    if first is None or not keys:
+        return None
+    places: dict[int, Link] = {}
+    for (_, span), word in zip(wanted, typed[first:], strict=False):
+        if span.link is not None:
+            places[id(span)] = places.get(id(span), (word.start(),))[0], word.end(), span.link
+    return typed[first + len(keys) - 1].end(), list(places.values())
+
+
+@lru_cache(1024)
+def _tag_width(name: str) -> int:
+    return round(_FONT.getlength(name) + 14)
+
+
+@lru_cache(256)
+def _traced(mask: str, size: tuple[int, int]) -> str:
+    """A mask's edges. It is kept, as the same are drawn at each keystroke."""
+    step = max(max(size) // SIDE, 1)
+    pixels = np.pad(decode_mask(mask, size)[::step, ::step], 1)
+    rings = []
+    for line in contourpy.contour_generator(z=pixels).lines(0.5):
+        points = (np.asarray(line)[:: len(line) // MOST_POINTS + 1] - 0.5) * step * SIDE / max(size)
+        rings.append("M" + "L".join(f"{x:.0f} {y:.0f}" for x, y in points) + "Z")
+    return "".join(rings)
 
 
 def encoded(image: Image.Image, side: int) -> tuple[bytes, str]:
@@ -140,7 +191,7 @@ def encoded(image: Image.Image, side: int) -> tuple[bytes, str]:
     return buffer.getvalue(), f"image/{kind}"
 
 
-def data_address(image: Image.Image, side: int) -> str:
-    """`image` as the `src` of a page that holds its own pictures."""
-    content, kind = encoded(image, side)
+def data_address(image: Image.Image | bytes, side: int = SIDE) -> str:
+    """An image, or a JPEG's bytes, as the `src` of a page that holds its own pictures."""
+    content, kind = (image, "image/jpeg") if isinstance(image, bytes) else encoded(image, side)
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"

@@ -8,6 +8,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY = 2**20
 """Bytes in a request."""
+LARGER = {"/api/photograph": 64 * 2**20}
+"""The addresses that take more."""
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
@@ -42,12 +44,12 @@ class Guard:
                 headers.setdefault("Cache-Control", "no-store")
             await send(message)
 
-        refusal = _refusal(scope["method"], Headers(scope=scope))
+        refusal = _refusal(scope["method"], scope["path"], Headers(scope=scope))
         answer = PlainTextResponse(refusal[1], refusal[0]) if refusal else self.app
         await answer(scope, receive, send_guarded)
 
 
-def _refusal(method: str, headers: Headers) -> tuple[int, str] | None:
+def _refusal(method: str, path: str, headers: Headers) -> tuple[int, str] | None:
     host = headers.get("host", "")
     # A site can point its own name at this machine, but its pages then send that name.
     if not _LOOPBACK.fullmatch(host):
@@ -64,6 +66,6 @@ def _refusal(method: str, headers: Headers) -> tuple[int, str] | None:
     length = headers.get("content-length", "")
     if "transfer-encoding" in headers or not length.isdecimal():
         return 411, "Send a Content-Length."
-    if int(length) > MAX_BODY:
-        return 413, f"A request is limited to {MAX_BODY // 2**20} MB."
+    if int(length) > (most := LARGER.get(path, MAX_BODY)):
+        return 413, f"This request is limited to {most // 2**20} MB."
     return None

@@ -1,12 +1,12 @@
 """HTML from the templates. Every value is escaped, so users' text stays text."""
 
+from collections.abc import Iterable
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
+import msgspec
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-from hybrid.web.figures import data_address
 
 STATIC = Path(__file__).parent / "static"
 
@@ -26,15 +26,37 @@ def _percent(share: float, places: int = 0) -> str:
     return f"{share:.{places}%}"
 
 
+def _sentence(text: str) -> str:
+    """With a capital and a full stop."""
+    return text[:1].upper() + text[1:] + "." * (not text.endswith((".", "?")))
+
+
+def _listed(names: Iterable[str], most: int = 8) -> str:
+    *rest, last = list(names) or [""]
+    if len(rest) >= most:
+        rest, last = rest[:most], f"{len(rest) + 1 - most:,} more"
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def _embedded(image: Any, side: int = 320) -> str:
+    from hybrid.web.figures import data_address  # A notebook's rules should not wait for it.
+
+    return data_address(image, side)
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
+        extensions=["jinja2.ext.do"],
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters.update(plural=_plural, percent=_percent, number="{:,}".format)
-    environment.filters["embedded"] = data_address
+    environment.filters.update(sentence=_sentence, listed=_listed, embedded=_embedded)
+    environment.filters["basename"] = lambda name: PurePath(name).name or name
+    environment.filters.update(tuple=tuple, astuple=msgspec.structs.astuple)
+    environment.globals["zip"] = zip
     return environment

@@ -1,14 +1,18 @@
-"""One image, with the model's reason and the person's rules for one class beside it."""
+"""One box of rules, perhaps beside an image and the model's reason for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from hybrid.errors import HybridError
+from hybrid.explain.experiment.verdicts import Interventions
 from hybrid.explain.explanation import Explanation
 from hybrid.formats.images import upright_size
 from hybrid.logic.facts import ground
 from hybrid.logic.rules import STYLES, Rules
 from hybrid.logic.syntax import RuleError
-from hybrid.web.figures import Figure, Span
+from hybrid.scene import Scene
+from hybrid.web.figures import Figure, Link, Span, located, marked
 from hybrid.web.gallery import Item
+from hybrid.web.jobs import model_turn
 from hybrid.web.workshop import Reading, Workshop
 
 MOST_LINKED = 20
@@ -17,10 +21,10 @@ MOST_LINKED = 20
 
 @dataclass(frozen=True)
 class Review:
-    """All that an image's page shows of one image and one class."""
+    """All that a page shows of one box, and of the image beside it."""
 
-    item: Item
-    explanation: Explanation
+    item: Item | None
+    explanation: Explanation | None
     figure: Figure
     sentences: list[list[Span]]
     """The model's."""
@@ -39,24 +43,24 @@ class Review:
     """Whether the suggestion says something that the person's rules neither say nor began as."""
 
 
-def review(workshop: Workshop, item: Item, name: str | None) -> Review:
+def review(workshop: Workshop, item: Item | None, name: str | None) -> Review:
     """For the class `name`, or else for the one that the explanation is about."""
-    explanation, explainer = workshop.explain(item.index), workshop.explainer
-    reason = list(explanation.rules or Rules())
+    explanation, figure = None, Figure(Scene("none"), (1, 1))
+    if item:
+        explanation = workshop.explain(item.index)
+        figure = Figure(item.scene, item.scene.size or upright_size(item.path))
+    reason = list(explanation.rules or ()) if explanation else []
     if name is None:
-        about = reason[explanation.focus].classes if reason else ()
-        name = next(iter(about), explanation.prediction)
-    offered = [rule for rule in reason if name in rule.classes]
-    suggestion = "\n".join(
-        rule.given(explainer.background).say(explainer.style) for rule in offered
-    )
+        about = reason[explanation.focus].classes if explanation and reason else ()
+        name = next(iter(about), item.prediction if item else "")
+    suggestion = _suggestion(workshop, reason, name)
+    offered = workshop.rules_in(suggestion)
 
-    figure = Figure(explanation.scene, explanation.scene.size or upright_size(item.path))
-    sentences = figure.reason(explanation)
+    sentences = figure.reason(explanation) if explanation else []
     reading = workshop.read(name, workshop.drafts.read().sheet(name))
     shown = reading.sheet.text or suggestion
-    rules = reading.rules if reading.sheet.text else sum(offered, Rules())
-    marks, paraphrases, lacks = _linked(workshop, figure, shown, rules.given(explainer.background))
+    rules = reading.rules if reading.sheet.text else offered
+    marks, paraphrases, lacks = _linked(workshop, figure, shown, rules)
     if isinstance(error := reading.error, RuleError):
         fault = Span(shown[error.start : error.end], faulty=True)
         marks = [Span(shown[: error.start]), fault, Span(shown[error.end :])]
@@ -75,16 +79,40 @@ def review(workshop: Workshop, item: Item, name: str | None) -> Review:
         shown,
         marks,
         paraphrases,
-        lacks,
+        lacks if item else [],
         can_adopt,
     )
+
+
+def tested(workshop: Workshop, item: Item, name: str | None) -> tuple[Explanation, Interventions]:
+    """The person's rules for the class `name`, or else the model's, tested on the model."""
+    if not (explanation := workshop.explain(item.index)):
+        raise HybridError("Tests need the audit, which has not finished.")
+    with model_turn:
+        if name is not None:
+            reading = workshop.read(name, workshop.drafts.read().sheet(name))
+            if not reading.rules.classes:
+                raise HybridError("There is no finished rule here to test.")
+            bare = replace(explanation, scene=item.scene, rules=None)
+            explanation = bare.edit(reading.rules, new_words=workshop.new_words)
+        return explanation, explanation.interventions
+
+
+def _suggestion(workshop: Workshop, reason: list[Rules], name: str) -> str:
+    """A corrected model's own rules for the class, or else those that were learned from it."""
+    rules = [rule for rule in workshop.earlier if name in rule.classes]
+    rules = rules or [rule for rule in reason if name in rule.classes]
+    offered = sum(rules, Rules()).given(workshop.explainer.background)
+    texts = workshop.say(offered), offered.knowing(None).say(workshop.explainer.style)
+    # A rule about one image alone may name regions that no other image has.
+    return next((text for text in texts if workshop.rules_in(text)), "")
 
 
 def _linked(
     workshop: Workshop, figure: Figure, text: str, rules: Rules
 ) -> tuple[list[Span], list[list[Span]], list[str]]:
     """`text` with the phrases linked of the rules that hold, or else of the closest one."""
-    singles = list(rules)[:MOST_LINKED]
+    singles = list(rules.knowing(workshop.vocabulary))[:MOST_LINKED]
     program = workshop.explainer.reference.runnable(rules)
     groundings = [ground(program, position, figure.scene) for position in range(len(singles))]
     deciding = [position for position, rule in enumerate(singles) if rule.classes]
@@ -93,21 +121,20 @@ def _linked(
     if deciding and not linked and len(singles) == len(rules):
         linked = [min(deciding, key=lambda position: len(groundings[position].unmet))]
         unmet = set(groundings[linked[0]].unmet)
-        (conditions,) = singles[linked[0]].conditions("brief")
+        (conditions,) = singles[linked[0]].conditions()
         lacks = [c.text for c in conditions if unmet.intersection(c.positions)]
 
-    marks, paraphrases, done = [], [], 0
+    links: list[Link] = []
+    paraphrases, done = [], 0
     styles = list(dict.fromkeys([workshop.explainer.style, *STYLES]))
     for position, rule in enumerate(singles):
         groups = groundings[position].parts if position in linked else ()
         # The grammar knows where the phrases are only in sentences that it would say itself.
-        style = next((style for style in styles if rule.say(style) in text[done:]), None)
-        spans = figure.sentence(rule, 0, style or styles[0], groups)
-        if style is None:
+        style = next((s for s in styles if located([Span(rule.say(s))], text, done)), styles[0])
+        spans = figure.sentence(rule, 0, style, groups)
+        if found := located(spans, text, done):
+            done, more = found
+            links += more
+        else:
             paraphrases.append(spans)
-            continue
-        sentence = "".join(span.text for span in spans)
-        start = text.index(sentence, done)
-        marks += [Span(text[done:start]), *spans]
-        done = start + len(sentence)
-    return [*marks, Span(text[done:])], paraphrases, lacks
+    return marked(text, links), paraphrases, lacks

@@ -1,16 +1,27 @@
 """Running the editor, for this machine only."""
 
 import os
+import signal
 import socket
-from contextlib import suppress
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from hybrid.errors import HybridError
 from hybrid.web.app import create_app
-from hybrid.web.workshop import Workshop
+from hybrid.web.jobs import FAILED, Job
+from hybrid.web.session import OPEN, Session
 
 HOST = "127.0.0.1"
+PATIENCE = 5.0
+"""Seconds for requests that are under way when the server stops."""
+FAREWELL = 0.6
+"""Seconds in which an open page learns why the model could not be opened."""
 
 
 def listen(port: int) -> socket.socket:
@@ -27,15 +38,32 @@ def address(listener: socket.socket) -> str:
     return f"http://{HOST}:{listener.getsockname()[1]}/"
 
 
-def server(workshop: Workshop) -> uvicorn.Server:
-    """A quiet server of the editor, to `run` on a socket from `listen`."""
-    config = uvicorn.Config(
-        create_app(workshop), log_level="error", lifespan="off", ws="none", proxy_headers=False
-    )
-    return uvicorn.Server(config)
+@contextmanager
+def answering(app: ASGIApp, listener: socket.socket) -> Iterator[None]:
+    """Answer requests on other threads meanwhile."""
+    settings: dict[str, Any] = {"lifespan": "off", "ws": "none", "proxy_headers": False}
+    server = uvicorn.Server(uvicorn.Config(app, log_level="error", interface="asgi3", **settings))
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        thread.join(PATIENCE)
 
 
-def serve(workshop: Workshop, listener: socket.socket) -> None:
-    """Answer until Ctrl-C."""
-    with suppress(KeyboardInterrupt):
-        server(workshop).run([listener])
+def serve(session: Session, listener: socket.socket) -> None:
+    """Answer until Ctrl-C. Jobs run on this thread, so that it stops them too, and at once."""
+
+    def finished(job: Job) -> None:
+        if job.kind == OPEN and job.state == FAILED:
+            time.sleep(FAREWELL)
+            raise HybridError(job.result)
+
+    session.open()
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
+        stack.enter_context(answering(create_app(session), listener))
+        stack.callback(session.close)
+        session.jobs.work(finished)

@@ -1,10 +1,12 @@
 // The box in which one class's rules are edited. All that it shows comes from the server.
 
 import { History } from "./history.js";
-import { explain, keep, post, recovered, send } from "./outbox.js";
+import { start } from "./jobs.js";
+import { explain, inTurn, keep, post, recovered, send } from "./outbox.js";
 import { offerWords } from "./words.js";
 
 const RETRY = 1500;
+const PATIENCE = 600; // Milliseconds for which counts may lag before they are marked as old.
 const element = (id) => document.getElementById(id);
 const box = element("rules");
 const state = JSON.parse(box.dataset.state);
@@ -16,27 +18,21 @@ let turn = 0;
 let unsent = null;
 let safe = true;
 let retry;
+let ageing;
 const history = new History(state.name, text);
-
-// Runs `work` one call at a time, and once more if it was asked for meanwhile.
-function inTurn(work) {
-  let running = false;
-  let again = false;
-  return async () => {
-    again = true;
-    if (running) return;
-    running = true;
-    while (again) {
-      again = false;
-      await work();
-    }
-    running = false;
-  };
-}
 
 function report(message, tone = "quiet") {
   element("kept").textContent = message;
   element("kept").className = `small ${tone}`;
+}
+
+// Marks the counts as being for an earlier text, or as current.
+function age(old, explained = old) {
+  clearTimeout(ageing);
+  ageing = null;
+  element("effect").classList.toggle("stale", old);
+  element("verdict").classList.toggle("stale", explained);
+  element("old").hidden = !old || !element("changed");
 }
 
 const store = inTurn(async () => {
@@ -50,6 +46,7 @@ const store = inTurn(async () => {
       review();
     }
   } catch (error) {
+    age(true);
     report(`${explain(error)} ${safe ? "Your text is kept in this browser." : ""}`, "warn");
     clearTimeout(retry);
     retry = setTimeout(store, RETRY);
@@ -72,7 +69,10 @@ const review = inTurn(async () => {
   for (const [id, html] of Object.entries(reply.parts)) {
     if (id !== "marks" || reply.shown === box.value) fill(element(id), html);
   }
-  element("effect").classList.toggle("stale", !("effect" in reply.parts));
+  age(!("effect" in reply.parts), false);
+  const [save, tests] = [element("save"), element("own-tests")];
+  if (save) Object.assign(save, { disabled: reply.draft === null }).dataset.revision = reply.draft;
+  if (tests) tests.hidden = !reply.testable;
   box.setAttribute("aria-invalid", reply.faulty);
   point();
 });
@@ -98,6 +98,8 @@ function change(next, shown) {
   unsent = { ...edit, revision, writer, turn: ++turn };
   safe = keep(unsent);
   report("Keeping…");
+  ageing ??= setTimeout(age, PATIENCE, true);
+  element("own-tests")?.removeAttribute("open");
   store();
 }
 
@@ -145,13 +147,14 @@ async function settle(button, next) {
   box.focus();
 }
 
-const joined = (more) => `${text.trimEnd()}\n${more}`.trimStart();
+const joined = (more) => (text.includes(more) ? text : `${text.trimEnd()}\n${more}`.trimStart());
 const theirs = (button) => button.closest("[data-rival]").querySelector(".written").textContent;
 const ACTIONS = {
   undo: () => travel(-1),
   redo: () => travel(1),
   discard: () => replace("", 0),
   adopt: () => replace(joined(state.suggestion)),
+  accept: (button) => replace(button.dataset.text),
   join: (button) => settle(button, joined(theirs(button))),
   take: (button) => settle(button, theirs(button)),
   dismiss: (button) => {
@@ -163,7 +166,19 @@ const ACTIONS = {
   },
 };
 
-document.addEventListener("click", ({ target }) => ACTIONS[target.dataset.action]?.(target));
+document.addEventListener("click", ({ target, detail }) => {
+  // The second half of a double click may land on a button that the first has brought there.
+  const { action } = target.dataset;
+  if (detail < 2 || action === "undo" || action === "redo") ACTIONS[action]?.(target);
+});
+element("save")?.addEventListener("click", ({ target }) =>
+  start(target, "save", async () => {
+    // What was typed a moment ago is saved too.
+    if (ageing || unsent) await store().then(review);
+    if (unsent) throw new Error("unsent");
+    return { revision: Number(target.dataset.revision) || 0, fine_tune: element("fine-tune")?.checked ?? false };
+  }),
+);
 box.addEventListener("input", () => {
   history.record(box.value, true);
   change(box.value, box.value);
@@ -187,14 +202,14 @@ document.addEventListener("keydown", (event) => {
   travel(key === "y" || event.shiftKey ? 1 : -1);
 });
 document.addEventListener("selectionchange", point);
-box.addEventListener("blur", () => {
-  point();
-  if (text.trim() || box.value === state.suggestion) return;
+box.addEventListener("blur", point);
+box.closest(".panel").addEventListener("focusout", ({ relatedTarget }) => {
+  const stays = !document.hasFocus() || box === relatedTarget || element("words").contains(relatedTarget);
+  if (stays || text.trim() || box.value === state.suggestion) return;
   show(text, state.suggestion);
   review();
 });
 window.addEventListener("focus", review);
-window.addEventListener("pageshow", (event) => event.persisted && review());
 window.addEventListener("beforeunload", (event) => unsent && !safe && event.preventDefault());
 
 offerWords(box, element("words"), replace);

@@ -1,42 +1,71 @@
-// Talking to the server. An edit stays in the browser's storage until the server has it on disk.
+// Talking to the server. An edit or a label stays in the browser's storage until it is on disk.
 
 const PREFIX = `hybrid:${document.body.dataset.workspace}:`;
 
 export class Refusal extends Error {}
 
-export async function post(action, body) {
-  const response = await fetch(`/api/${action}`, {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify(body),
-  });
+async function answer(response) {
   if (!response.ok) throw new Refusal(await response.text());
   return response.json();
+}
+
+export const get = (what) => fetch(`/api/${what}`).then(answer);
+
+export function post(action, body = {}) {
+  const headers = { "Content-Type": "application/json" };
+  return fetch(`/api/${action}`, { method: "POST", headers, body: JSON.stringify(body) }).then(answer);
 }
 
 export function explain(error) {
   return error instanceof Refusal ? error.message : "The server does not answer.";
 }
 
+// Shows a message at the top of the page, or takes it away.
+export function complain(message) {
+  Object.assign(document.getElementById("trouble"), { textContent: message, hidden: !message });
+}
+
+// Runs `work` one call at a time, and once more if it was asked for meanwhile.
+export function inTurn(work) {
+  let running = null;
+  let again = false;
+  async function run() {
+    try {
+      while (again) {
+        again = false;
+        await work();
+      }
+    } finally {
+      running = null;
+    }
+  }
+  return () => {
+    again = true;
+    return (running ??= run());
+  };
+}
+
+// A page has one edit in storage, its last, and an image has one label.
+const slot = (entry) => PREFIX + (entry.writer ?? `label:${entry.key}`);
+
 // False if the browser's storage is full or turned off.
-export function keep(edit) {
+export function keep(entry) {
   try {
-    localStorage.setItem(PREFIX + edit.writer, JSON.stringify(edit));
+    localStorage.setItem(slot(entry), JSON.stringify(entry));
     return true;
   } catch {
     return false;
   }
 }
 
-export async function send(edit) {
-  const reply = await post("write", edit);
-  if (unsent().some((kept) => kept.writer === edit.writer && kept.turn === edit.turn)) {
-    localStorage.removeItem(PREFIX + edit.writer);
-  }
+export async function send(entry) {
+  const reply = await post(entry.writer ? "write" : "label", entry);
+  const same = (kept) => slot(kept) === slot(entry) && kept.turn === entry.turn && kept.label === entry.label;
+  if (unsent().some(same)) localStorage.removeItem(slot(entry));
   return reply;
 }
 
-function unsent() {
+export function unsent() {
   try {
     const keys = Object.keys(localStorage).filter((key) => key.startsWith(PREFIX));
     return keys.map((key) => JSON.parse(localStorage.getItem(key))).filter(Boolean);

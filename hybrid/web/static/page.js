@@ -1,5 +1,7 @@
-// What every page has: keys, filters, tests, saving, and the recovery of unsent edits.
+// What every page has: keys, filters, tests, jobs, and the recovery of what was not sent.
 
+import "./drop.js";
+import "./jobs.js";
 import { explain, post, recovered } from "./outbox.js";
 
 function neighbour(card, key) {
@@ -12,7 +14,7 @@ function neighbour(card, key) {
 function target(event) {
   const keyed = (key) => document.querySelector(`[data-key="${CSS.escape(key)}"]`);
   if (event.ctrlKey || event.metaKey) return event.key === "s" && keyed("save");
-  if (event.altKey || event.target.matches("textarea, select, [type=search]")) return null;
+  if (event.altKey || event.target.matches("textarea, select, input:not([type=checkbox], [type=radio], [type=file])")) return null;
   if (!event.key.startsWith("Arrow")) return keyed(event.key.toLowerCase());
   if (event.target.matches("a.card")) return neighbour(event.target, event.key);
   return event.key === "ArrowRight" && event.target === document.body && keyed("first");
@@ -24,11 +26,12 @@ document.addEventListener("keydown", (event) => {
   const found = target(event);
   if (!found) return;
   event.preventDefault();
+  if (event.repeat && found.matches("button")) return;
   if (found.matches("a:not(.card), button, summary, [type=checkbox]")) found.click();
   else found.focus();
 });
 
-for (const select of document.querySelectorAll("form select")) {
+for (const select of document.querySelectorAll("form[action] select")) {
   // Arrow keys pass through the options, so a choice by keyboard waits for Enter.
   let passing = false;
   select.addEventListener("keydown", (event) => {
@@ -39,36 +42,26 @@ for (const select of document.querySelectorAll("form select")) {
   select.addEventListener("change", () => passing || select.form.requestSubmit());
 }
 
-const tests = document.getElementById("tests");
-tests?.addEventListener("toggle", async () => {
-  if (!tests.open) return;
-  const results = tests.lastElementChild;
-  results.textContent = "Altering the image…";
-  try {
-    results.innerHTML = (await post("test", { image: Number(tests.dataset.image) })).html;
-  } catch (error) {
-    results.textContent = explain(error);
-  }
+// Back restores what was chosen last, and not what the page shows.
+window.addEventListener("pageshow", () => {
+  const reset = () => document.querySelectorAll("form[action]").forEach((form) => form.reset());
+  reset();
+  setTimeout(reset);
 });
 
-const save = document.getElementById("save");
-save?.addEventListener("click", async () => {
-  const outcome = document.getElementById("outcome");
-  save.disabled = true;
-  outcome.hidden = false;
-  outcome.className = "quiet";
-  outcome.textContent = "Saving…";
-  try {
-    const fineTune = document.getElementById("fine-tune")?.checked ?? false;
-    const reply = await post("save", { revision: Number(save.dataset.revision), fine_tune: fineTune });
-    outcome.className = "";
-    outcome.innerHTML = reply.html;
-  } catch (error) {
-    outcome.className = "notice bad";
-    outcome.textContent = explain(error);
-  }
-  save.disabled = false;
-  outcome.focus();
-});
+for (const tests of document.querySelectorAll(".tests")) {
+  let asked = 0;
+  tests.addEventListener("toggle", async () => {
+    const [turn, results] = [++asked, tests.lastElementChild];
+    if (!tests.open) return;
+    results.textContent = "Altering the image…";
+    const subject = { image: Number(document.getElementById("subject").dataset.image), name: tests.dataset.name };
+    const reply = await post("test", subject).catch((error) => ({ text: explain(error) }));
+    if (turn !== asked) return;
+    if (reply.text) results.textContent = reply.text;
+    else results.innerHTML = reply.html;
+  });
+}
 
-if ((await recovered) && !document.getElementById("rules")) location.reload();
+// Pages that edit take up what was recovered by themselves.
+if ((await recovered) && !document.querySelector("#rules, #labelling")) location.reload();

@@ -4,53 +4,31 @@ import io
 import json
 import re
 import shutil
+import signal
 import subprocess
 import sys
+import time
 
 import httpx
 import pytest
-from fastapi.testclient import TestClient
 from PIL import Image
-from street import COUNT, DISC, SUN, Street
+from street import COUNT, DISC, SUN, edit, text, write
 
 from hybrid import Explainer
 from hybrid.errors import HybridError
+from hybrid.formats.table import write_table
 from hybrid.web import server
-from hybrid.web.app import create_app
 from hybrid.web.drafts import MAX_TEXT, Drafts, Version
 from hybrid.web.gallery import PAGE
 from hybrid.web.guards import MAX_BODY
-from hybrid.web.workshop import Workshop
 
-OWN = "http://127.0.0.1:8765"
-HOUSE = (
-    "If an object contains a triangle and contains a square and the triangle is located on the "
-    "square then the object is of type house."
-)
+HOUSE = "If the image contains a triangle on a square then it is a house."
 NIGHT = "If an object contains a triangle then the object is not of type night."
 
 
-@pytest.fixture(scope="module")
-def street(tmp_path_factory):
-    return Street(tmp_path_factory.mktemp("street"))
-
-
 @pytest.fixture
-def client(street, tmp_path):
-    return connect(Workshop(street.explainer, tmp_path / "edits"))
-
-
-def connect(workshop):
-    return TestClient(create_app(workshop), base_url=OWN)
-
-
-def edit(text, name="house", revision=0, writer="one", turn=1):
-    place = {"revision": revision, "writer": writer, "turn": turn}
-    return {"name": name, "text": text, "origin": "", **place}
-
-
-def write(client, *arguments, **keywords):
-    return client.post("/api/write", json=edit(*arguments, **keywords)).json()["revision"]
+def client(site):
+    return site.client
 
 
 def shown(client, address):
@@ -90,6 +68,8 @@ def test_writes_are_json_of_limited_size(client):
     assert client.post("/api/write", content=body, headers=plain).status_code == 415
     assert client.post("/api/write", content=iter([body]), headers=kind).status_code == 411
     assert client.post("/api/write", json=edit(" " * MAX_BODY)).status_code == 413
+    large = {"name": "large.png", "content": "A" * 2 * MAX_BODY}
+    assert client.post("/api/photograph", json=large).status_code == 400  # It was read.
     assert client.post("/api/write", content=b"{", headers=kind).status_code == 400
     assert client.post("/api/write", json=edit("\n" * MAX_TEXT + "x")).status_code == 400
     assert client.post("/api/write", json=edit(HOUSE, "../elsewhere")).status_code == 404
@@ -103,6 +83,8 @@ def test_writes_are_json_of_limited_size(client):
         "/images/0/..%2F..%2Flabels.csv",
         "/static/..%2Fapp.py",
         "/images/0?rules=castle",
+        "/saved/1",
+        "/jobs/1",
         "/openapi.json",
     ],
 )
@@ -119,6 +101,7 @@ def test_the_gallery_pages_and_filters(client, street):
     assert shown(client, "/?page=2") == list(range(PAGE, 2 * PAGE))
     assert shown(client, "/?page=99")[-1] == COUNT - 1
     assert shown(client, "/?label=night") == street.where("night", "night")
+    assert shown(client, "/images?label=house&said=house") == street.where("house", "house")
     assert shown(client, "/?show=errors") == street.where("other", "house")
     assert shown(client, "/?show=fixed") == []
     write(client, HOUSE)
@@ -126,38 +109,59 @@ def test_the_gallery_pages_and_filters(client, street):
     assert shown(client, "/?show=wrong") == []
 
 
-def test_further_images_come_first_and_follow_the_rules(street, tmp_path):
+def test_further_images_come_first_and_their_labels_count(street, sites, tmp_path):
     paths = street.reference.paths
     green = paths[street.where("other", "house")[0]]
-    model = street.explainer.model
-    explainer = Explainer(model, annotations=street.annotations).fit(set(paths) - {green})
-    client = connect(Workshop(explainer, tmp_path, [green]))
-    assert shown(client, "/?show=given") == [COUNT - 1] == shown(client, "/")[:1]
-    write(client, HOUSE)
-    page = client.get(f"/images/{COUNT - 1}").text
-    assert "goes from other to <strong>house" in page
-    assert "fixed" not in page  # There are no labels.
+    rest = [path for path in paths if path != green]
+    explainer = Explainer(street.explainer.model, annotations=street.annotations)
+    write_table(tmp_path / "one.csv", ("image", "label"), [(str(green), "House")])
+    site = sites(explainer.fit(rest, lazy=True), False, images=[green], labels=tmp_path / "one.csv")
+    assert shown(site.client, "/?show=given") == [COUNT - 1] == shown(site.client, "/images")[:1]
+    write(site.client, HOUSE)
+    page = text(site.client.get(f"/images/{COUNT - 1}?rules=house").text)
+    assert "goes from other to house" in page and "Of 1 labelled, 1 fixed and 0 broken" in page
+
+
+@pytest.mark.parametrize(
+    ("typed", "changed"),
+    [
+        ("If the image contains a green triangle on a square then it is a house.", "both"),
+        ("If the image contains a blue triangle on a square then it is a house.", "none"),
+        ("If the image contains a green triangle then it is not a house.", "none"),
+        ("Ignore brightness.", "none"),
+    ],
+)
+def test_only_an_edit_of_the_models_rule_takes_its_class_away(site, street, typed, changed):
+    write(site.client, typed, origin=HOUSE.replace("a triangle", "a blue triangle"))
+    houses = street.where("other", "house") + street.where("house", "house")
+    outcome = site.session.workshop.outcome()
+    assert outcome.ready and outcome.tally.changed == {"both": len(houses), "none": 0}[changed]
 
 
 def test_a_sentence_in_other_words_is_read_back_with_links(client, street):
-    write(client, HOUSE.replace("If", "if"))
+    write(
+        client,
+        "If the image contains a square and contains a triangle on the square then it is a house.",
+    )
     place = {"image": street.where("other", "house")[0], "name": "house"}
     verdict = client.post("/api/review", json=place).json()["parts"]["verdict"]
     assert "Read as" in verdict
-    assert re.search(r'data-link="0"[^>]*>a triangle<', verdict)
+    assert re.search(r'data-link="[01]"[^>]*>a triangle<', verdict)
 
 
-def test_all_classes_are_saved_together_and_never_over_an_earlier_model(client, tmp_path):
+def test_all_classes_are_saved_together_and_never_over_an_earlier_model(site, client, tmp_path):
     write(client, HOUSE)
     revision = write(client, "If an object", "night")
     refusal = client.post("/api/save", json={"revision": revision})
     assert (refusal.status_code, "night" in refusal.text) == (400, True)
     newest = write(client, NIGHT, "night", revision, turn=2)
     assert "another tab" in client.post("/api/save", json={"revision": revision}).text
-    for name in ("corrected-1", "corrected-2"):
-        order = {"revision": newest, "out": str(tmp_path / "elsewhere")}
-        assert name in client.post("/api/save", json=order).text
-        rules = (tmp_path / "edits" / name / "rules.txt").read_text()
+    for turn, number in enumerate((1, 1, 2), 3):
+        if number == 2:
+            newest = write(client, NIGHT.replace("triangle", "square"), "night", newest, turn=turn)
+        client.post("/api/save", json={"revision": newest, "out": str(tmp_path / "elsewhere")})
+        assert site.settle().result == f"/saved/{number}"
+        rules = (tmp_path / "edits" / f"corrected-{number}" / "rules.txt").read_text()
         assert "is a house" in rules and "is not classed as night" in rules
     assert [path.name for path in tmp_path.iterdir()] == ["edits"]
 
@@ -201,18 +205,25 @@ def test_a_file_that_is_not_our_draft_is_left_alone(tmp_path, content):
     assert (tmp_path / "draft.json").read_text() == content
 
 
-def test_a_vanished_image_gives_a_message(street, tmp_path):
+def test_a_vanished_image_gives_a_message_and_is_left_out_of_a_save(street, sites, tmp_path):
     shutil.copytree(street.images, tmp_path / "images")
     explainer = Explainer(street.explainer.model, annotations=street.annotations)
-    client = connect(Workshop(explainer.fit(tmp_path / "images"), tmp_path / "edits"))
-    explainer.reference.paths[3].unlink()
-    response = client.get("/images/3")
+    site = sites(explainer.fit(tmp_path / "images", lazy=True), False)
+    (gone := explainer.reference.paths[3]).unlink()
+    response = site.client.get("/images/3")
     assert (response.status_code, "no such file" in response.text) == (400, True)
+    assert site.client.get("/").status_code == 200
+    site.client.post("/api/save", json={"revision": write(site.client, HOUSE)})
+    page = text(site.client.get(site.settle().result).text)
+    assert f"Left out 1 of {COUNT} images, which are gone: {gone.name}" in page
+    assert f"of {COUNT - 1} images changed" in page
 
 
 @pytest.mark.parametrize("command", ["explain", "audit"])
 def test_a_report_is_written_but_never_over_other_data(cli, street, tmp_path, command):
-    images = [street.reference.paths[1]] if command == "explain" else []
+    images = (
+        [street.reference.paths[street.where("house", "house")[0]]] if command == "explain" else []
+    )
     arguments = [command, *images, *options(street, tmp_path)[1:-2], "--report"]
     assert cli(*arguments, tmp_path / "report.html").status == 0
     assert "is a house" in (tmp_path / "report.html").read_text()
@@ -238,14 +249,25 @@ def test_a_busy_port_is_named(cli, street, tmp_path):
     assert "Choose another --port" in result.err
 
 
-def test_an_edit_outlasts_a_killed_server(street, tmp_path):
-    command = [sys.executable, "-m", "hybrid", *options(street, tmp_path), "--port", "0", "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as running:
+def test_a_model_that_cannot_be_opened_ends_the_command(cli, street, tmp_path):
+    result = cli(*options(street, tmp_path), "--port", 0, "--model", tmp_path / "gone.onnx")
+    assert (result.status, "gone.onnx" in result.err) == (2, True)
+
+
+def test_the_page_is_there_at_once_and_ctrl_c_stops_a_job(street, sites, tmp_path):
+    (tmp_path / "slow.py").write_text("import time\ndef model(images):\n    time.sleep(600)\n")
+    arguments = [*options(street, tmp_path / "edits"), "--model", f"{tmp_path / 'slow.py'}:model"]
+    command = [sys.executable, "-m", "hybrid", *arguments, "--port", "0", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as running:
         try:
             url = json.loads(running.stdout.readline())["url"]
             assert url.startswith("http://127.0.0.1:")
             with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
-                write(client, HOUSE)
+                assert "Opening the model" in client.get("/words").text
+                while "Predicting" not in client.get("/api/jobs/1").text:
+                    time.sleep(0.1)
+            running.send_signal(signal.SIGINT)
+            assert running.wait(60) == 0
+            assert b"Traceback" not in running.stderr.read()
         finally:
             running.kill()
-    assert HOUSE in connect(Workshop(street.explainer, tmp_path)).get("/correction").text
