@@ -1,7 +1,7 @@
 """Joining clusters of patches into families, by their names and by where they lie."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
@@ -12,7 +12,7 @@ from hybrid.perception.discovery.categories import CATEGORIES
 from hybrid.perception.discovery.clustering import Indexes
 from hybrid.perception.discovery.codebook import Families, gains
 from hybrid.perception.discovery.features import GRID, Floats, unit
-from hybrid.perception.discovery.glossary import Term
+from hybrid.perception.discovery.glossary import UNNAMED, Term
 from hybrid.perception.discovery.naming import overlap
 from hybrid.perception.masks import Mask
 
@@ -26,6 +26,8 @@ PATTERNS = 8
 """The most families that are made of clusters with no name."""
 FAINT = 0.1
 """A region is noise if it gains less than this share of what its family typically does."""
+FAINTEST = 20
+"""Or less than this, which is about one clear patch."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -43,6 +45,11 @@ class Cluster:
     term: Term
 
     @property
+    def high(self) -> bool:
+        """Whether it lies mostly in the upper half of photographs."""
+        return bool(self.masks[:, : GRID // 2].sum() > 0.85 * self.masks.sum())
+
+    @property
     def thin(self) -> bool:
         """Whether it is mere edges and specks."""
         masks = self.masks[self.clarity > 0.25]
@@ -52,6 +59,12 @@ class Cluster:
 
 def join(clusters: Sequence[Cluster]) -> list[list[Cluster]]:
     """The families. The first cluster of each has the family's category."""
+    # An overcast sky is a white backdrop to look at, but it is on top, in photographs with skies.
+    if sky := next((c.term for c in clusters if c.term.category == "sky"), None):
+        clusters = [
+            replace(c, term=sky) if c.term.category == "backdrop" and c.high else c
+            for c in clusters
+        ]
     named = [cluster for cluster in clusters if cluster.term.name]
     alike = np.array([[_one_thing(a, b) for a in named] for b in named])
     families = _grouped(named, connected_components(alike)[1]) if named else []
@@ -75,6 +88,31 @@ def join(clusters: Sequence[Cluster]) -> list[list[Cluster]]:
     return [family for family in families if family] + _grouped(rest, labels)
 
 
+def details(families: Sequence[Sequence[Cluster]], within: Collection[int]) -> list[list[Cluster]]:
+    """What could be set apart from some families: each named part, and each other cluster."""
+    found: dict[object, list[Cluster]] = {}
+    for head, *others in (families[family] for family in sorted(within)):
+        for cluster in (head, *others) if others else ():
+            part = cluster.term.category != head.term.category
+            found.setdefault(cluster.term if part else cluster, []).append(cluster)
+    return list(found.values())
+
+
+def set_apart(
+    families: Sequence[Sequence[Cluster]], apart: Sequence[Sequence[Cluster]], taken: Sequence[Term]
+) -> list[list[Cluster]]:
+    """The families, with some details as families of their own, under names that are not taken."""
+    moved = [cluster for detail in apart for cluster in detail]
+    result = [[cluster for cluster in family if cluster not in moved] for family in families]
+    taken = [*taken]
+    for head, *others in apart:
+        category = head.term.category
+        nameless = replace(UNNAMED, category=(*CATEGORIES[category].parts, category)[0])
+        result.append([replace(head, term=nameless) if head.term in taken else head, *others])
+        taken.append(head.term)
+    return [family for family in result if family]
+
+
 def classifier(families: Sequence[Sequence[Cluster]], features: Floats) -> Families:
     """What finds these families in any photograph."""
     clusters = [cluster for family in families for cluster in family]
@@ -94,7 +132,7 @@ def classifier(families: Sequence[Sequence[Cluster]], features: Floats) -> Famil
         weights,
         biases,
         starts,
-        np.float32(FAINT * leniency * typical + 1),
+        np.float32(np.maximum(FAINT * leniency * typical, FAINTEST)),
         countable,
     )
 

@@ -35,7 +35,6 @@ class Term:
     general: str
     """The name that a person would say first: "dog" for "beagle"."""
     category: str
-    mass: bool = False
     listed: bool = True
     """False for a class's name or a user's word that the list lacks: its category is a guess."""
 
@@ -43,9 +42,19 @@ class Term:
 UNNAMED = Term("", "", "", "unnamed")
 
 
-def noun_phrase(name: str, mass: bool = False) -> str:
+@cache
+def _uncounted() -> frozenset[str]:
+    return frozenset((shipped("grammar") / "uncounted.txt").read_text("utf-8").splitlines())
+
+
+def is_mass(name: str) -> bool:
+    """Whether the grammar lists this name as one that takes no article."""
+    return name in _uncounted()
+
+
+def noun_phrase(name: str) -> str:
     """The name with its article."""
-    return name if mass else f"{'an' if name[0] in 'aeiou' else 'a'} {name}"
+    return name if is_mass(name) else f"{'an' if name[0] in 'aeiou' else 'a'} {name}"
 
 
 @cache
@@ -57,21 +66,15 @@ def listed() -> tuple[Term, ...]:
         if line.startswith("["):
             category = line.strip("[]")
         elif line and not line.startswith("#"):
-            general, general_mass = "", False
-            for entry in re.split("[:,] ", line):
-                if entry.startswith('"'):
-                    terms.append(Term(entry.strip('"'), general, general, category, general_mass))
-                    continue
-                name, mass = entry.removesuffix("*"), entry.endswith("*")
-                if not general:
-                    general, general_mass = name, mass
-                terms.append(Term(noun_phrase(name, mass), name, general, category, mass))
+            entries = re.split("[:,] ", line)
+            general = "" if line.startswith('"') else entries[0]
+            terms += [
+                Term(entry.strip('"'), general, general, category)
+                if entry.startswith('"')
+                else Term(noun_phrase(entry), entry, general, category)
+                for entry in entries
+            ]
     return tuple(terms)
-
-
-def is_mass(name: str) -> bool:
-    """Whether the list has this name as one that takes no article."""
-    return any(term.mass for term in listed() if term.name == name)
 
 
 @cache

@@ -14,16 +14,16 @@ from numpy.typing import NDArray
 from hybrid.perception.discovery import naming
 from hybrid.perception.discovery.categories import CATEGORIES
 from hybrid.perception.discovery.clustering import Indexes, discriminant, k_means
-from hybrid.perception.discovery.codebook import Families, Kinds, looks
-from hybrid.perception.discovery.features import GRID, WIDTH, Floats, unit
-from hybrid.perception.discovery.glossary import Term
+from hybrid.perception.discovery.codebook import Families, Kinds, gains, looks
+from hybrid.perception.discovery.features import WIDTH, Floats, unit
+from hybrid.perception.discovery.glossary import UNNAMED, Term
 from hybrid.perception.discovery.roles import USUAL
 from hybrid.perception.discovery.viewing import Viewer
 
 CELL = 24
 """About this many regions make a cell, and a family has about CELLS at most."""
 CELLS = 8
-VIEWS, MORE_VIEWED = 2.5, 40
+VIEWS, MORE_VIEWED = 2.5, 32
 """Each cell is named from this many photographs, while no more than so many are needed."""
 OWN_CLASS = 4
 """The odds by which a cell is likelier beforehand to show what its class is called."""
@@ -31,6 +31,7 @@ RARE = 0.02
 """Added to probabilities before their ratio is taken."""
 SYNONYMS = 0.65
 """The overlap from which two kinds have the same names, or the same classes."""
+SAME_CLASSES = 0.93
 SHRINKAGE = 3
 """Far more than for patches: there are fewer regions than dimensions."""
 FEWEST = 0.025
@@ -45,6 +46,7 @@ class Regions:
     families: Indexes
     shares: Floats
     looks: Floats
+    gains: Floats
 
     @staticmethod
     def of(families: Families, features: Floats) -> "Regions":
@@ -55,7 +57,14 @@ class Regions:
             np.concatenate([owners for owners, _ in found]),
             np.concatenate([shares.T for _, shares in found]),
             np.concatenate([looks(f, own) for f, (_, own) in zip(features, found, strict=True)]),
+            np.concatenate([gains(np.log(shares)) for _, shares in found]),
         )
+
+    def areas(self, groups: Indexes, count: int) -> Floats:
+        """For each image the share of each of `count` groups, given each region's group."""
+        areas = np.zeros((self.images[-1] + 1, count), np.float32)
+        np.add.at(areas, (self.images, groups), self.shares.mean(1))
+        return areas
 
 
 def find_kinds(
@@ -68,7 +77,9 @@ def find_kinds(
 ) -> tuple[Kinds, list[Term]]:
     """The classifier of regions, and each kind's name. `heads` has a name for each family."""
     classes = np.array(labels)[regions.images]
-    split = [f for f, head in enumerate(heads) if head.name and head.category != "mark"]
+    split = [
+        f for f, head in enumerate(heads) if head.name and head.category not in ("mark", "backdrop")
+    ]
     cells = {f: _cells(regions, f, classes, rng) for f in split}
     areas = regions.shares.mean(1)
     clarity = np.zeros((len(labels), sum(map(len, cells.values()))), np.float32)
@@ -77,20 +88,16 @@ def find_kinds(
             column, regions.images[cell], np.minimum(areas[cell] / np.median(areas[cell]), 1)
         )
     viewer.cover(clarity, VIEWS, MORE_VIEWED)
-    seen = np.zeros((len(areas), 768), np.float32)
-    for image, view in viewer.views.items():
-        own = regions.images == image
-        seen[own] = view.summaries(regions.shares[own].reshape(-1, GRID, GRID))
-    seen *= np.sqrt(areas)[:, None]
-    weight = np.sqrt(areas) * np.isin(regions.images, [*viewer.views])
+    seen, looked_at = viewer.regions(regions.images, regions.shares)
+    weight = np.sqrt(areas) * looked_at
 
     def believe(members: Indexes) -> Floats:
         """The probability of each term for some regions of one family."""
-        total = seen[members].sum(0) / (weight[members].sum() + 1e-9)
-        return lexicon.beliefs(naming.embeddings(total[None]))[0]
+        total = weight[members] @ seen[members] / (weight[members].sum() + 1e-9)
+        return lexicon.beliefs(total)
 
     found: list[tuple[Floats, float, int, Term]] = []
-    main = {label: _main(regions, heads, classes == label) for label in np.unique(classes)}
+    main = main_families(regions, heads, labels)
     fewest = max(FEWEST * len(labels), 3)
     for family, head in enumerate(heads):
         own = np.flatnonzero(regions.families == family)
@@ -107,8 +114,13 @@ def find_kinds(
     return Kinds(np.float32(weights).T, np.float32(biases), np.array(families)), terms
 
 
+def main_families(regions: Regions, heads: Sequence[Term], labels: Sequence[str]) -> dict[str, int]:
+    """The family that each class's photographs are of: its first usual thing, or its largest."""
+    classes = np.array(labels)[regions.images]
+    return {label: _main(regions, heads, classes == label) for label in sorted(set(labels))}
+
+
 def _main(regions: Regions, heads: Sequence[Term], own: NDArray[np.bool_]) -> int:
-    """The family that one class's photographs are of: its first usual thing, or its largest."""
     families, images = regions.families[own], regions.images[own]
     areas = np.bincount(families, regions.shares[own].mean(1), len(heads))
     usual = [len(set(images[families == f])) >= USUAL * len(set(images)) for f in range(len(heads))]
@@ -139,21 +151,44 @@ def _named(
     taken = {c: lexicon.name(pools[c] * priors[c], head.category) for c in telling if c in pools}
     kinds: dict[Term, Indexes] = {}
     for cell in cells:
-        label, mixed = classes[cell[0]], len(set(classes[cell])) > 1
-        belief = believe(cell) * (1 if mixed else priors[label])
-        term = lexicon.name(belief, head.category) or head
+        label = classes[cell[0]]
+        main = label in taken and (classes[cell] == label).all()
+        belief = believe(cell) * (priors[label] if main else 1)
+        # The sky is named with little confidence, but was named alone as a cluster.
+        term = lexicon.name(belief, head.category) or (head if head.category == "sky" else UNNAMED)
         rivals = [pools[other] for other in taken if other != label and taken[other] == term]
-        if rivals and label in taken and not mixed and lexicon.classes.get(label) != term:
+        if rivals and term.name and main and lexicon.classes.get(label) != term:
             term = lexicon.narrower(term, belief, pools[label], np.mean(rivals, 0))
         kinds[term] = np.concatenate([kinds.get(term, cell[:0]), cell])
-    # "Sea" and "water" are one thing, unless they go with different classes.
+    return _merged(kinds, classes, bool(taken), believe, lexicon)
+
+
+def _merged(
+    kinds: dict[Term, Indexes],
+    classes: NDArray[np.str_],
+    telling: bool,
+    believe: Callable[[Indexes], Floats],
+    lexicon: naming.Lexicon,
+) -> dict[Term, Indexes]:
+    """The kinds, with those joined that nobody would tell apart, or that the model does not.
+
+    "Sea" and "wave" are one thing, unless they are `telling`: subjects, of different classes.
+    Sea and lake are two, but where they go with the same classes they are just water.
+    """
+    kinds, names = dict(kinds), np.unique(classes)
     for small, large in combinations(sorted(kinds, key=lambda term: len(kinds[term])), 2):
-        if small in kinds and large in kinds:
-            pair = kinds[small], kinds[large]
-            names = [lexicon.general(believe(own)) for own in pair]
-            spread = [(classes[own, None] == np.unique(classes)).mean(0) for own in pair]
-            if naming.overlap(*names) >= SYNONYMS and naming.overlap(*spread) >= SYNONYMS:
-                kinds[large] = np.concatenate([kinds[large], kinds.pop(small)])
+        if not (small in kinds and large in kinds and small.name and large.name):
+            continue
+        pair = kinds[small], kinds[large]
+        synonyms = naming.overlap(*(lexicon.general(believe(own)) for own in pair)) >= SYNONYMS
+        together = naming.overlap(*((classes[own, None] == names).mean(0) for own in pair))
+        broad = CATEGORIES[large.category].broad
+        if synonyms and (not telling or together >= SYNONYMS):
+            kinds[large] = np.concatenate([kinds[large], kinds.pop(small)])
+        elif broad and together >= SAME_CLASSES and len(set(names)) > 1:
+            joined = np.concatenate([kinds.pop(large), kinds.pop(small)])
+            term = large if len(pair[1]) >= 2 * len(pair[0]) else lexicon[broad]
+            kinds[term] = np.concatenate([kinds.get(term, joined[:0]), joined])
     return kinds
 
 

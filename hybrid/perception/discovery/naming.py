@@ -12,19 +12,26 @@ from scipy import ndimage
 
 from hybrid.perception.discovery import glossary
 from hybrid.perception.discovery.categories import CATEGORIES
-from hybrid.perception.discovery.features import GRID, SIDE, Floats, square, unit
+from hybrid.perception.discovery.features import GRID, SIDE, Floats, square
 from hybrid.perception.discovery.glossary import Term
+from hybrid.perception.discovery.outlines import expanses, small
 
+WIDTH = 768
 SCALE = 112.7
 """SigLIP's own factor from a cosine to log-odds."""
 EXPECTED = 3
 """The odds by which a name is likelier beforehand for being a class's, or the user's."""
+ODD = 0.05
+"""The same for a class's name that is like none on the list: it may be no noun, as "normal"."""
+CLOSE = 0.95
+"""The cosine from which two texts name nearly one thing, as "gas pump" and "fuel pump" do."""
+VAGUE = 0.9
+"""A class's name, such as "other", is empty if it is more central than this share of names."""
 SURE = 0.3
 """The least probability of a name that is said."""
-APART = 1.5
+APART = 4
 """A narrower name must be this many times likelier for one class than for its rivals."""
-BLANK = 6
-"""The mean Laplacian, in grey levels at a side of 64, under which a patch shows nothing."""
+BLANK = 0.6
 SCRATCH = 1e-3
 """The attention beyond which a patch counts for much less than others; 1/196 is the mean."""
 
@@ -56,19 +63,16 @@ class View:
 
 
 def is_blank(image: Image.Image, mask: NDArray[np.bool_]) -> bool:
-    """Whether a region is an almost featureless expanse that reaches the edge, as a sky is.
+    """Whether a region is mostly in featureless expanses that reach the edge, as a sky is.
 
-    A `View` finds little there but notes on the rest of the picture, so it is shown `alone`.
+    A `View` finds little there but notes on the rest of the picture, so it is `seen_alone`.
     """
-    grey = np.asarray(image.convert("L").resize((4 * GRID,) * 2, Image.Resampling.BOX), np.float32)
-    detail = np.abs(ndimage.laplace(grey)).reshape(GRID, 4, GRID, 4).mean((1, 3))
-    mask = _cover(mask, GRID) > 0.5
-    on_rim = mask.sum() - mask[1:-1, 1:-1].sum()
-    return bool(on_rim >= 3 and np.median(detail[mask]) < BLANK)
+    pieces = expanses(small(image))
+    return bool(np.average(pieces > 0, weights=_cover(mask, len(pieces)) + 1e-9) > BLANK)
 
 
-def alone(image: Image.Image, mask: NDArray[np.bool_]) -> Image.Image:
-    """A picture in which a region's own colours spread over all else."""
+def seen_alone(image: Image.Image, mask: NDArray[np.bool_]) -> Floats:
+    """A region's summary, from a picture in which its own colours spread over all else."""
     cover = _cover(mask, 2 * GRID)
     pixels = np.asarray(image.resize((2 * GRID,) * 2, Image.Resampling.BOX))
     inside = ndimage.binary_erosion(cover > 0.5, border_value=1)
@@ -77,20 +81,13 @@ def alone(image: Image.Image, mask: NDArray[np.bool_]) -> Image.Image:
     spread = Image.fromarray(pixels[tuple(nearest)]).filter(ImageFilter.GaussianBlur(2))
     own = Image.fromarray(inside).convert("L")
     layers = (each.resize((SIDE, SIDE), Image.Resampling.BILINEAR) for each in (image, spread, own))
-    return Image.composite(*layers)
+    return View.of(Image.composite(*layers)).summaries([mask])[0]
 
 
 def _cover(mask: NDArray, side: int) -> Floats:
     """The mean of a mask in each cell of a square grid."""
     whole = Image.fromarray(np.asarray(mask, np.float32))
     return np.asarray(whole.resize((side, side), Image.Resampling.BOX))
-
-
-def embeddings(summed: Floats) -> Floats:
-    """Unit vectors to compare with texts, for `summaries` or means of them."""
-    from hybrid.perception.discovery.networks import image_network
-
-    return image_network().embed(summed)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -105,6 +102,10 @@ class Lexicon:
     general_of: NDArray[np.intp]
     classes: dict[str, Term]
     """The classes whose names may mean something."""
+    wanted: frozenset[str]
+    """The user's words."""
+    everyday: bool = True
+    """False for pictures such as X-rays, in which only marks and the user's words are named."""
 
     @staticmethod
     def of(classes: Iterable[str] = (), words: Iterable[str] = ()) -> "Lexicon":
@@ -114,25 +115,33 @@ class Lexicon:
         spoken = {label: name for label in classes if (name := _spoken(label, known))}
         wanted = [*words]
         if new := sorted({*spoken.values(), *wanted} - known):
-            added = glossary.embed([glossary.noun_phrase(n, glossary.is_mass(n)) for n in new])
-            named = np.array([bool(term.name) for term in terms])
-            for name, nearest in zip(new, (added @ vectors.T * named).argmax(1), strict=True):
-                category = terms[nearest].category
-                terms.append(Term(name, name, name, category, glossary.is_mass(name), False))
-            vectors = np.vstack([vectors, added])
+            added = glossary.embed([*map(glossary.noun_phrase, new)])
+            vague = np.quantile(vectors @ vectors.mean(0), VAGUE)
+            for name, vector in zip(new, added, strict=True):
+                if name in wanted or vector @ glossary.listed_embeddings().mean(0) < vague:
+                    terms.append(_new_term(name, vector))
+                    vectors = np.vstack([vectors, vector])
         expected = {*wanted, *known.intersection(spoken.values())}
         # Where a class is "beagle", that is the name to say, and not "dog".
         terms = [replace(t, general=t.name) if t.name in expected else t for t in terms]
-        prior = np.float32([np.log(EXPECTED) * (term.general in expected) for term in terms])
+        prior = np.log(
+            [EXPECTED if t.general in expected else 1 if t.listed else ODD for t in terms]
+        )
         by_name = {term.name: term for term in reversed(terms)}
         names, general_of = np.unique([term.general for term in terms], return_inverse=True)
+        # A name with fifty kinds is likelier than one with none, but not fifty times.
+        prior -= np.log(np.bincount(general_of))[general_of] / 2
         generals = tuple(by_name[name] for name in names)
-        meant = {label: by_name[name] for label, name in spoken.items()}
-        return Lexicon(tuple(terms), vectors, prior, generals, general_of, meant)
+        meant = {label: by_name[name] for label, name in spoken.items() if name in by_name}
+        return Lexicon(
+            tuple(terms), vectors, np.float32(prior), generals, general_of, meant, frozenset(wanted)
+        )
 
-    def beliefs(self, pictures: Floats) -> Floats:
-        """For each embedding the probability of each term."""
-        odds = SCALE * unit(pictures) @ self.vectors.T + self.prior
+    def beliefs(self, summaries: Floats) -> Floats:
+        """For a summary, or for each of several, the probability of each term."""
+        from hybrid.perception.discovery.networks import image_network
+
+        odds = SCALE * image_network().embed(summaries) @ self.vectors.T + self.prior
         odds = np.exp(odds - odds.max(-1, keepdims=True))
         return odds / odds.sum(-1, keepdims=True)
 
@@ -140,7 +149,7 @@ class Lexicon:
         """The probability of each of `generals`, from that of each term."""
         return np.bincount(self.general_of, belief).astype(np.float32)
 
-    def name(self, belief: Floats, category: str | None = None) -> Term | None:
+    def name(self, belief: Floats, category: str | None = None, small: bool = False) -> Term | None:
         """What a person would say first, of one category or of any; None where no name fits."""
         general = self.general(belief / belief.sum())
         of = np.array([term.category for term in self.generals])
@@ -153,7 +162,15 @@ class Lexicon:
         general *= of == category
         term = self.generals[general.argmax()]
         sure = general.sum() if CATEGORIES[term.category].blends else general.max()
-        return term if term.name and sure >= SURE else None
+        overlaid = term.category == "mark" or (small and term.category == "shape")
+        allowed = self.everyday or overlaid or term.name in self.wanted
+        return term if term.name and sure >= SURE and allowed else None
+
+    def suited(self, views: Iterable[View]) -> "Lexicon":
+        """This lexicon, knowing whether these pictures are of the everyday world."""
+        wholes = np.vstack([view.summaries([np.ones((1, 1))]) for view in views])
+        nameless = self.beliefs(wholes) @ [not term.name for term in self.terms]
+        return replace(self, everyday=bool(nameless.mean() < 0.5))
 
     def narrower(self, term: Term, belief: Floats, own: Floats, others: Floats) -> Term:
         """A kind of `term` that fits a belief, and `own` far better than `others`; else `term`."""
@@ -165,21 +182,32 @@ class Lexicon:
         belief, own, others = (
             np.bincount(name_of, p * allowed) / (p @ allowed + 1e-12) for p in (belief, own, others)
         )
-        belief *= (own > APART * others) & (names != term.name)
-        return self[names[belief.argmax()]] if belief.max() >= SURE / 2 else term
+        narrow = (own > APART * others) & (belief > 0.5) & (names != term.name)
+        narrow |= (names == whole) & (own > others) & (belief > SURE / 2)
+        return self[names[(belief * narrow).argmax()]] if narrow.any() else term
 
-    @property
-    def blank(self) -> NDArray[np.bool_]:
-        """Which terms a featureless expanse can be. Faint specks in one pass for a watermark."""
-        return np.array([t.category != "mark" and t.name != "horizon" for t in self.terms])
+    def name_blank(self, belief: Floats) -> Term | None:
+        """`name`, for a blank region. Faint specks there would pass for a watermark."""
+        term = self.name(belief * [term.category != "mark" for term in self.terms])
+        return term or (self["backdrop"] if self.everyday else None)
 
     def is_class(self, label: str) -> NDArray[np.bool_]:
         """Which terms stand for what a class is called."""
         term = self.classes.get(label)
-        return self.general_of == (self.generals.index(term) if term and term.listed else -1)
+        return np.array(
+            [bool(term and term.listed and t.general == term.general) for t in self.terms]
+        )
 
     def __getitem__(self, name: str) -> Term:
         return next(term for term in self.terms if term.name == name)
+
+
+def _new_term(name: str, vector: Floats) -> Term:
+    """A name that the list lacks: a kind of a very close one, or else of the closest's category."""
+    listed = glossary.listed()
+    alike = glossary.listed_embeddings() @ vector * [bool(term.name) for term in listed]
+    nearest, close = listed[alike.argmax()], alike.max() >= CLOSE
+    return Term(name, name, nearest.general if close else name, nearest.category, bool(close))
 
 
 def overlap(one: NDArray, other: NDArray) -> float:

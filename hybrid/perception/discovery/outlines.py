@@ -18,6 +18,8 @@ FINE = 7 * GRID
 LEVELS = 10
 """Of each of red, green and blue."""
 ROUNDS = 3
+FLAT = 12
+"""The range of a colour, among neighbouring points, under which there is no edge."""
 HALO = 0.4
 """The odds against a thing at its edge: the patches around it take on its features."""
 
@@ -35,7 +37,7 @@ def outline(image: Image.Image, shares: Floats, styles: Sequence[Style]) -> NDAr
     spread, wide = (_stretch(blur) @ maps @ _stretch(blur).T for blur in (0.6, 1.2))
     if len(spread) == 1:
         return np.zeros((FINE, FINE), np.intp)
-    pixels = np.asarray(image.resize((FINE, FINE), Image.Resampling.BILINEAR, reducing_gap=2))
+    pixels = small(image)
     colours = (pixels.astype(np.intp) * LEVELS >> 8) @ (LEVELS**2, LEVELS, 1)
     # A colour says which side of an edge a point is on only where both sides are near.
     doubt = (1.05 - wide.max(0)).ravel()
@@ -51,6 +53,12 @@ def outline(image: Image.Image, shares: Floats, styles: Sequence[Style]) -> NDAr
         belief = prior * (fit**1.5)[:, colours] + 1e-20
         belief = _soften() @ (belief / belief.sum(0)) @ _soften().T
     labels = belief.argmax(0)
+    # No thing reaches into the blank sky around it, though its features do.
+    things, pieces = (odds < 1)[labels], expanses(pixels)
+    for piece in np.unique(pieces[things & (pieces > 0)]):
+        own = pieces == piece
+        if things[own].mean() < 0.5:
+            labels[own & things] = np.bincount(labels[own & ~things]).argmax()
     # Text is thin and often translucent, and a mark that is half erased still works.
     for column, style in enumerate(styles):
         if style == "mark":
@@ -62,11 +70,23 @@ def outline(image: Image.Image, shares: Floats, styles: Sequence[Style]) -> NDAr
     return labels
 
 
+def small(image: Image.Image) -> NDArray[np.uint8]:
+    """An image's pixels on the FINE square."""
+    return np.asarray(image.resize((FINE, FINE), Image.Resampling.BILINEAR, reducing_gap=2))
+
+
+def expanses(pixels: NDArray[np.uint8]) -> NDArray[np.int32]:
+    """Numbers for the stretches with no edge in them that reach the image's rim; else 0."""
+    relief = ndimage.morphological_gradient(pixels, (3, 3, 1)).max(2)
+    pieces, _ = ndimage.label(ndimage.binary_opening(relief < FLAT, np.ones((3, 3))))
+    return np.where(np.isin(pieces, [*pieces[[0, -1]], *pieces.T[[0, -1]]]), pieces, 0)
+
+
 def is_border(masks: Mask) -> bool:
     """Whether masks of patches lie along the rim, and on opposite sides of it."""
     rim = 1 - masks[:, 2:-2, 2:-2].sum() / max(masks.sum(), 1)
-    sides = np.array([np.rot90(masks, turn, (1, 2))[:, :2].any(1).sum() for turn in range(4)])
-    return bool(rim > 0.75 and np.minimum(sides[:2], sides[2:]).max() > len(masks) * GRID / 5)
+    sides = np.array([np.rot90(masks, turn, (1, 2))[:, :2, 3:-3].any(1).sum() for turn in range(4)])
+    return bool(rim > 0.75 and np.minimum(sides[:2], sides[2:]).max() > 2 * len(masks))
 
 
 def part_of(name: str, mask: Mask, size: Size) -> Part | None:
@@ -83,11 +103,16 @@ def _strips(pixels: NDArray[np.uint8], patches: Floats) -> Mask:
     """A border: on each side that has one, the lines of one colour, or else of its patches."""
     mask = np.zeros((FINE, FINE), bool)
     for turn in range(4):
-        lines, along = np.rot90(pixels, turn)[: FINE // 4], np.rot90(patches, turn)[:, 2:-2]
-        plain = np.median(np.abs(lines - np.median(lines[0], 0)).max(2), 1) < 16
-        if along[:2].max(0).mean() > 0.1:
-            depth = plain.argmin() or max((along[:4].mean(1) > 0.5).sum(), 1) * FINE // GRID
+        lines = np.rot90(pixels, turn)[: FINE // 4].astype(np.int16)
+        along = np.rot90(patches, turn)[:4, 2:-2]
+        apart = np.quantile(np.abs(lines - np.median(lines[0], 0)).max(2), 0.75, axis=1)
+        depth = (apart < FLAT).argmin()
+        # A plain sky ends too, but not all at once along a straight line.
+        step = np.median(np.abs(lines[min(depth + 1, len(lines) - 1)] - lines[depth - 1]).max(1))
+        if depth and step > FLAT and along[:2].max(0).mean() > 0.1:
             np.rot90(mask, turn)[: depth + 1] = True
+        elif thick := (along.mean(1) > 0.75).sum():
+            np.rot90(mask, turn)[: thick * FINE // GRID] = True
     return mask
 
 

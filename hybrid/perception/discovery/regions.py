@@ -9,7 +9,7 @@ from scipy.cluster import hierarchy
 from hybrid.perception.detectors.base import Word
 from hybrid.perception.discovery import naming
 from hybrid.perception.discovery.features import Features, unit
-from hybrid.perception.discovery.glossary import UNNAMED
+from hybrid.perception.discovery.glossary import UNNAMED, is_mass
 from hybrid.perception.discovery.outlines import outline
 from hybrid.perception.discovery.roles import subjects
 from hybrid.perception.masks import Mask
@@ -47,19 +47,20 @@ def name_regions(
     """
     if not len(masks):
         return []
-    lexicon = naming.Lexicon.of(classes)
     image = image.convert("RGB")
-    beliefs = lexicon.beliefs(naming.embeddings(naming.View.of(image).summaries(masks)))
+    view = naming.View.of(image)
+    lexicon = naming.Lexicon.of(classes).suited([view])
+    beliefs = lexicon.beliefs(view.summaries(masks))
     terms = [lexicon.name(belief) or UNNAMED for belief in beliefs]
     for place, mask in enumerate(masks):
         if terms[place].category not in ("sky", "backdrop") and naming.is_blank(image, mask):
-            seen = naming.View.of(naming.alone(image, mask)).summaries([mask])
-            belief = lexicon.beliefs(naming.embeddings(seen))[0]
-            terms[place] = lexicon.name(belief * lexicon.blank) or lexicon["backdrop"]
+            belief = lexicon.beliefs(naming.seen_alone(image, mask))
+            terms[place] = lexicon.name_blank(belief) or UNNAMED
     areas = np.array([[mask.mean() for mask in masks]])
-    subject = subjects(terms, areas, [*classes[:1]] or [""], lexicon.classes)
+    marks = [term.category == "mark" for term in terms]
+    subject = subjects(terms, areas, [*classes[:1]] or [""], lexicon.classes, marks)
     patterns = iter(naming.numbered([None] * len(masks)))
     return [
-        Word(term.name or next(patterns), not own, term.mass)
+        Word(term.name or next(patterns), not own, is_mass(term.name))
         for term, own in zip(terms, subject, strict=True)
     ]

@@ -13,6 +13,8 @@ COLUMNS = 6
 
 def sheet(examples: Sequence[tuple[Image.Image, Mask]]) -> bytes:
     """A JPEG of some images, each dimmed outside its mask, which may be of any size."""
+    if not examples:
+        return b""
     rows = -(-len(examples) // COLUMNS)
     whole = Image.new("RGB", (COLUMNS * TILE, rows * TILE))
     for number, (image, mask) in enumerate(examples):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageFilter, ImageStat
 
 from hybrid.perception.discovery import naming
@@ -33,13 +34,21 @@ class Viewer:
             if worth.max() < 0.5:
                 break
             chosen.append(int(worth.argmax()))
-        for number in track(chosen[len(self.views) :], "Naming regions"):
+        self.view(chosen[len(self.views) :])
+
+    def view(self, numbers: Sequence[int]) -> None:
+        """View these photographs."""
+        for number in track(numbers, "Naming regions"):
             self.views[number] = naming.View.of(self.image(number))
 
-    def apart(self, examples: Sequence[tuple[int, Mask]]) -> Floats:
-        """The summary of a blank region, from views of it with nothing else."""
-        views = ((naming.View.of(naming.alone(self.image(n), mask)), mask) for n, mask in examples)
-        return np.mean([view.summaries([mask])[0] for view, mask in views], 0)
+    def regions(
+        self, images: NDArray[np.int64], shares: Floats
+    ) -> tuple[Floats, NDArray[np.bool_]]:
+        """The summary of each region, and whether it has one: its image may not be viewed."""
+        seen = np.zeros((len(images), naming.WIDTH), np.float32)
+        for image, view in self.views.items():
+            seen[images == image] = view.summaries(shares[images == image].reshape(-1, GRID, GRID))
+        return seen, np.isin(images, [*self.views])
 
     def close_up(self, examples: Sequence[tuple[int, Mask]]) -> Floats:
         """The summary of something small, from up to four enlargements side by side."""
