@@ -4,6 +4,7 @@ import json
 import pickle
 import shutil
 import string
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,11 +14,12 @@ from PIL import Image
 from hybrid.errors import HybridError
 from hybrid.files import shipped
 from hybrid.perception.colour import COLOURS
-from hybrid.perception.detectors import FORMS, library, load_detector
+from hybrid.perception.detectors import FORMS, base, library, load_detector
 from hybrid.perception.detectors.huggingface import OWL_THRESHOLD, owl_score
 from hybrid.perception.discovery import discover
 from hybrid.perception.drawing import TYPES, Picture, Shape, draw
 from hybrid.perception.masks import decode_mask
+from hybrid.perception.observe import detect_scenes
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -178,6 +180,77 @@ def test_look_for(owl):
     other = load_detector(f"hf:{owl}", look_for="wheel")
     assert same.fingerprint == detector.fingerprint != other.fingerprint
     assert [owl_score(s) for s in (0, OWL_THRESHOLD, 1)] == pytest.approx([0, 0.5, 1])
+
+
+@pytest.mark.parametrize("kind", ["OwlViT", "Owlv2"])
+def test_look_for_gives_the_boxes_and_scores_of_transformers(owl, tmp_path, kind):
+    import transformers
+
+    config = json.loads((owl / "config.json").read_text())
+    parts = {name: config[name] | {"model_type": ""} for name in ("text_config", "vision_config")}
+    torch.manual_seed(0)
+    model = getattr(transformers, f"{kind}ForObjectDetection")(
+        getattr(transformers, f"{kind}Config")(**parts, projection_dim=16)
+    ).eval()
+    for weight in (*model.box_head.parameters(), *model.class_head.parameters()):
+        torch.nn.init.normal_(weight, std=0.05)
+    processor = getattr(transformers, f"{kind}Processor")(
+        getattr(transformers, f"{kind}ImageProcessor")(size={"height": 32, "width": 32}),
+        transformers.AutoTokenizer.from_pretrained(owl),
+    )
+    for part in (model, processor):
+        part.save_pretrained(tmp_path)
+    inputs = processor(text=[["a photo of a cup"]], images=IMAGES[0], return_tensors="pt")
+    [theirs] = processor.image_processor.post_process_object_detection(
+        model(**inputs), threshold=0, target_sizes=[(48, 64)]
+    )
+    found = load_detector(f"hf:{tmp_path}", look_for="cup").find(IMAGES[:1])[0]
+    best = theirs["scores"].argmax()
+    assert found[0].box == pytest.approx(theirs["boxes"][best].tolist(), abs=0.1)
+    assert found[0].score == pytest.approx(owl_score(theirs["scores"][best].item()), abs=0.005)
+
+
+def test_another_word_does_not_run_the_image_model_again(owl, tmp_path, monkeypatch, capsys):
+    from hybrid.perception.detectors.owl import Owl
+
+    monkeypatch.setenv("HYBRID_CACHE", str(tmp_path / "cache"))
+    paths = [tmp_path / f"{shade}.png" for shade in range(0, 250, 50)]
+    for path in paths:
+        Image.new("L", (20, 20), int(path.stem)).save(path)
+    detect_scenes(load_detector(f"hf:{owl}", look_for="cup"), paths, min_score=0)
+    said = capsys.readouterr().err
+    assert "of 5 photographs, found cup in 5." in said and "hardly" not in said
+    monkeypatch.delattr(Owl, "_view")
+    scenes = detect_scenes(load_detector(f"hf:{owl}", look_for="pen"), paths, min_score=0)
+    assert {part.type for scene in scenes.values() for part in scene.objects} == {"pen"}
+    detect_scenes(load_detector(f"hf:{owl}", look_for="pen"), paths, min_score=1)
+    assert "hardly found: pen." in capsys.readouterr().err
+
+
+def test_a_phrase_is_never_cut_short(owl):
+    # The tiny model has a token for each letter.
+    one, other = (load_detector(f"hf:{owl}", look_for=f"big old {end}") for end in ("cup", "pen"))
+    assert one.detect(IMAGES[:1])[0][0].score != other.detect(IMAGES[:1])[0][0].score
+    with pytest.raises(HybridError, match="is 21 tokens, and the model reads 16"):
+        load_detector(f"hf:{owl}", look_for="a very long long phrase").detect(IMAGES)
+
+
+def test_boxes_of_a_padded_detector_are_not_squashed(yolos, tmp_path):
+    import transformers
+
+    padded = shutil.copytree(yolos, tmp_path / "padded")
+    sizes = {"size": {"max_height": 32, "max_width": 32}, "pad_size": {"height": 32, "width": 32}}
+    transformers.YolosImageProcessor(**sizes).save_pretrained(padded)
+    [[part, *_]] = load_detector(f"hf:{padded}").find([Image.new("RGB", (128, 32))])
+    # An untrained model puts a box of half the size in the middle of the padded square.
+    assert part.box == pytest.approx((32, 32, 96, 96), abs=1)
+
+
+def test_results_lapse_with_a_library(monkeypatch):
+    before = load_detector("shapes").fingerprint
+    monkeypatch.setattr(base, "distributions", lambda name: [SimpleNamespace(version="99")])
+    monkeypatch.setattr(base, "_libraries", base._libraries.__wrapped__)
+    assert load_detector("shapes").fingerprint != before
 
 
 def test_look_for_needs_the_right_model_and_some_words(owl, yolos):

@@ -5,6 +5,7 @@ and left out, unless it is among `required` or none is left: then it is a Hybrid
 """
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
@@ -55,6 +56,8 @@ OPEN_PIXELS = 24_000_000
 KEPT_CLASSES = 50
 """Of a model with more classes, the likeliest are kept; the others count as 0."""
 REPORTED = 10
+TALLIED, HARDLY = 5, 0.05
+"""From so many images on, a thing that is in under this share of them was hardly found."""
 
 
 class Probabilities(dict[str, float]):
@@ -106,10 +109,25 @@ def detect_scenes(
         results = dict.fromkeys(paths) | job.run(rest, required, jobs, scheduler)
         results |= job.run(here, required, 1, None) if here else {}
     ids = dict(zip(paths, scene_ids(paths), strict=True))
-    return {
+    scenes = {
         path: replace(scene.confident(min_score), id=ids[path])
         for path, scene in _usable(results, required).items()
     }
+    if not isinstance(source, Annotated) and source.sought and len(scenes) >= TALLIED:
+        _tally(source.sought, scenes.values())
+    return scenes
+
+
+def _tally(sought: Sequence[str], scenes: Collection[Scene]) -> None:
+    """Say how often each thing was found, since rules in a word that is missed describe misses."""
+    counts = Counter(name for scene in scenes for name in {part.type for part in scene.objects})
+    found = ", ".join(f"{name} in {counts[name]:,}" for name in sought)
+    note(f"of {len(scenes):,} photographs, found {found}.")
+    if rare := [name for name in sought if counts[name] < HARDLY * len(scenes)]:
+        note(
+            f"hardly found: {', '.join(rare)}. If more photographs show that, try another phrase "
+            "or a lower --min-score, or leave out --look-for and let Hybrid find the words."
+        )
 
 
 def scene_of(image: Image.Image, parts: Sequence[Part]) -> Scene:

@@ -44,6 +44,8 @@ class Detector:
     find: Finder = field(repr=False, compare=False)
     words: tuple[Word, ...] = ()
     """Empty where the detector does not tell the subject from the background."""
+    sought: tuple[str, ...] = field(default=(), kw_only=True)
+    """The things that the user asked it to look for."""
     at_hand: frozenset[Path] = field(default=frozenset(), repr=False, compare=False)
     """Files whose features it holds in memory, and which a worker would only compute again."""
 

@@ -1,8 +1,8 @@
 """Hugging Face's detectors: those with fixed classes, and those that look for given words."""
 
 import json
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from hybrid.errors import HybridError
 from hybrid.files import read_text
 from hybrid.perception.detectors.base import LOWEST_SCORE, MOST_OBJECTS, Detector, fingerprint
 from hybrid.perception.hub import SETTINGS, WEIGHTS, attempt, load_pretrained, model_folder
+from hybrid.perception.masks import Size
 from hybrid.scene import Part
 
 OPEN_VOCABULARY = "hf:google/owlvit-base-patch32"
@@ -53,15 +54,18 @@ def load(spec: str) -> Detector:
     named = f"hf:{folder if local else name}"
     listed = ",".join(things)
     files = sorted(path for pattern in (*SETTINGS, *WEIGHTS) for path in folder.glob(pattern))
-    key = fingerprint(*files, listed) if local else fingerprint(folder.name, listed)
-    return Detector(named + separator + listed, key, _Model(named, folder, things))
+    weights = fingerprint(*files) if local else fingerprint(folder.name)
+    model = _Model(named, folder, things, weights)
+    return Detector(
+        named + separator + listed, fingerprint(weights, listed), model, sought=(*things,)
+    )
 
 
 class _Model:
     """Loads on first use, so that a run from the cache does not wait for it."""
 
-    def __init__(self, spec: str, folder: Path, things: list[str]) -> None:
-        self.spec, self.folder, self.things = spec, folder, things
+    def __init__(self, spec: str, folder: Path, things: list[str], weights: str) -> None:
+        self.spec, self.folder, self.things, self.weights = spec, folder, things, weights
         try:
             kind = json.loads(read_text(folder / "config.json"))["model_type"]
         except (ValueError, LookupError, TypeError) as error:
@@ -72,13 +76,18 @@ class _Model:
             raise HybridError(f'{spec}: say what to find, as in --look-for "wheel, door, person".')
 
     @cached_property
-    def _loaded(self) -> tuple[Any, Any]:
+    def _loaded(self) -> tuple[Callable[[Image.Image, Size], Any], Mapping[int, str]]:
+        """A function to an image's boxes, scores and labels, and the labels' names."""
+        from hybrid.perception.detectors.owl import Owl
         from hybrid.perception.device import best_device
 
         closed = "AutoModelForObjectDetection", "AutoImageProcessor"
         kinds = ("AutoModelForZeroShotObjectDetection", "AutoProcessor") if self.things else closed
         model, processor = load_pretrained(self.spec, self.folder, *kinds)
-        return model.to(best_device()), processor
+        model = model.to(best_device())
+        if self.things:
+            return Owl(model, processor, self.things, self.weights), dict(enumerate(self.things))
+        return partial(_fixed_classes, model, processor), model.config.id2label
 
     def __call__(self, images: list[Image.Image]) -> list[list[Part]]:
         import torch
@@ -90,19 +99,10 @@ class _Model:
     def _find(self, image: Image.Image) -> list[Part]:
         from torchvision.ops import nms
 
-        model, processor = self._loaded
+        run, names = self._loaded
         # DETR's processor would shrink a sliver's short side to nothing.
         shown = image.resize([max(side, 4, max(image.size) // 20) for side in image.size])
-        if self.things:
-            prompts = [[f"a photo of a {thing}" for thing in self.things]]
-            inputs = processor(text=prompts, images=shown, return_tensors="pt", truncation=True)
-            processor, names = processor.image_processor, dict(enumerate(self.things))
-        else:
-            inputs, names = processor(images=shown, return_tensors="pt"), model.config.id2label
-        (found,) = processor.post_process_object_detection(
-            model(**inputs.to(model.device)), threshold=0.0, target_sizes=[image.size[::-1]]
-        )
-        boxes, scores, labels = (found[key].cpu() for key in ("boxes", "scores", "labels"))
+        boxes, scores, labels = run(shown, image.size)
         if self.things:
             scores = owl_score(scores)
         return [
@@ -110,3 +110,18 @@ class _Model:
             for i in nms(boxes, scores, 0.5 if self.things else 0.8)[:MOST_OBJECTS]
             if scores[i] >= LOWEST_SCORE
         ]
+
+
+def _fixed_classes(model: Any, processor: Any, image: Image.Image, size: Size) -> tuple[Any, ...]:
+    inputs = processor(images=image, return_tensors="pt")
+    extent = [float(side) for side in size[::-1]]
+    if getattr(processor, "pad_size", None) and getattr(processor, "do_pad", False):
+        # Such a processor gave the model its training boxes as shares of the padded image.
+        bare = processor(images=image, do_pad=False, return_tensors="pt").pixel_values.shape[2:]
+        extent = [
+            s * a / b for s, a, b in zip(extent, inputs.pixel_values.shape[2:], bare, strict=True)
+        ]
+    (found,) = processor.post_process_object_detection(
+        model(**inputs.to(model.device)), threshold=0.0, target_sizes=[extent]
+    )
+    return tuple(found[key].cpu() for key in ("boxes", "scores", "labels"))
