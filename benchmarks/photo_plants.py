@@ -115,7 +115,7 @@ def fit(rows: list[tuple[str, str, str]], folder: Path, out: Path) -> None:
     with torch.no_grad():
         pixels = (normalize(to_tensor(Image.open(folder / row[0])), *scale) for row in rows)
         features = torch.cat([network(one[None]) for one in pixels])
-    head = LogisticRegression(C=5, max_iter=1000).fit(features, [row[1] for row in rows])
+    head = LogisticRegression(alpha=0.2, max_iter=1000).fit(features, [row[1] for row in rows])
     weight, bias = (torch.tensor(v / 2, dtype=torch.float32) for v in (head.coef_, head.intercept_))
     last = {"fc.weight": torch.cat([-weight, weight]), "fc.bias": torch.cat([-bias, bias])}
     torch.save({"state_dict": network.state_dict() | last, "classes": head.classes_.tolist()}, out)

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import replace
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -212,3 +213,11 @@ def test_each_quality_can_be_set_to_another_value(name):
     target = quality.of(quality.shift(image, way * 0.3))
     gap = abs(target - quality.of(image))
     assert gap > 0.02 and abs(quality.of(quality.set(image, target)) - target) < gap / 3
+
+
+def test_a_photograph_is_explained_with_nothing_but_a_stock_model(cli):
+    photograph = Path(__file__).parent.parent / "docs" / "rocket.jpg"
+    (found,) = cli("explain", photograph, "--model", "hf:timm/resnet18.a1_in1k", "--json").json
+    assert found["alone"] and found["precision"] is None
+    assert "tower" in found["text"] and "tower" in [part["type"] for part in found["objects"]]
+    assert found["interventions"]["counterfactual"]["prediction"] != found["prediction"]

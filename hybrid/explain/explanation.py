@@ -100,10 +100,12 @@ class Explanation:
 
     def picture(self, caption: bool = True) -> Image.Image:
         """The image with the rule's objects outlined and named, and the sentence beneath."""
-        picture = outline(self.pixels(), self.objects)
+        picture = outline(self.pixels(), self.objects, self.text)
         if not caption:
             return picture
-        return captioned(picture, [self._verdict(), *self.text.splitlines(), *self._lacks()])
+        lines = [self._verdict(), *self.text.splitlines(), *self._lacks()]
+        turn = self.tested and self.tested.counterfactual
+        return captioned(picture, [*lines, turn.text] if turn else lines)
 
     def save(self, path: StrPath) -> None:
         """Write `picture()` to an image file."""

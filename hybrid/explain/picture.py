@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from itertools import cycle
 
+import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont
 
 from hybrid.perception.masks import decode_mask
@@ -16,12 +17,13 @@ INKS = ("#ff9500", "#e83eaf", "#00b8d9", "#a463f2", "#ffd400", "#36d399")
 MARGIN = 14
 
 
-def part_name(part: Part) -> str:
-    """How a picture names an object."""
-    return f"{part.colour} {part.type}" if part.colour else part.type
+def part_name(part: Part, rule: str | None = None) -> str:
+    """How a picture names an object: with its colour, unless a `rule` does not mention that."""
+    told = part.colour and (rule is None or part.colour in rule)
+    return (f"{part.colour} {part.type}" if told else part.type).replace("_", " ")
 
 
-def outline(image: Image.Image, groups: Sequence[Sequence[Part]]) -> Image.Image:
+def outline(image: Image.Image, groups: Sequence[Sequence[Part]], rule: str) -> Image.Image:
     """A copy of `image`, scaled to be easy to see, with each group of parts in one colour."""
     scale = SIDE / max(image.size)
     size = max(round(image.width * scale), 1), max(round(image.height * scale), 1)
@@ -33,10 +35,15 @@ def outline(image: Image.Image, groups: Sequence[Sequence[Part]]) -> Image.Image
         for part in group:
             if part.box:
                 inks.setdefault(part.id, (part, ink, [edge * scale for edge in part.box]))
+    middles: dict[str, tuple[int, int]] = {}
     for part, ink, box in inks.values():
         if part.mask:
             mask = Image.fromarray(decode_mask(part.mask, image.size)).convert("L")
             mask = mask.resize(size, Image.Resampling.NEAREST)
+            if scale < 3:  # A photograph's masks are made of coarse cells; a drawing's are exact.
+                mask = mask.filter(ImageFilter.GaussianBlur(3)).point(lambda v: 255 * (v > 110))
+                picture.paste(ink, mask=mask.point(lambda v: v // 7))
+                middles.update(_middle(part.id, mask))
             edge = ImageChops.subtract(
                 mask.filter(ImageFilter.MaxFilter(3)), mask.filter(ImageFilter.MinFilter(5))
             )
@@ -46,13 +53,26 @@ def outline(image: Image.Image, groups: Sequence[Sequence[Part]]) -> Image.Image
     font, boxes = ImageFont.load_default(16), [box for _, _, box in inks.values()]
     tags: list[Box] = []
     for part, ink, box in inks.values():
-        name = part_name(part)
-        tags.append(
-            tag := place_tag((draw.textlength(name, font) + 10, 22), box, size, tags, boxes)
-        )
+        name = part_name(part, rule)
+        width = draw.textlength(name, font) + 10
+        if part.id in middles:  # Beside a region's box, a name would seem to be another thing's.
+            x, y = middles[part.id]
+            tag = x - width / 2, y - 11.0, x + width / 2, y + 11.0
+        else:
+            tag = place_tag((width, 22), box, size, tags, boxes)
+        tags.append(tag)
         draw.rounded_rectangle(tag, 4, fill=ink)
         draw.text((tag[0] + 5, tag[1] + 11), name, fill="black", font=font, anchor="lm")
     return picture
+
+
+def _middle(name: str, mask: Image.Image) -> dict[str, tuple[int, int]]:
+    """The point deepest inside a region, if a name fits there without hiding it."""
+    from scipy.ndimage import distance_transform_edt
+
+    depth = distance_transform_edt(np.pad(np.asarray(mask), 1))
+    y, x = np.unravel_index(depth.argmax(), depth.shape)
+    return {name: (int(x), int(y))} if depth.max() > 3 * MARGIN else {}
 
 
 def captioned(picture: Image.Image, paragraphs: Sequence[str]) -> Image.Image:
