@@ -5,7 +5,7 @@
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- use_module(qualities, [quality_word/2]).
+:- use_module(qualities, [common_adjective/1]).
 :- use_module(referring, [referent/2]).
 
 %!  aggregate_subjects(+Context, +Separate, -Clauses) is det.
@@ -54,7 +54,7 @@ without_verb(VP, Short, Previous, VP) :-
     (   bare_vp(Previous, Before),
         (   introduces(Before),
             ( introduces(VP) ; VP = either(inside, Inner), introduces(Inner) )
-        ;   qualities([Before, VP])
+        ;   adjectives([Before, VP])
         )
     ->  Short = also(VP)
     ;   Short = VP
@@ -63,8 +63,8 @@ without_verb(VP, Short, Previous, VP) :-
 introduces(vp(yes, related(contain, NP))) :-
     NP \= np(_, the(_)).
 
-qualities(VPs) :-
-    forall(member(VP, VPs), ( VP = vp(yes, adjective(Word)), quality_word(Word, _) )).
+adjectives(VPs) :-
+    forall(member(VP, VPs), ( VP = vp(yes, adjective(Word)), common_adjective(Word) )).
 
 bare_vp(Item, VP) :-
     (   ( Item = or(Inner) ; Item = also(Inner) ; Item = either(_, Inner) )
@@ -80,7 +80,7 @@ alternatives(Branches, Clauses) :-
     (   Branches = [[says(Subject, _)]|_],
         Subject = np(ref(X-known(_), _, _), _),
         maplist(one_verb(X), Branches, [First|VPs])
-    ->  (   ( qualities([First|VPs]) ; maplist(has_one, [First|VPs]) )
+    ->  (   ( adjectives([First|VPs]) ; maplist(has_one(_), [First|VPs]) )
         ->  maplist(verbless, VPs, Items),
             Clauses = [says(Subject, [either(inside, First)|Items])]
         ;   maplist(alternative, VPs, Items),
@@ -95,7 +95,7 @@ one_verb(X, [says(np(ref(X-known(_), _, _), _), [VP])], VP) :-
     VP = vp(_, _),
     \+ open_vp(VP).
 
-has_one(vp(yes, related(contain, np(_, new(Determiner, _, _, _, _))))) :-
+has_one(Name, vp(yes, related(Name, np(_, new(Determiner, _, _, _, _))))) :-
     Determiner \== no.
 
 verbless(VP, or(also(VP))).

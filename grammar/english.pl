@@ -258,6 +258,6 @@ elided(vp(Polarity, related(Name, Last)), Before, Joint, End, vp(Polarity, relat
         ( { Name == contain } -> held(_, End, NP) ; np(outer, _, End, NP) )
     ).
 elided(vp(yes, adjective(_)), _, _, closed, vp(yes, adjective(Word))) -->
-    name(colour, Word), { quality_meant(Word, _, _) }.
+    name(colour, Word), { common_adjective(Word) }.
 elided(Previous, _, Joint, End, VP) -->
     { Previous = vp(_, _) }, loosely, everyday_elided(Previous, Joint, End, VP).

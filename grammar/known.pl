@@ -11,7 +11,8 @@ Without scenes, a name of several words needs quotes. With them, Words is a list
   - mass(Name): Name takes no article;
   - adjective(Word, Attribute), quality(Word, Attribute): Word is a value of that one
     attribute of parts, or of whole scenes;
-  - name(Word), for any name in lower case; class(Name); and `video` for tracks.
+  - name(Word), for any name in lower case, and value(Word) for a value that is no type;
+  - class(Name), and `video` where the scenes are tracks.
 */
 
 :- use_module(library(apply)).
@@ -19,6 +20,7 @@ Without scenes, a name of several words needs quotes. With them, Words is a list
 :- use_module(lexicon).
 :- use_module(nouns).
 :- use_module(qualities, [aspect_words/3]).
+:- use_module(tokens, [text_tokens/2]).
 
 %!  compounded(+Tokens0, +Words, -Tokens) is det.
 %
@@ -60,7 +62,9 @@ preceding(t(Form, _, _, _), Previous, Last) :-
 own_phrase(Previous, Parts, After) :-
     (   Parts = [First|_],
         reserved(First),
-        ( Parts = [_] ; \+ memberchk(First, [left, right, top, bottom, other, first, second, third]) )
+        (   Parts = [_]
+        ;   \+ memberchk(First, [left, right, top, bottom, other, first, second, third])
+        )
     ;   Previous == w(the),
         Parts = [Side, Noun],
         memberchk(Side, [left, right, top, bottom]),
@@ -122,15 +126,14 @@ bare(Kind, Name, Previous, Following, Words-Compounds, Text) :-
     ->  atomic_list_concat(Written, '_', Name),
         atomic_list_concat(Written, ' ', Spaced),
         inflected(Kind, Spaced, Text),
-        name_words(Text, Parts),
-        findall(t(w(Part), _, 0-0, _), member(Part, Parts), Typed),
+        catch(text_tokens(Text, Typed), problem(_, _), fail),
         ( Following = [t(Next, _, _, _)|_] -> After = [t(Next, _, 0-0, _)] ; After = [] ),
         append(Typed, After, Tokens),
         merged(Tokens, Previous, Compounds, [t(q(Name), _, _, _)|Rest]),
         same_length(Rest, After)
     ;   memberchk(single(Name), Words),
         downcase_atom(Name, Lower),
-        \+ ( reserved(Lower) ; doubtful(Lower) ; aspect_words(_, _, Lower) ),
+        \+ ( reserved(Lower) ; doubtful(Kind, Lower) ; aspect_words(_, _, Lower) ),
         inflected(Kind, Name, Text),
         downcase_atom(Text, Word),
         ( Word == Lower -> true ; singular(Word, Lower) )

@@ -3,12 +3,16 @@
             noun_spelling/3,
             reserved/1,
             doubtful/1,
+            doubtful/2,
+            common_colour/1,
             prepositional/1,
             label_word/1,
             place_words/3,
             relation_words/3,
             position_words/3,
-            state_words/3
+            state_words/3,
+            state_verb/1,
+            state_adjective/1
           ]).
 :- encoding(utf8).
 
@@ -19,7 +23,7 @@ name, and a name that would not be read back exactly is quoted. In the tables, t
 Use `usual` marks the wording that we write, and `variant` one that we only read.
 */
 
-:- use_module(library(lists), [last/2, member/2]).
+:- use_module(library(lists), [append/2, last/2, member/2]).
 :- use_module(motion).
 :- use_module(nouns).
 :- use_module(numbers, [cardinal_word/2, digits/1]).
@@ -45,7 +49,7 @@ spelling(Kind, Name, Form) :-
 reading(Kind, Word, Name) :-
     (   ( Kind == colour ; Kind == preposition )
     ->  \+ reserved(Word),
-        \+ ( state_words(_, _, [is, Word]), \+ free_word(Word) ),
+        \+ ( state_adjective(Word), \+ free_word(Word) ),
         Name = Word
     ;   \+ structural(Word),
         \+ mark(Word),
@@ -97,10 +101,10 @@ noun_reading(Number, Word, Type) :-
 
 %   Other scripts are quoted, as their letter case depends on the locale.
 plain(Name) :-
-    atom_codes(Name, [First|Codes]),
-    between(0'a, 0'z, First),
-    forall(member(Code, Codes),
-           ( between(0'a, 0'z, Code) ; between(0'0, 0'9, Code) ; Code == 0'_ ; Code == 0'- )).
+    Name @>= a,
+    Name @< '{',
+    split_string(Name, "", "abcdefghijklmnopqrstuvwxyz0123456789_-", [""]),
+    \+ sub_atom(Name, _, _, _, '\0\').
 
 %!  reserved(+Word) is semidet.
 %
@@ -128,7 +132,8 @@ term_expansion(words(Name, Words), Facts) :-
 term_expansion(state_tables, Facts) :-
     findall(state_words(State, Arity, Words), state_phrase(State, Arity, Words), Phrases),
     setof(state_verb(Verb), S^A^Rest^member(state_words(S, A, [Verb|Rest]), Phrases), Verbs),
-    findall(Fact, (member(Fact, Phrases) ; member(Fact, Verbs)), Facts).
+    findall(state_adjective(Word), member(state_words(_, _, [is, Word]), Phrases), Adjectives),
+    append([Phrases, Verbs, Adjectives], Facts).
 
 %   A structural word is never a bare name. After "of type" and the like, a keyword is
 %   read bare but written in quotes, and a soft word is bare both ways.
@@ -157,7 +162,31 @@ words(doubtful,
         things, something, anything, nothing, everything, item, items, probably, likely, maybe,
         always, definitely, else, unless, when, this, instead, photo, picture, photograph,
         pic, video, clip, background, foreground, corner, detected, found, seen, gone, its,
-        images, photos, pictures, they, them, we, you, please, whether
+        images, photos, pictures, they, them, we, you, please, whether, someone, somebody,
+        anyone, anybody, nobody, lot
+      ]).
+
+%!  doubtful(+Kind, +Word) is semidet.
+%
+%   As doubtful/1, for a name of Kind. "A red" is seldom a thing, and nor is "noise".
+
+doubtful(Kind, Word) :-
+    (   doubtful(Word)
+    ->  true
+    ;   Kind = noun(_),
+        (   common_colour(Word)
+        ->  \+ memberchk(Word, [orange, gold, silver, violet])
+        ;   memberchk(Word, [noise, blur])
+        )
+    ).
+
+%!  common_colour(?Word) is nondet.
+%
+%   Where no article or verb shows what a word is, only these are taken for colours.
+
+words(common_colour,
+      [ red, orange, yellow, green, blue, purple, pink, brown, black, white, grey, gray, cyan,
+        magenta, violet, beige, gold, silver, teal, turquoise
       ]).
 
 %!  prepositional(+Name) is semidet.
@@ -176,8 +205,11 @@ prepositional(Name) :-
     ).
 
 %!  state_words(?State, ?Arity, ?Words) is nondet.
+%!  state_verb(?First) is nondet.
+%!  state_adjective(?Word) is nondet.
 %
-%   The table of motion.pl, listed once, as the grammar tries it at each verb.
+%   The table of motion.pl, listed once, as the grammar tries it at each verb. With it go
+%   the first word of each state, and the Word of those that are said "is Word".
 
 state_tables.
 
@@ -186,6 +218,7 @@ state_tables.
 %   Word can name an object or a time: a letter, and perhaps digits.
 
 label_word(Word) :-
+    \+ ( sub_atom(Word, 1, 1, _, Second), Second @> '9' ),
     atom_codes(Word, [Letter|Digits]),
     between(0'a, 0'z, Letter),
     digits(Digits).

@@ -73,7 +73,14 @@ is_part(v(_)).
 
 branch_clauses(Holder, Outer, Known, Scope, Clauses) :-
     opened(Scope, Outer, Context, Parts, Literals),
-    (   Holder == none
+    (   Context = c(rule(plain, _, _, _), _, _, _),
+        member(entity(X, Noun, _, _), Known),
+        Noun \= whole(_),
+        said_of(X, singular, outer, Context, [VP], Literals-Known, []-Final),
+        all_known(Parts, Final)
+    ->  known(X, Known, Subject),
+        Separate = [says(Subject, [VP])]
+    ;   Holder == none
     ->  once(freely(Parts, Literals, Context, Separate, Known, _))
     ;   once(image_contents(Parts, Literals, Holder, Context, Separate, Known, _))
     ),
@@ -105,19 +112,20 @@ nested_clause(not(_), [X], [not(Scope)], _, Outer, says(Subject, [VP]), Known) :
     said_of(X, singular, outer, Context, [VP], Literals-Inside, []-Final),
     VP = vp(yes, _),
     all_known(Parts, Final).
+nested_clause(Nested, Parts, Literals, Holder, Context, Clause, Known) :-
+    % "Contains no cup on a plate" goes on with the scene's verb.
+    Context = c(rule(plain, _, _, _), _, _, _),
+    Holder \== none,
+    forall(( member(Literal, Literals), plain_part(Literal, X) ), memberchk(X, Parts)),
+    held_tree(Nested, Parts, Literals, Holder, Context, Clause, Known).
 nested_clause(Nested, Parts, Literals, Holder, Context, says(Subject, [VP]), Known) :-
     Holder \= first(_),
-    % "Contains no cup on a plate" goes on with the scene's verb.
-    \+ ( Context = c(rule(plain, _, _, _), _, _, _), Holder \== none, free_variables(Nested, []) ),
     root(Nested, Parts, X, _, Determiner, Number),
     introduce(X, Determiner, Context, Subject, none, Known, Inside),
     said_of(X, Number, outer, Context, [VP], Literals-Inside, []-Final),
     all_known(Parts, Final).
 nested_clause(Nested, Parts, Literals, Holder, Context, Clause, Known) :-
-    root(Nested, Parts, X, _, _, _),
-    held(Holder, Nested, Context, Known, Determiner, NP, Clause),
-    tree(X, Determiner, outer, Context, NP, Literals-Known, []-Final),
-    all_known(Parts, Final).
+    held_tree(Nested, Parts, Literals, Holder, Context, Clause, Known).
 nested_clause(not(_), Parts, Literals, _, Context, denied(Clauses), Known) :-
     freely(Parts, Literals, Context, Separate, Known, _),
     aggregate_subjects(Context, Separate, Clauses).
@@ -125,6 +133,17 @@ nested_clause(Count, Parts, Literals, Holder, Context, Clause, Known) :-
     nesting(Count, _, [[X]-_]),
     held(Holder, Count, Context, Known, Determiner, NP, Clause),
     such_that(X, Determiner, Parts, Literals, Context, NP, Known).
+
+plain_part(Literal, X) :-
+    \+ is_nested(Literal),
+    literal_variables(Literal, Variables),
+    member(X, Variables).
+
+held_tree(Nested, Parts, Literals, Holder, Context, Clause, Known) :-
+    root(Nested, Parts, X, _, _, _),
+    held(Holder, Nested, Context, Known, Determiner, NP, Clause),
+    tree(X, Determiner, outer, Context, NP, Literals-Known, []-Final),
+    all_known(Parts, Final).
 
 %   X can head the phrase: "does not contain a wheel", "no wheel", "at least two wheels".
 root(not(_), Parts, X, no-a, no, singular) :-

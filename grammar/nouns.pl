@@ -71,7 +71,7 @@ name_words(Name, Words) :-
 singular(Word, Noun) :-
     (   irregular(Known, Word)
     ->  Noun = Known
-    ;   irregular(Word, _)
+    ;   ( irregular(Word, _) ; \+ sub_atom(Word, _, 1, 0, s) )
     ->  Noun = Word
     ;   ending(Plural, Singular),
         atom_concat(Stem, Plural, Word),

@@ -32,9 +32,10 @@ cardinal_word(N, Word) :-
     ->  ( N =< 12 -> once(numeral(Word, N)) ; format(atom(Word), "~d", [N]) )
     ;   numeral(Word, Value)
     ->  N = Value
-    ;   atom_codes(Word, [Digit|Digits]),
-        digits([Digit|Digits])
-    ->  number_codes(N, [Digit|Digits])
+    ;   Word @< a
+    ->  atom_codes(Word, [Digit|Digits]),
+        digits([Digit|Digits]),
+        number_codes(N, [Digit|Digits])
     ;   atomic_list_concat([TensWord, UnitsWord], -, Word),
         numeral(TensWord, Tens), Tens >= 20,
         numeral(UnitsWord, Units), between(1, 9, Units),

@@ -49,7 +49,8 @@ prepared(Typed, setting(Register, _, Names, Words), Tokens) :-
 
 %   Or "it is classed" would end with the class "classed".
 no_strange_name(Names, t(_, Role, _, _)) :-
-    freeze(Role, ( Role = name(Kind, Name) -> freeze(Name, fitting_name(Kind, Name, Names)) ; true )).
+    freeze(Role,
+           ( Role = name(Kind, Name) -> freeze(Name, fitting_name(Kind, Name, Names)) ; true )).
 
 fitting_name(Kind, Name, Names) :-
     (   fills(Kind, Entry, Name), listed(Entry, Names)
@@ -85,7 +86,10 @@ candidate(Next, Uses, Tokens, Setting, Key, Text) :-
         memberchk(Article, [a, an]),
         ( memberchk(name(noun(singular)), Next) ; memberchk(name(class(singular)), Next) )
     ->  % The article, and not the letter that names an object.
-        ( Item = name(_) -> true ; memberchk(Text, [object, part, different, line, quarter, third]) ),
+        (   Item = name(_)
+        ->  true
+        ;   memberchk(Text, [object, part, different, line, quarter, third])
+        ),
         ( atom_concat('"', Name, Text) -> true ; Name = Text ),
         article(Name, Article)
     ;   true
@@ -122,7 +126,7 @@ item_text(name(Kind), _, Tokens, setting(_, _, Names, Words), Key, Text) :-
 
 special(Word, Tokens) :-
     (   reserved(Word)
-    ;   doubtful(Word)
+    ;   doubtful(noun(_), Word)
     ;   aspect_words(_, _, Word)
     ;   quality_meant(Word, _, _)
     ;   singular(Word, One),
@@ -149,9 +153,11 @@ fills(class(_), class(Name), Name).
 fills(class, class(Name), Name).
 fills(colour, value(colour, Name), Name).
 fills(colour, quality(Attribute, Name), Name) :- freeze(Name, quality_word(Name, Attribute)).
-fills(background, quality(Attribute, Name), Name) :- freeze(Name, background_attribute(Name, Attribute)).
+fills(background, quality(Attribute, Name), Name) :-
+    freeze(Name, background_attribute(Name, Attribute)).
 fills(value(Attribute), value(Attribute, Name), Name).
-fills(attribute, attribute(Name), Name) :- freeze(Name, \+ memberchk(Name, [type, position, colour])).
+fills(attribute, attribute(Name), Name) :-
+    freeze(Name, \+ memberchk(Name, [type, position, colour])).
 fills(compared, attribute(Name), Name).
 fills(measure, measure(Name), Name).
 fills(state, state(Name), Name) :- freeze(Name, \+ state_words(Name, _, _)).

@@ -132,6 +132,7 @@ relation(Number, Polarity, Name) -->
 %   The words for Relation that need no verb.
 
 place(Name) -->
+    ahead(First), { Words = [First|_] },
     { place_words(Name, Use, Words) ; relation_words(Name, Use, Words) }, ws(Use, Words).
 place(Name) --> loosely, everyday_place(Name).
 
@@ -139,7 +140,7 @@ place(Name) --> loosely, everyday_place(Name).
 
 complement(_, adjective(Word)) -->
     here(Tokens), name(colour, Word),
-    { \+ ( Tokens = [t(w(Word), _, _, _)|_], state_words(_, _, [is, Word]) ) }.
+    { \+ ( Tokens = [t(w(Word), _, _, _)|_], state_adjective(Word) ) }.
 complement(_, has(Feature)) --> feature(Feature).
 complement(_, has(property(position, Where))) --> ws(variant, [located]), position(Where).
 complement(_, kind(Type)) --> indefinite(usual), type_noun(singular, Type).
@@ -192,9 +193,13 @@ sequel(within(Seconds)) --> deadline(Seconds), comma.
 
 %   The first state of a chain carries its adverbs; `rest` stands for the others.
 state(Place, State, Arity) -->
-    adverbs(Place, []), { state_words(State, Arity, Words), Words \= [is|_] }, ws(motion, Words).
+    adverbs(Place, []), ahead(Verb),
+    { ( var(Verb) -> true ; state_verb(Verb) ), state_words(State, Arity, [Verb|Words]),
+      Verb \== is },
+    ws(motion, [Verb|Words]).
 state(Place, State, Arity) -->
-    adverbs(Place, [is]), { state_words(State, Arity, [is|Words]) }, ws(motion, Words).
+    adverbs(Place, [is]), ahead(Word), { state_words(State, Arity, [is, Word|Words]) },
+    ws(motion, [Word|Words]).
 state(Place, State, Arity) -->
     adverbs(Place, [is]), ws(motion, [in, state]), name(state, State),
     ( { Arity = 1 } ; { Arity = 2 }, w(with) ).
@@ -273,6 +278,8 @@ more(NP) --> loosely, everyday_held(NP).
 
 compared(np(ref(_, From, To), new(compared, Other, Description, Than, Tail))) -->
     here(From), other(Other), description(plural, Description), here(To), other_than(Than),
+    % "More water than sand" is not about how many.
+    { \+ ( From = [t(w(Word), name(noun(_), Word), _, _)|_], noun_kind(Word, mass) ) },
     ( { Tail = none } ; { Tail = such(_) }, tail(outer, plural, _, Tail) ).
 
 %!  new(+Depth, ?Number, -End, ?NP)// is nondet.
@@ -313,7 +320,7 @@ determiner(a, another, singular) --> w(another).
 determiner(a, Other, Form) --> ws(variant, [any]), other(Other), { Form = one ; Form = many }.
 determiner(no, Other, Form) --> w(no), other(Other), { Form = one ; Form = many }.
 determiner(count(Op, N), Other, Form) -->
-    (   { bound_words(Op, Shift, Use, Words) }, ws(Use, Words),
+    (   ahead(First), { bound_words(Op, Shift, Use, [First|Words]) }, ws(Use, [First|Words]),
         { integer(N) -> Shift = 0, Said = N ; true },
         cardinal(Said)
     ;   { var(N), Shift = 0 }, [t(w(Number), variant, _, _)], { cardinal_word(Said, Number) },
@@ -363,7 +370,11 @@ described([Feature|Features]) --> feature(Feature), features(Features).
 
 features([]) --> [].
 features([Feature|Features]) -->
-    ( { subsumes_term(marked(_), Feature) } -> w(and) ; ws(formal, [and]) ; [] ), feature(Feature), features(Features).
+    ( { nonvar(Feature), needs_and(Feature) } -> w(and) ; ws(formal, [and]) ; [] ),
+    feature(Feature), features(Features).
+
+needs_and(marked(_)).
+needs_and(property(position, _)).
 
 feature(type(Type)) --> ws([of, type]), name(type, Type).
 feature(marked(Attribute)) --> ws(variant, [marked]), name(colour, Attribute).
@@ -373,7 +384,8 @@ feature(property(Attribute, Value)) -->
 
 %!  position(?Where)// is nondet.
 
-position(Where) --> { position_words(Where, Use, Words) }, ws(Use, Words).
+position(Where) -->
+    ahead(First), { position_words(Where, Use, [First|Words]) }, ws(Use, [First|Words]).
 position(Where) --> loosely, everyday_position(Where).
 
 other_than([]) --> [].

@@ -1,6 +1,7 @@
 :- module(hybrid_qualities,
           [ quality_word/2,
             quality_meant/3,
+            common_adjective/1,
             background_attribute/2,
             background_meant/2,
             aspect_words/3,
@@ -15,6 +16,7 @@ The qualities are those of hybrid/perception/qualities.py, and a test holds the 
 */
 
 :- use_module(library(lists), [member/2]).
+:- use_module(lexicon, [common_colour/1]).
 
 %!  quality_word(?Value, ?Attribute) is nondet.
 %
@@ -39,6 +41,13 @@ quality_word(square,     shape).
 quality_meant(Word, Value, Attribute) :-
     ( also_said(Own, Words), memberchk(Word, Words) -> Value = Own ; Value = Word ),
     quality_word(Value, Attribute).
+
+%!  common_adjective(+Word) is semidet.
+%
+%   Word is sure to be an adjective, and so needs no "is" before it.
+
+common_adjective(Word) :-
+    ( common_colour(Word) -> true ; quality_meant(Word, _, _) ).
 
 also_said(blurred,    [blurry, fuzzy, unfocused, unfocussed, 'out-of-focus']).
 also_said(sharp,      [crisp, focused, focussed, 'in-focus']).

@@ -15,7 +15,7 @@ one that takes it for an unknown name. If different meanings remain, none is cho
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
 :- use_module(english, [sentence//1]).
-:- use_module(lexicon, [doubtful/1, reserved/1]).
+:- use_module(lexicon, [doubtful/2, reserved/1]).
 :- use_module(nouns, [plural/2]).
 :- use_module(qualities, [scene_word/2]).
 :- use_module(resolution).
@@ -113,17 +113,22 @@ whole_span(Tokens, From-To) :-
 %   A sentence with no "it" for the scene keeps that reading, unless the scenes rule it out.
 suspect(Plan, Tokens, Words) :-
     member(t(Form, Role, _, _), Tokens),
-    (   Role = name(_, Name)
+    (   Role = name(Sort, Name)
     ->  Form = w(Word),
-        doubtful(Word),
-        \+ known_name(Name, Words)
+        doubtful(Sort, Word),
+        \+ known_as(Sort, Name, Words)
     ;   Role == motion,
         \+ about_video(Tokens, Words)
     ),
     (   Words \== []
     ->  true
     ;   Plan = if(_, [head(np(_, Kind), _, _)|_]),
-        ( Kind == scene(it) ; Kind = the(d([], type(Noun), [], [])), scene_word(Noun, _) )
+        (   Kind == scene(it)
+        ;   Kind = the(d([], type(Noun), [], [])),
+            scene_word(Noun, _),
+            once(nextto(t(First, _, _, _), t(w(Noun), _, _, _), Tokens)),
+            First == w(the)
+        )
     ),
     !.
 
@@ -137,6 +142,10 @@ known_name(Name, Words) :-
     ;   plural(Lower, Many),
         memberchk(name(Many), Words)
     ).
+
+known_as(Kind, Name, Words) :-
+    known_name(Name, Words),
+    \+ ( Kind = noun(_), memberchk(value(Name), Words) ).
 
 about_video(Tokens, Words) :-
     (   Words \== []
@@ -175,9 +184,9 @@ loose_outcomes(Tokens, Words, Outcomes) :-
     ).
 
 ranked(Words, Plan-Tokens, rank(Motion, Unknown, Count)-(Plan-Tokens)) :-
-    findall(Form-Name, member(t(Form, name(_, Name), _, _), Tokens), Names),
-    exclude(known_pair(Words), Names, Strange),
-    \+ ( member(w(Word)-_, Strange), doubtful(Word), \+ scene_word(Word, _) ),
+    findall(named(Kind, Name, Form), member(t(Form, name(Kind, Name), _, _), Tokens), Names),
+    exclude(is_known(Words), Names, Strange),
+    \+ ( member(named(Kind, _, w(Word)), Strange), unlikely_name(Kind, Word) ),
     length(Names, Count),
     length(Strange, Unknown),
     (   \+ \+ ( member(t(_, Role, _, _), Tokens), Role == motion )
@@ -185,8 +194,11 @@ ranked(Words, Plan-Tokens, rank(Motion, Unknown, Count)-(Plan-Tokens)) :-
     ;   Motion = 1
     ).
 
-known_pair(Words, _-Name) :-
-    known_name(Name, Words).
+unlikely_name(Kind, Word) :-
+    ( doubtful(Kind, Word) -> \+ scene_word(Word, _) ; sub_atom(Word, _, _, 0, '\'s') ).
+
+is_known(Words, named(Kind, Name, _)) :-
+    known_as(Kind, Name, Words).
 
 best_outcomes([], _, []).
 best_outcomes([Plans|Ranks], Words, Outcomes) :-
@@ -249,7 +261,8 @@ next_sentence([Token|Tokens], Next) :-
     ->  ( opens(Tokens) -> Next = Tokens ; Form == w(','), next_sentence(Tokens, Next) )
     ;   (   opens([Token|Tokens])
         ;   Mark == line,
-            \+ ( Form = w(Word), reserved(Word), \+ memberchk(Word, [it, the, a, an, all, any, do]) )
+            \+ ( Form = w(Word), reserved(Word),
+                 \+ memberchk(Word, [it, the, a, an, all, any, do]) )
         )
     ->  Next = [Token|Tokens]
     ),

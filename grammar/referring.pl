@@ -119,7 +119,10 @@ description(Style, Number, Noun, Features, Labels, d(Colours, Head, Labels, Rest
 %!  feature_wording(+Style, +Feature, -Said) is det.
 
 feature_wording(Style, Feature, Said) :-
-    ( Style-Feature = plain-property(Attribute, true) -> Said = marked(Attribute) ; Said = Feature ).
+    (   Style-Feature = plain-property(Attribute, true)
+    ->  Said = marked(Attribute)
+    ;   Said = Feature
+    ).
 
 type_head(brief, Number, Type, type(Type)) :-
     noun_spelling(Number, Type, _).

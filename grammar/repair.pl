@@ -12,8 +12,7 @@ costs most, as it changes most what is meant.
 :- use_module(library(heaps)).
 :- use_module(library(lists)).
 :- use_module(diagnosis).
-:- use_module(everyday/words, [common_colour/1]).
-:- use_module(lexicon, [doubtful/1, reserved/1]).
+:- use_module(lexicon, [common_colour/1, doubtful/1, reserved/1]).
 :- use_module(numbers, [cardinal_word/2]).
 :- use_module(phrases, [definite//2]).
 :- use_module(reading).
@@ -81,7 +80,10 @@ successors(try(Tokens, Cost, Before), Words, Pairs) :-
             include(starts_from(From), Tokens, Later),
             length(Later, Count),
             Left is Count / 1000,
-            ( Left < Before -> edits(misfit(Tokens, Span, Outcome), Cost, Left, Pairs) ; Pairs = [] )
+            (   Left < Before
+            ->  edits(misfit(Tokens, Span, Outcome), Cost, Left, Pairs)
+            ;   Pairs = []
+            )
         )
     ;   Left is Length - Read,
         ( Left < Before -> edits(stuck(Tokens, Read, Words), Cost, Left, Pairs) ; Pairs = [] )
@@ -91,7 +93,8 @@ starts_from(Offset, t(_, _, From-_, _)) :-
     From >= Offset.
 
 edits(Generator, Cost0, Left, Pairs) :-
-    findall(Cost-try(Edited, Cost, Left), (call(Generator, Price, Edited), Cost is Cost0 + Price), Pairs).
+    findall(Cost-try(Edited, Cost, Left), (call(Generator, Price, Edited), Cost is Cost0 + Price),
+            Pairs).
 
 strangeness(Words, t(_, Role, _, _), Cost0, Cost) :-
     (   Role = name(Kind, Name),
@@ -208,7 +211,9 @@ weighty(Words, Token) :-
 respelt(Tokens, Words, 0.4, Edited) :-
     append(Prefix, [t(w(Typed), _, Span, _)|Rest], Tokens),
     \+ ( reserved(Typed) ; known_name(Typed, Words) ; common_word(Typed) ),
-    findall(Word, ( common_word(Word) ; member(name(Word), Words) ; member(t(w(Word), _, _, _), Tokens) ), All),
+    findall(Word,
+            ( common_word(Word) ; member(name(Word), Words) ; member(t(w(Word), _, _, _), Tokens) ),
+            All),
     sort(All, Distinct),
     member(Meant, Distinct),
     one_slip(Typed, Meant),
@@ -234,7 +239,8 @@ common_word(Word) :-
                    probability, either, blurred, action, that, are, half, should ]).
 
 %   A class that the sentence names, or else any. With no scenes, its last noun stands in.
-filler(_, _, word(Word), w(Word)).
+filler(_, _, word(Word), w(Word)) :-
+    memberchk(Word, [then, it, is, a, '.', ')']).
 filler(Tokens, Words, Kind, q(Name)) :-
     reverse(Tokens, Latest),
     ( Kind == class ; Kind = class(_) ),
@@ -280,7 +286,10 @@ misfit(Tokens, From-To, Problem, Price, Edited) :-
     ).
 
 rephrased(Problem, [Token|_], 1, Instead) :-
-    ( Problem = ambiguous(Latest) ; Problem = placed_scene(Latest) ; Problem = no_quality(_, Latest) ),
+    (   Problem = ambiguous(Latest)
+    ;   Problem = placed_scene(Latest)
+    ;   Problem = no_quality(_, Latest)
+    ),
     reverse(Latest, Entities),
     member(Entity, Entities),
     entity_tokens(Entity, Token, Instead).
@@ -301,7 +310,10 @@ rephrased(Problem, [Token|Rest], 1.2, Instead) :-
     ;   Problem == two_colours
     ->  select(t(w(Word), _, _, _), Rest, Fewer),
         \+ common_colour(Word),
-        ( memberchk(Word, [large, big, small, little, tiny, huge]) -> Size = [of, size, Word] ; Size = [] ),
+        (   memberchk(Word, [large, big, small, little, tiny, huge])
+        ->  Size = [of, size, Word]
+        ;   Size = []
+        ),
         said(Size, Token, [], After),
         append([Token|Fewer], After, Instead)
     ).

@@ -153,9 +153,9 @@ with(more(Many, Few), Env, X, Goal, Known0, Known) -->
       enclosed(introduced(Few, Env, Other), Two, Known1, Known)
     },
     [more(X, One, Y, Two)].
-with(np(_, backdrop(Word)), Env, _, _, Known0, Known) -->
+with(np(ref(_, From, To), whole(VP)), Env, _, _, Known0, Known) -->
     !,
-    predicate(background(Word), none, Env, Known0, Known).
+    clause(says(np(ref(_, From, To), scene(it)), [VP]), Env, Known0, Known).
 with(NP, Env, X, Goal, Known0, Known) -->
     (   { NP = np(ref(X, _, _), new(Determiner, _, _, _, _)) }
     ->  (   { existential(Determiner) }
@@ -163,7 +163,7 @@ with(NP, Env, X, Goal, Known0, Known) -->
         ;   { ( Determiner == every -> Inner = denied(Goal) ; Inner = Goal ),
               enclosed(introduced(NP, Env, Inner), Body, Known0, Known)
             },
-            (   { Determiner = count(Op, N) }
+            (   { Determiner = count(Op, N) ; Determiner-Op-N = single-(=:=)-1 }
             ->  [count(X, Body, Op, N)]
             ;   { Determiner = between(Least, Most) }
             ->  [count(X, Body, >=, Least), count(X, Body, =<, Most)]
@@ -241,7 +241,8 @@ verbs([Item|VPs], Subject, Env, Known0, Known) -->
       (   Said = related(Name, Object),
           ( Polarity == yes ; Name == contain )
       ->  Subject = np(ref(X, _, _), _),
-          introducing(Object, X, Env, NP, Known0, Known1),
+          unemphatic(Polarity, Object, Plain),
+          introducing(Plain, X, Env, NP, Known0, Known1),
           Predicate = related(Name, NP)
       ;   Predicate-Known1 = Said-Known0
       )
@@ -281,7 +282,8 @@ predicate(adjective(Word), Subject, Env, Known, Known) -->
     ;   { include(other_entity(X), Known, Parts), refuse(Subject, no_quality(Word, Parts)) }
     ).
 predicate(share(Op, N, Type), Subject, Env, Known0, Known) -->
-    { Subject = np(ref(X, _, _), _), ( is_scene(X, Env) -> true ; refuse(Subject, quality_of_part) ) },
+    { Subject = np(ref(X, _, _), _),
+      ( is_scene(X, Env) -> true ; refuse(Subject, quality_of_part) ) },
     clause(share(yes, Op, N, named(Type)), Env, Known0, Known).
 predicate(background(Word), Subject, env(X, _, _, _), Known, Known) -->
     { Subject = np(ref(Y, _, _), _),
@@ -351,6 +353,13 @@ step_state(Subject, Y, Env, Known, step(State, Object), State) :-
     ;   ( Object == alone -> NP = Subject ; NP = Object, referent(NP, Env, Known, _) ),
         NP = np(ref(Z, _, _), _),
         ( Z == Y -> true ; refuse(NP, broken_chain) )
+    ).
+
+%   "Not a single wheel" is no wheel.
+unemphatic(Polarity, NP, Plain) :-
+    (   Polarity == no, NP = np(Ref, new(single, Other, Description, Than, Tail))
+    ->  Plain = np(Ref, new(a, Other, Description, Than, Tail))
+    ;   Plain = NP
     ).
 
 verb_branch(Subject, Env, VP, Body, Known0, Known) :-

@@ -9,7 +9,7 @@ commas, drops "located", and shows the names that the scenes have without their 
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- use_module(lexicon, [doubtful/1]).
+:- use_module(lexicon, [doubtful/2]).
 :- use_module(nouns, [article/2]).
 :- use_module(tokens, [quote/2]).
 :- autoload(known, [shown_names/3]).
@@ -54,7 +54,7 @@ plain_pieces([Token|Tokens], Outer, Commas0, [Piece|Pieces]) :-
     ;   Commas = Commas0,
         (   Role == formal
         ->  Piece = ''
-        ;   Role = name(_, Name), Form = w(Word), doubtful(Word)
+        ;   Role = name(Kind, Name), Form = w(Word), doubtful(Kind, Word)
         ->  form_text(q(Name), Piece)
         ;   piece(Token, Piece)
         )

@@ -1,7 +1,7 @@
 :- module(hybrid_terminals,
-          [ w//1, ws//1, ws//2, here//1, loosely//0, comma//0, indefinite//1, name//2,
-            type_noun//2, label//1, cardinal//1, decimal//2, figure//2, amount//1, threshold//1,
-            be//2, verb//4, agreeing//3, joint//2
+          [ w//1, ws//1, ws//2, here//1, ahead//1, loosely//0, comma//0, indefinite//1,
+            name//2, type_noun//2, label//1, cardinal//1, decimal//2, figure//2, amount//1,
+            threshold//1, be//2, verb//4, agreeing//3, joint//2
           ]).
 :- encoding(utf8).
 
@@ -31,6 +31,17 @@ words([Word|Words], Role) --> [t(w(Word), Role, _, _)], words(Words, Role).
 %!  here(-Tokens)// is det.
 
 here(Tokens, Tokens, Tokens).
+
+%!  ahead(-Word)// is semidet.
+%
+%   Word is the next, which saves trying a whole table. It stays unbound where the next
+%   token is yet to be written.
+
+ahead(Word, Tokens, Tokens) :-
+    (   nonvar(Tokens)
+    ->  Tokens = [t(Form, _, _, _)|_], ( var(Form) -> true ; Form = w(Word) )
+    ;   true
+    ).
 
 %!  loosely// is semidet.
 %

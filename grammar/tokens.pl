@@ -117,8 +117,6 @@ letter(Code) :-
     ;   Code > 0x7F
     ->  \+ space(Code),
         \+ quote(Code, _)
-    ;   Code == 0'\s
-    ->  fail
     ;   between(0'A, 0'Z, Code)
     ->  true
     ;   digit(Code)
@@ -138,7 +136,8 @@ word([Code|Codes], [Code|Letters], Rest) :-
     letters(Codes, Letters, Rest).
 
 letters([Code|Codes], [Letter|Letters], Rest) :-
-    (   letter(Code)
+    Code > 0'\s,
+    (   ( Code >= 0'a, Code =< 0'z -> true ; letter(Code) )
     ->  Letter = Code
     ;   Codes = [Next|_],
         (   Code == 0'.

@@ -1,4 +1,4 @@
-:- module(random_rules, [round_trips/3, random_sentences/2, random_programs/3]).
+:- module(random_rules, [round_trips/2, random_sentences/2, random_programs/3]).
 :- encoding(utf8).
 
 /** <module> Seeded random rules and scenes, and the round trip that each must survive */
@@ -12,17 +12,16 @@
 :- use_module('../grammar/tokens').
 :- use_module('../prolog/hybrid/inference').
 :- use_module('../prolog/hybrid/language').
-:- use_module('../prolog/hybrid/lpad').
 :- use_module('../prolog/hybrid/ontology').
 :- use_module('../prolog/hybrid/validation').
 
-%!  round_trips(+First, +Last, +Styles) is semidet.
+%!  round_trips(+First, +Last) is semidet.
 %
-%   The rules with the seeds First to Last all pass, in `every` style or each in `one`.
+%   The rules with the seeds First to Last all pass, in every style.
 %   Prints the failures, and then the numbers of rules, failures and rules that fired.
 
-round_trips(First, Last, Styles) :-
-    findall(Outcome, (between(First, Last, Seed), round_trip(Seed, Styles, Outcome)), Outcomes),
+round_trips(First, Last) :-
+    findall(Outcome, (between(First, Last, Seed), round_trip(Seed, Outcome)), Outcomes),
     report(Outcomes).
 
 report(Outcomes) :-
@@ -30,7 +29,7 @@ report(Outcomes) :-
             [_, failed, fired], Counts),
     format("~d ~d ~d~n", Counts).
 
-round_trip(Seed, Styles, Outcome) :-
+round_trip(Seed, Outcome) :-
     set_random(seed(Seed)),
     random_member(Medium, [image, image, image, video]),
     random_member(Names, [plain, plain, awkward]),
@@ -40,10 +39,8 @@ round_trip(Seed, Styles, Outcome) :-
     length(Scenes, 3),
     maplist(scene(World), Scenes),
     maplist(behaviour(Rule), Scenes, Expected),
-    All = [plain, paper, explicit, brief],
-    Index is Seed mod 4,
-    ( Styles == every -> Chosen = All ; nth0(Index, All, One), Chosen = [One] ),
-    catch(( forall(member(Style, Chosen), survives(Rule, Style, Scenes, Expected)),
+    Styles = [plain, paper, explicit, brief],
+    catch(( forall(member(Style, Styles), survives(Rule, Style, Scenes, Expected)),
             told_apart(World, Rule, Scenes, Expected),
             ( Expected == [[], [], []] -> Outcome = passed ; Outcome = fired )
           ),
@@ -93,7 +90,7 @@ behaviour(Rule, Scene, Conclusions) :-
 %!  random_sentences(+First, +Last) is det.
 %
 %   Walk through the grammar, variant wordings included. Each sentence has one reading,
-%   and is refused with a message or survives being said again. Prints as round_trips/3,
+%   and is refused with a message or survives being said again. Prints as round_trips/2,
 %   with the number of sentences that were accepted last.
 
 random_sentences(First, Last) :-
@@ -333,7 +330,8 @@ words(type, awkward,
 words(colour, plain, [red, blue]).
 words(colour, awkward, [orange, 'dark red', other, still, and]).
 words(quality, plain,
-      [focus-blurred, lighting-dark, shape-square, background-blue, shade-dark, season-winter, worn-true]).
+      [focus-blurred, lighting-dark, shape-square, background-blue, shade-dark, season-winter,
+       worn-true]).
 words(quality, awkward, [focus-blurry, background-dark, background-light, type-a, of-'x y']).
 words(number, plain, [brightness, weight]).
 words(number, awkward, [background, different, 'max/min', distance]).

@@ -80,8 +80,7 @@ def test_the_papers_three_sentences(house, triangle, square, blue, green):
 
 
 def test_random_rules_survive_and_decide_alike():
-    goal = f"round_trips(1,{LONG_RUN},one)" if LONG_RUN else "round_trips(1,400,every)"
-    cases, fired = run(goal)
+    cases, fired = run(f"round_trips(1,{LONG_RUN or 400})")
     assert fired > cases / 4
 
 

@@ -7,6 +7,7 @@
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module('../english').
+:- use_module('../lexicon', [common_colour/1]).
 :- use_module('../phrases').
 :- use_module('../qualities', [quality_meant/3]).
 :- use_module('../referring', [plan_phrases/2]).
@@ -20,6 +21,8 @@
 % "There isn't a cat or a dog", "you can see a cat"
 everyday_clause(Clause) -->
     one_of([there]), be(_, Polarity), maybe([also]), contents(Polarity, Clause).
+everyday_clause(Clause) -->
+    one_of([we, you]), verb(plural, Polarity, has, have), contents(Polarity, Clause).
 everyday_clause(Clause) -->
     one_of([there]), one_of([exists, exist, appears, [appears, to, be]]), contents(yes, Clause).
 everyday_clause(Clause) -->
@@ -42,6 +45,12 @@ everyday_clause(says(Scene, [VP|VPs])) -->
     { the_scene(Scene), VP = vp(Polarity, Predicate) },
     one_of([its]), not(Polarity), complement(singular, Predicate),
     more_verbs(Scene, singular, VP, closed, VPs).
+everyday_clause(Clause) -->
+    ( one_of([it, this]) ; this_image ), one_of([is]), contents(yes, Clause),
+    { Clause = says(_, [vp(_, related(_, np(_, new(a, _, _, _, placed(_, _)))))|_]) }.
+everyday_clause(says(Scene, [vp(Polarity, adjective(Word))])) -->
+    { the_scene(Scene) }, maybe([the]), one_of([lighting, light]), be(_, Polarity),
+    complement(singular, adjective(Word)), { quality_meant(Word, _, lighting) }.
 % "The background is blue or green"
 everyday_clause(says(Scene, [VP|VPs])) -->
     { the_scene(Scene), VP = vp(Polarity, background(Word)) },
@@ -77,11 +86,14 @@ absent(or(VP), or(Absent)) :- absent(VP, Absent).
 of_image --> [].
 of_image --> one_of([of]), this_image.
 
-covered_with --> one_of([is, are]), maybe([[covered, by], [covered, in], [covered, with], [filled, with], [taken, up, by], [made, of], [made, up, of]]).
+covered_with -->
+    one_of([is, are]), maybe([[covered, by], [covered, in], [covered, with], [filled, with],
+                              [taken, up, by], [made, of], [made, up, of]]).
 covered_with --> one_of([shows, [consists, of]]).
 
 indefinite_np(NP) -->
-    new(outer, _, closed, NP), { NP = np(_, new(Determiner, _, _, _, _)), memberchk(Determiner, [a, bare]) }.
+    new(outer, _, closed, NP),
+    { NP = np(_, new(Determiner, _, _, _, _)), memberchk(Determiner, [a, bare]) }.
 
 %   One verb phrase, with a plan of its own for each of two subjects.
 twice(First, Second, Tokens, Rest) :-
@@ -96,7 +108,9 @@ mutual(Polarity, different(Attribute)) -->
     { Noun == color -> Attribute = colour ; Attribute = Noun }.
 mutual(Polarity, close_to) -->
     be(_, Polarity),
-    ( one_of([[close, together], [side, by, side], adjacent]) ; place(close_to), one_of([[each, other]]) ).
+    (   one_of([[close, together], [side, by, side], adjacent])
+    ;   place(close_to), one_of([[each, other]])
+    ).
 
 presence(Polarity) -->
     (   be(_, Polarity), maybe([both, all, also]), ( visibly ; in_image ; visibly, in_image )
@@ -116,7 +130,8 @@ presence(Polarity) -->
 listing([Clause]) -->
     (   contents(yes, Clause),
         { plan_phrases(Clause, NPs),
-          forall(( member(np(_, new(_, _, d(Colours, _, _, _), _, _)), NPs), member(Word, Colours) ),
+          forall(( member(np(_, new(_, _, d(Colours, _, _, _), _, _)), NPs),
+                   member(Word, Colours) ),
                  ( common_colour(Word) ; memberchk(Word, [large, big, small]) ))
         }
     ;   { the_scene(Scene), VP = vp(Polarity, adjective(Word)), Clause = says(Scene, [VP|VPs]) },
@@ -162,7 +177,8 @@ everyday_elided(vp(Polarity, related(contain, Last)), Joint, End, vp(no, related
     held(_, End, NP), { NP \= np(_, new(no, _, _, _, _)) }.
 % "Does not have a cat and a dog" may deny each, or only both together.
 everyday_elided(vp(no, related(contain, _)), and, End, vp(Polarity, related(contain, NP))) -->
-    held(_, End, NP), { NP = np(_, new(no, _, _, _, _)) -> Polarity = yes ; member(Polarity, [no, yes]) }.
+    held(_, End, NP),
+    { NP = np(_, new(no, _, _, _, _)) -> Polarity = yes ; member(Polarity, [no, yes]) }.
 % In "a red circle or square" and "a cup on a plate or a tray", "or" may reach less far.
 everyday_elided(vp(yes, related(contain, Last)), or, closed, vp(yes, related(contain, NP))) -->
     { Last = np(_, new(a, any, d([Colour], _, _, _), [], none)) },
@@ -172,12 +188,7 @@ everyday_elided(vp(yes, related(contain, Last)), or, End, vp(yes, related(contai
     { Last = np(ref(_, From, To), new(a, any, Description, [], placed(Name, _))) },
     new(outer, _, End, Other),
     { NP = Other ; NP = np(ref(_, From, To), new(a, any, Description, [], placed(Name, Other))) }.
-everyday_elided(vp(Said, Previous), Joint, End, vp(Polarity, Predicate)) -->
-    { Previous = adjective(_) ; Previous = has(_) ; Previous = related(Own, _), Own \== contain },
-    ( { Said == yes ; Joint == or }, { Polarity = Said } ; one_of([not]), { Polarity = no, Joint \== or } ),
-    (   complement(singular, Predicate), { End = closed },
-        { Predicate = adjective(Word) -> ( common_colour(Word) -> true ; quality_meant(Word, _, _) ) ; Predicate = has(_) }
-    ;   place(Name), np(outer, _, End, NP), { Predicate = related(Name, NP) }
-    ).
+everyday_elided(Previous, Joint, End, VP) -->
+    same_verb(Previous, Joint, End, VP).
 everyday_elided(vp(Polarity, background(_)), or, closed, vp(Polarity, background(Word))) -->
     name(background, Word).

@@ -1,11 +1,13 @@
 :- module(hybrid_everyday_conclusions,
           [ everyday_head//1, everyday_class//1, everyday_probability//1, short_heads//1,
-            classed//2, concluded//2, order//1, bare_class//1, scene_head/3
+            classed//2, concluded//2, order//1, bare_class//1, verdict//1, kind_of//1,
+            scene_head/3
           ]).
 :- encoding(utf8).
 
 /** <module> Everyday wordings: giving a class, or ruling it out */
 
+:- use_module(library(lists), [member/2]).
 :- use_module('../english').
 :- use_module('../lexicon', [noun_spelling/3]).
 :- use_module('../phrases').
@@ -22,6 +24,7 @@ everyday_head(head(NP, vp(Polarity, Class), P)) -->
             ( link(Polarity, Sure) ; one_of([=, :]), { Polarity = yes } )
         ;   order(Polarity), maybe([it, them, this, that]), maybe([as, to])
         ;   order(Polarity), this_image, maybe([as])
+        ;   one_of([[we, have], [you, have], [we, get]]), { Polarity = yes }
         ;   one_of([[rule, out], exclude, veto]), { Polarity = no }
         )
     ),
@@ -29,6 +32,27 @@ everyday_head(head(NP, vp(Polarity, Class), P)) -->
 everyday_head(head(NP, VP, P)) -->
     one_of([[there, is]]), indefinite(variant), chance(P), one_of([chance, probability]),
     maybe([that]), heads([head(NP, VP, 1.0)]).
+everyday_head(Head) -->
+    verdict(Head), ( this_image ; one_of([it]) ).
+
+%!  verdict(-Head)// is nondet.
+%
+%   A class that is a verb: "reject", "do not accept".
+
+verdict(Head) -->
+    ( { Polarity = yes } ; one_of([[do, not], never]), { Polarity = no } ),
+    { member(Verb, [reject, accept, pass, fail, approve]) },
+    ws(name(class, Verb), [Verb]),
+    { scene_head(Polarity, named(Verb), Head) }.
+
+%!  kind_of(-Head)// is nondet.
+%
+%   As classed//2, where an article or a plural shows that a class is meant.
+
+kind_of(Head) -->
+    link(Polarity, Sure), ( indefinite(variant), bare_class(Class) ; class_noun(many, Class) ),
+    afterthought(Sure, P),
+    { the_scene(NP), Head = head(NP, vp(Polarity, Class), P) }.
 
 %!  short_heads(-Heads)// is nondet.
 %
@@ -60,9 +84,10 @@ scene_head(Polarity, Class, head(NP, vp(Polarity, Class), 1.0)) :-
 %
 %   A class as a singular or plural noun.
 
-bare_class(named(Class)) -->
-    [t(Form, name(class(one), Class), _, _)],
-    { noun_spelling(one, Class, Form) ; noun_spelling(many, Class, Form) }.
+bare_class(Class) --> class_noun(one, Class) ; class_noun(many, Class).
+
+class_noun(Number, named(Class)) -->
+    [t(Form, name(class(Number), Class), _, _)], { noun_spelling(Number, Class, Form) }.
 
 some_class(Class) --> bare_class(Class).
 some_class(Class) -->

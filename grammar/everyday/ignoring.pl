@@ -36,16 +36,23 @@ dismissal(Things, Classes) -->
     one_of([using, considering, [looking, at], [relying, on], [depending, on], [focusing, on],
             [paying, attention, to]]),
     things(Things, Classes), purpose.
+dismissal(Things, Classes) -->
+    forbidding, one_of([let]), things(Things, Classes), influence, the_answer.
+dismissal(Things, Classes) -->
+    the_answer, modal(yes), one_of([[be, the, same], [stay, the, same]]),
+    one_of([[regardless, of], [irrespective, of], whatever, [no, matter]]), things(Things, Classes).
 dismissal(Things, Classes) --> things(Things, Classes), unimportant.
 dismissal(Things, Classes) --> one_of([it]), unimportant, things(Things, Classes).
 
+agent --> one_of([i, we, you, it]).
 agent -->
-    one_of([i, we, you, it]) ; one_of([the]), one_of([model, classifier, network, prediction, answer, decision]).
+    one_of([the]), one_of([model, classifier, network, prediction, answer, decision]).
 agent --> one_of([[i, want, it, to], [i, want, the, model, to], [make, it], [make, the, model]]).
 
 overlook -->
     one_of([ ignore, ignores, disregard, overlook, discount, forget, [forget, about], [never, mind],
-             [pay, no, attention, to], [take, no, notice, of], [be, invariant, to], [be, robust, to],
+             [pay, no, attention, to], [take, no, notice, of], [be, invariant, to],
+             [be, robust, to],
              [be, insensitive, to], [be, blind, to], [be, independent, of], [invariant, to] ]).
 
 forbidding --> ( [] ; agent ), ( one_of([[do, not], [does, not], never]) ; modal(no) ).
@@ -60,9 +67,11 @@ purpose --> maybe([[to, decide], [to, classify], [when, deciding], [as, a, cue],
 
 unimportant -->
     ( one_of([[does, not], [do, not], never]) ; modal(no) ), maybe([really]),
-    (   one_of([matter, matters, count, [make, a, difference], [make, any, difference], [play, a, role]])
-    ;   one_of([affect, change, influence, alter, determine, decide]), the_answer
-    ;   one_of([be]), one_of([used, considered, relevant, important, [a, factor], [taken, into, account]])
+    (   one_of([matter, matters, count, [make, a, difference], [make, any, difference],
+                [play, a, role]])
+    ;   influence, the_answer
+    ;   one_of([be]), one_of([used, considered, relevant, important, [a, factor],
+                              [taken, into, account]])
     ).
 unimportant -->
     one_of([is, are]), maybe([completely, totally]),
@@ -81,13 +90,17 @@ unimportant -->
     ;   one_of([has, have]), one_of([[nothing, to, do, with]]), the_answer
     ).
 
+influence --> one_of([affect, change, influence, alter, determine, decide]).
+
+the_answer --> one_of([it, anything]).
 the_answer -->
-    one_of([it, anything]) ;
-    one_of([the]), one_of([answer, prediction, predictions, class, label, result, decision, model, outcome, output, classification]).
+    one_of([the]), one_of([answer, prediction, predictions, class, label, result, decision, model,
+                           outcome, output, classification]).
 
 for_classes([Class|Classes]) -->
     (   one_of([for, [in, the, case, of]])
-    ;   one_of([when, for]), one_of([classifying, predicting, recognising, recognizing, identifying, detecting])
+    ;   one_of([when, for]), one_of([classifying, predicting, recognising, recognizing,
+                                     identifying, detecting])
     ),
     a_class(Class), more_classes(Classes).
 
@@ -113,7 +126,10 @@ everyday_thing(What) -->
     maybe([the, any, all, its, [all, the], [changes, in], [differences, in]]),
     ( [] ; images(singular), maybe([is]) ; one_of([overall, object, jpeg, jpg]) ),
     aspect(What), maybe([level, levels, conditions, artefacts, artifacts]),
-    ( [] ; in_image ; one_of([of]), ( this_image ; maybe([the]), one_of([things, objects, [an, object]]) ) ).
+    (   []
+    ;   in_image
+    ;   one_of([of]), ( this_image ; maybe([the]), one_of([things, objects, [an, object]]) )
+    ).
 everyday_thing(type(Type)) -->
     maybe([[the, presence, of]]), maybe([the, a, an, any, all, [all, the]]), stuff(Type),
     { \+ aspect_words(_, _, Type) }, ( [] ; in_image ).

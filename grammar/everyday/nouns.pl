@@ -8,13 +8,14 @@
 
 /** <module> Everyday wordings: noun phrases
 
-Beyond those of phrases.pl, there are the determiner between(Least, Most), the kind
-backdrop(Word) for "a blue background", and the tail `here` for "in the image".
+Beyond those of phrases.pl, there are the determiners between(Least, Most) and `single`, the kind
+whole(VP) for "a blue background", which is said of the scene, and the tail `here` for
+"in the image".
 */
 
 :- use_module(library(lists), [member/2]).
 :- use_module('../english', [more_verbs//5]).
-:- use_module('../lexicon', [prepositional/1]).
+:- use_module('../lexicon', [common_colour/1, prepositional/1]).
 :- use_module('../nouns', [noun_kind/2]).
 :- use_module('../phrases').
 :- use_module('../qualities', [quality_meant/3]).
@@ -52,11 +53,15 @@ everyday_held(among([VP|VPs])) -->
 
 %!  everyday_new(+Depth, -Number, -End, -NP)// is nondet.
 
-everyday_new(Depth, singular, End, np(ref(_, From, To), new(Determiner, any, Description, [], Tail))) -->
+everyday_new(Depth, singular, End,
+             np(ref(_, From, To), new(Determiner, any, Description, [], Tail))) -->
     here(From), headless(Determiner, Description), here(To), tail(Depth, singular, End, Tail).
-everyday_new(_, singular, closed, np(ref(_, From, To), backdrop(Word))) -->
+everyday_new(_, singular, closed, np(ref(_, From, To), whole(vp(yes, background(Word))))) -->
     here(From), maybe([a, an]), maybe([plain]), name(background, Word), one_of([background]),
     here(To).
+everyday_new(_, singular, closed, np(ref(_, From, To), whole(vp(Polarity, adjective(Word))))) -->
+    here(From), ( maybe([any, some]), { Polarity = yes } ; one_of([no]), { Polarity = no } ),
+    ( one_of([noise]), { Word = noisy } ; one_of([blur]), { Word = blurred } ), here(To).
 everyday_new(Depth, Number, End, NP) --> one_of([both]), new(Depth, Number, End, NP).
 everyday_new(_, plural, closed, np(ref(_, From, To), new(line(N), any, Description, [], none))) -->
     here(From),
@@ -67,9 +72,10 @@ everyday_new(_, plural, closed, np(ref(_, From, To), new(line(N), any, Descripti
     ),
     here(To).
 % "A red or blue door"
-everyday_new(_, singular, closed, np(ref(_, From, To), new(Determiner, any, Description, [], Tail))) -->
+everyday_new(_, singular, closed,
+             np(ref(_, From, To), new(Determiner, any, Description, [], Tail))) -->
     here(From), determiner(Determiner, any, Form), name(colour, One), one_of([or]),
-    name(colour, Other), { common_colour(One), common_colour(Other) },
+    maybe([a, an]), name(colour, Other), { common_colour(One), common_colour(Other) },
     description(Form, Description), here(To),
     { Tail = that([vp(yes, any([vp(yes, adjective(One)), vp(yes, adjective(Other))]))]) }.
 
@@ -80,6 +86,10 @@ headless(bare, d(Colours, type(Type), [], Features)) -->
 headless(Determiner, d(Colours, object, [], Features)) -->
     ( one_of([something, anything]), { Determiner = a } ; one_of([nothing]), { Determiner = no } ),
     colours(Colours), described(Features).
+headless(Determiner, d([], type(person), [], [])) -->
+    (   one_of([someone, somebody, anyone, anybody]), { Determiner = a }
+    ;   one_of([nobody, [no, one], 'no-one']), { Determiner = no }
+    ).
 
 %!  mentioned(-End, -NP)// is nondet.
 %
@@ -92,9 +102,11 @@ mentioned(End, np(ref(_, From, To), new(a, any, Description, [], Tail))) -->
 %!  everyday_determiner(-Determiner, -Other, -Form)// is nondet.
 
 everyday_determiner(a, any, Form) -->
-    one_of([some, [at, least, some], [a, bit, of], [a, patch, of], [any, kind, of], [some, kind, of]]),
+    one_of([some, [at, least, some], [a, bit, of], [a, patch, of], [any, kind, of],
+            [some, kind, of]]),
     { Form = one ; Form = many }.
 everyday_determiner(a, another, singular) --> one_of([[a, second], [a, different], [some, other]]).
+everyday_determiner(single, any, singular) --> one_of([[a, single]]).
 everyday_determiner(no, any, Form) -->
     one_of([neither]), ( indefinite(variant), { Form = singular } ; { Form = one ; Form = many } ).
 everyday_determiner(count(Op, N), any, Form) -->
@@ -103,7 +115,7 @@ everyday_determiner(count(Op, N), any, Form) -->
         ( cardinal(N) ; one_of([[a, pair, of], [a, couple, of]]), { N = 2 } ),
         { member(Op, [>=, =:=]) }
     ;   one_of([several, many, [a, few], [lots, of], [a, lot, of], [plenty, of]]),
-        { Op = (>=), member(N, [3, 2]) }
+        { Op = (>=), member(N, [3, 2]), Form = many }
     ),
     { Form = one ; Form = many }.
 everyday_determiner(between(Least, Most), any, plural) -->
@@ -116,7 +128,7 @@ everyday_count(Op, N) -->
     everyday_threshold(Said), cardinal(M), { whole_bound(Said, M, Op, N) }.
 everyday_count(>=, N) --> cardinal(N), one_of([+]).
 everyday_count(=:=, N) --> one_of([only, just, precisely]), cardinal(N).
-everyday_count(=:=, 1) --> one_of([[a, single], [only, a, single], [just, a, single]]).
+everyday_count(=:=, 1) --> one_of([only, just]), one_of([[a, single]]).
 everyday_count(>=, 2) --> one_of([multiple]).
 
 whole_bound(>, M, >=, N) :- N is M + 1.
@@ -150,7 +162,7 @@ everyday_tail(_, _, placed, placed(Name, NP)) -->
     { End \== open, NP \= np(_, new(bare, _, _, _, _)) }.
 everyday_tail(_, _, closed, that(VPs)) --> corner(VPs).
 everyday_tail(_, _, closed, that([vp(yes, related(on, NP))])) -->
-    one_of([against]), new(inner, _, closed, NP), { NP = np(_, backdrop(_)) }.
+    one_of([against]), new(inner, _, closed, NP), { NP = np(_, whole(_)) }.
 everyday_tail(_, _, closed, that([vp(yes, Predicate)])) -->
     one_of([with]), beside_it(_, Predicate).
 everyday_tail(_, _, placed, that([vp(yes, related(contain, NP))])) -->
@@ -169,7 +181,7 @@ everyday_tail(outer, _, placed, Tail) -->
 % "A cup that is red and is on a plate"
 everyday_tail(outer, Number, open, that([First, Second])) -->
     one_of([that, which, who]), vp(inner, Number, End, First), { End \== open },
-    one_of([and, but]), vp(inner, Number, _, Second).
+    one_of([and, but]), ( vp(inner, Number, _, Second) ; same_verb(First, and, _, Second) ).
 everyday_tail(Depth, Number, open, that([VP])) -->
     one_of([who]), vp(Depth, Number, _, VP).
 

@@ -24,6 +24,13 @@ everyday_sentence(Plan) -->
 rule(if(All, Heads)) -->
     ( if_word, conditions(Clauses) ; having(Clauses) ),
     consequence(Heads), exception(Clauses, All).
+% "Then it is a house and not a car", "then it is not a cat or a dog"
+rule(both(if(Clauses, [First]), if(Clauses, [Second]))) -->
+    if_word, conditions(Clauses), consequence([First]), { First = head(_, vp(Polarity, _), _) },
+    (   ( comma, one_of([and, but]) ; one_of([',']) ), one_of([not])
+    ;   { Polarity == no }, one_of([or, nor])
+    ),
+    concluded(no, Second).
 rule(if([denied(Clauses)], Heads)) -->
     one_of([unless]), conditions(Clauses), consequence(Heads).
 % "It is a house if there is a roof"
@@ -38,6 +45,8 @@ rule(Plan) -->
 rule(if(All, [Head])) -->
     order(Polarity), kind_of_image(yes, Clauses), { Clauses \== [] }, maybe([as]),
     concluded(Polarity, Head), further(Clauses, All).
+rule(if(All, [Head])) -->
+    verdict(Head), kind_of_image(yes, Clauses), { Clauses \== [] }, further(Clauses, All).
 rule(Plan) -->
     one_of([only]), kind_of_image(yes, Clauses), { Clauses \== [] }, classed(yes, Head),
     { necessary(Clauses, Head, Plan) }.
@@ -47,8 +56,7 @@ rule(if(All, Heads)) -->
     means, ( heads(Heads) ; short_heads(Heads) ), exception(Clauses, All).
 % "A triangle on a square is a house". With one noun, "a cup is red" would be a rule too.
 rule(if(Clauses, [Head])) -->
-    listing(Clauses), { \+ one_thing(Clauses) }, one_of([is, are]), indefinite(variant),
-    concluded(yes, Head).
+    listing(Clauses), { \+ one_thing(Clauses) }, kind_of(Head).
 % "A house is an image with a roof", "A car must have a wheel"
 rule(Plan) -->
     maybe([a, an, all, every, any]), bare_class(Class), trait(Class, Plan).
@@ -68,7 +76,7 @@ consequence(Heads) -->
 
 arrow --> one_of([[-, >], ['--', >], [=, >], '→', '⇒']).
 
-means --> arrow ; one_of([=]).
+means --> arrow ; one_of([=]) ; comma, one_of([so, therefore]).
 means -->
     one_of([means, mean, implies, imply, indicates, indicate, [makes, it], [make, it]]),
     maybe([that]).
@@ -93,6 +101,13 @@ necessary(Clauses, head(NP, vp(yes, Class), P), Plan) :-
     ).
 
 exception(Clauses, Clauses) --> [].
+% A rule holds whatever else is so.
+exception(Clauses, Clauses) -->
+    comma,
+    (   one_of([even]), ( one_of([if, when]), conditions(_) ; having(_) )
+    ;   one_of([[regardless, of], [irrespective, of], [no, matter], whatever]), thing(_),
+        maybe([is])
+    ).
 exception(Clauses, [group(Clauses), denied(Others)]) -->
     comma, one_of([unless, [except, when], [except, if], [but, not, if], [but, not, when]]),
     conditions(Others).
@@ -148,6 +163,8 @@ trait(Class, if(Clauses, [Head])) -->
     ;   listing(Clauses), { \+ one_thing(Clauses) }
     ;   one_of([when]), conditions(Clauses)
     ).
+trait(Class, if(Clauses, [Head])) -->
+    one_of([:]), conditions(Clauses), { scene_head(yes, Class, Head) }.
 trait(Class, if([denied(Clauses)], [Head])) -->
     (   ( modal(yes) ; one_of([always]) ), one_of([have, has, contain, contains, show, shows])
     ;   one_of([needs, need, requires, require])
@@ -159,7 +176,8 @@ trait(Class, if(Clauses, [Head])) -->
     listing(Clauses), { scene_head(no, Class, Head) }.
 trait(Class, Plan) -->
     one_of([have, has, contain, contains]), listing(Clauses),
-    { scene_head(yes, Class, Head), ( Plan = if(Clauses, [Head]) ; necessary(Clauses, Head, Plan) ) }.
+    { scene_head(yes, Class, Head),
+      ( Plan = if(Clauses, [Head]) ; necessary(Clauses, Head, Plan) ) }.
 
 statement(only(Class)) -->
     (   one_of([[nothing, else]]) ; one_of([[no, other]]), images(_) ),
@@ -176,14 +194,18 @@ statement(otherwise(NP, Class)) -->
     ).
 statement(only(Class)) -->
     one_of([otherwise, else]), comma, heads([head(_, vp(no, Class), 1.0)]).
+statement(only(Class)) -->
+    the_rest, classed(yes, head(_, vp(no, Class), 1.0)).
 statement(closing) -->
     one_of([otherwise, else]), comma, one_of([not, no, [it, is, not], [its, not]]).
 statement(always([Head])) -->
     (   one_of([[it, is, always]]), concluded(yes, Head)
+    ;   one_of([[it, is, never]]), concluded(no, Head)
     ;   one_of([always]), heads([Head])
     ;   ( one_of([everything]) ; one_of([every, all]), images(_) ), classed(yes, Head)
     ).
 
-the_rest --> one_of([[everything, else], [anything, else], [all, else], [the, rest], [all, the, rest]]).
-the_rest --> one_of([all, any, every, the]), one_of([other, remaining]), images(_).
+the_rest -->
+    one_of([[everything, else], [anything, else], [all, else], [the, rest], [all, the, rest]]).
+the_rest --> maybe([all, any, every, the]), one_of([other, remaining]), images(_).
 the_rest --> one_of([[all, others], [the, others]]).

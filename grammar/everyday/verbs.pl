@@ -1,6 +1,6 @@
 :- module(hybrid_everyday_verbs,
           [ everyday_vp//4, everyday_relation//3, everyday_place//1, everyday_complement//2,
-            posture//0, beside_it//2, quantity//1, stuff//1
+            same_verb//4, posture//0, beside_it//2, quantity//1, stuff//1
           ]).
 :- encoding(utf8).
 
@@ -12,6 +12,7 @@ The relation converse(Name) holds from the object to the subject.
 :- use_module(library(lists), [member/2]).
 :- use_module('../english', [opening_vp//3, more_verbs//5]).
 :- use_module('../phrases').
+:- use_module('../qualities', [common_adjective/1]).
 :- use_module('../terminals').
 :- use_module(nouns, [corner//1]).
 :- use_module(words).
@@ -50,7 +51,24 @@ everyday_vp(_, Number, closed, vp(Polarity, spans(Side, Op, N))) -->
     one_of([than]), amount(N), maybe([of]), whole.
 everyday_vp(inner, Number, closed, vp(Polarity, any([vp(yes, One), vp(yes, Other)]))) -->
     be(Number, Polarity), maybe([either]), complement(Number, One), one_of([or]),
-    complement(Number, Other), { Other = adjective(Word) -> common_colour(Word) ; Other = has(_) }.
+    complement(Number, Other), { needs_no_verb(Other) }.
+
+%!  same_verb(+Previous, +Joint, -End, -VP)// is nondet.
+%
+%   VP goes on with the "is" of Previous: "is red and on a plate".
+
+same_verb(vp(Said, Previous), Joint, End, vp(Polarity, Predicate)) -->
+    { Previous = adjective(_) ; Previous = has(_) ; Previous = related(Own, _), Own \== contain },
+    (   { ( Said == yes ; Joint == or ), Polarity = Said }
+    ;   one_of([not]), { Polarity = no, Joint \== or }
+    ),
+    (   complement(singular, Predicate), { End = closed, needs_no_verb(Predicate) }
+    ;   place(Name), np(outer, _, End, NP), { Predicate = related(Name, NP) }
+    ).
+
+needs_no_verb(has(_)).
+needs_no_verb(adjective(Word)) :-
+    common_adjective(Word).
 
 %!  beside_it(-NP, -Predicate)// is nondet.
 %
@@ -75,7 +93,8 @@ inflected(Polarity, Verbs) -->
 
 everyday_relation(_, Polarity, contain) -->
     maybe([also]),
-    inflected(Polarity, [has-have, shows-show, includes-include, features-feature, depicts-depict, displays-display]).
+    inflected(Polarity, [has-have, shows-show, includes-include, features-feature, depicts-depict,
+                         displays-display]).
 everyday_relation(_, Polarity, contain) -->
     one_of([has, have, is]), not(Polarity), one_of([got]).
 everyday_relation(Number, Polarity, contain) -->
@@ -115,9 +134,11 @@ everyday_place(close_to) -->
 everyday_place(Name) --> one_of([touching]), { member(Name, [close_to, on]) }.
 everyday_place(directly_top_of) --> one_of([[right, above], [straight, above], [directly, over]]).
 everyday_place(directly_bottom_of) --> one_of([[right, below], [straight, below]]).
-everyday_place(on) --> one_of([[directly, on], [right, on], [directly, on, top, of], [right, on, top, of]]).
+everyday_place(on) -->
+    one_of([[directly, on], [right, on], [directly, on, top, of], [right, on, top, of]]).
 everyday_place(under) --> one_of([[directly, under], [right, under]]).
-everyday_place(converse(contain)) --> one_of([in, inside, within, [inside, of], [contained, in], [part, of]]).
+everyday_place(converse(contain)) -->
+    one_of([in, inside, within, [inside, of], [contained, in], [part, of]]).
 everyday_place(same(Attribute)) -->
     maybe([of, with]), one_of([[the, same]]), name(compared, Attribute), one_of([as]).
 
@@ -130,8 +151,10 @@ everyday_complement(_, adjective(Word)) -->
     one_of([coloured, colored, painted]), name(colour, Word).
 everyday_complement(_, adjective(Word)) -->
     { member(Word-Options,
-             [ blurred-[[out, of, focus]], sharp-[[in, focus]], dark-[[poorly, lit], [badly, lit], [dimly, lit]],
-               bright-[[brightly, lit]], grey-[[black, and, white], [in, black, and, white], [black, &, white]],
+             [ blurred-[[out, of, focus]], sharp-[[in, focus]],
+               dark-[[poorly, lit], [badly, lit], [dimly, lit]],
+               bright-[[brightly, lit]], grey-[[black, and, white], [in, black, and, white],
+                                               [black, &, white]],
                wide-[[wider, than, it, is, tall], [in, landscape, format]],
                tall-[[taller, than, it, is, wide], [in, portrait, format]] ]) },
     one_of(Options).

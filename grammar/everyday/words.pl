@@ -1,6 +1,6 @@
 :- module(hybrid_everyday_words,
           [ one_of//1, maybe//1, the_scene/1, images//1, this_image//0, modal//1, not//1,
-            common_colour/1, everyday_joint//1, everyday_threshold//1, everyday_amount//1
+            everyday_joint//1, everyday_threshold//1, everyday_amount//1
           ]).
 :- encoding(utf8).
 
@@ -20,16 +20,11 @@ refuses it and offers the two.
 %   Each of Options is a word or a list of words.
 
 one_of(Options) -->
-    ( next(First) -> [] ; [] ),
-    { member(Option, Options), ( atom(Option), Option = First, Words = [] ; Option = [First|Words] ) },
+    ahead(First),
+    { member(Option, Options),
+      ( atom(Option) -> Option-Words = First-[] ; Option = [First|Words] )
+    },
     ws(variant, [First|Words]).
-
-%   The next word, where the sentence has one yet.
-next(Word, Tokens, Tokens) :-
-    nonvar(Tokens),
-    Tokens = [t(Form, _, _, _)|_],
-    nonvar(Form),
-    Form = w(Word).
 
 maybe(_) --> [].
 maybe(Options) --> one_of(Options).
@@ -98,11 +93,3 @@ everyday_amount(Fraction) -->
       between(1, 100, Bottom),
       Fraction is Top / float(Bottom)
     }.
-
-%!  common_colour(+Word) is semidet.
-%
-%   Where no article or verb shows what a word is, only these are taken for colours.
-
-common_colour(Word) :-
-    memberchk(Word, [ red, orange, yellow, green, blue, purple, pink, brown, black, white, grey,
-                      gray, cyan, magenta, violet, beige, gold, silver, teal, turquoise ]).

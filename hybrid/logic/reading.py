@@ -1,8 +1,8 @@
 """English to rules, or else to a refusal with the nearest sentences that are accepted."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from hybrid.errors import HybridError
@@ -33,16 +33,19 @@ class Reading:
         if "error" not in reply:
             return cls(text, source, Rules.from_term(reply["term"]), vocabulary)
         error = RuleError(reply["error"])
-        others = Rules.from_term(reply["others"])
-        start, end = error.sentence
-        places = _places(reply["places"])
+        sentence, places = error.sentence, _places(reply["places"])
         if vocabulary and (slip := vocabulary.slip(places)):
             error = RuleError.at(source, text, places[slip.word], slip.reason, slip.advice)
-        meanings = [Rules.from_term(term).given(others) for term in reply["meanings"]]
-        offers = suggestions(meanings, vocabulary)
-        if not offers and reply["helpful"]:
-            offers = suggestions([_guess(text[start:end], vocabulary)], vocabulary)
-        raise error.offering(offers, text, (start, end))
+
+        def nearest() -> list[str]:
+            found = call("api/reading", "meanings", text, _lexicon(vocabulary))
+            if found is None:
+                return []
+            others = Rules.from_term(found["others"])
+            meanings = [Rules.from_term(term).given(others) for term in found["terms"]]
+            return _suggestions(meanings, text[slice(*sentence)], vocabulary)
+
+        raise error.offering(nearest, text, sentence)
 
     def sentences(self) -> list[tuple[Span, Rules, dict[str, Span]]]:
         """Where each sentence stands, what it says, and where its names stand."""
@@ -61,12 +64,17 @@ class Reading:
         at = self.text.lower().find(unknown.said.split()[0] if unknown.said else "", *span)
         place = places.get(unknown.word) or (max(at, span[0]),) * 2
         error = RuleError.at(self.source, self.text, place, unknown.reason, unknown.advice)
-        offers = suggestions([rules], self.vocabulary)
-        guess = [] if offers else [_guess(self.text[slice(*span)], self.vocabulary)]
-        return error.offering(offers or suggestions(guess, self.vocabulary), self.text, span)
+        nearest = partial(_suggestions, [rules], self.text[slice(*span)], self.vocabulary)
+        return error.offering(nearest, self.text, span)
 
 
-def suggestions(meanings: Iterable[Rules], vocabulary: "Vocabulary | None") -> list[str]:
+def _suggestions(
+    meanings: list[Rules], sentence: str, vocabulary: "Vocabulary | None"
+) -> list[str]:
+    return _accepted(meanings, vocabulary) or _accepted([_guess(sentence, vocabulary)], vocabulary)
+
+
+def _accepted(meanings: list[Rules], vocabulary: "Vocabulary | None") -> list[str]:
     """The English of each, with the nearest known name for an unknown one, if it is accepted."""
     found: dict[str, None] = {}
     for meaning in meanings:
@@ -84,14 +92,17 @@ def suggestions(meanings: Iterable[Rules], vocabulary: "Vocabulary | None") -> l
 def _with_known_names(rules: Rules, vocabulary: "Vocabulary") -> Rules:
     """A type or class gives way to the nearest. Other names do so only if one is close."""
     rules = rules.resolve(vocabulary)
+    needed = ("type",) if rules.ignored else ("type", "class")
     changes = [
         Term("change", word.kind, word.word, word.nearest)
-        if word.nearest and (word.close or word.kind in ("type", "class"))
+        if word.nearest and (word.close or word.kind in needed)
         else Term("drop", word.kind, word.word)
         for word in rules.unknown_words(vocabulary)
     ]
     if not changes:
         return rules
+    if "close_to" not in vocabulary.relations:
+        changes.append(Term("drop", "relation", "close_to"))
     term = call("api/reading", "mended", rules.term, changes)
     return Rules(Raw(term), rules.background).resolve(vocabulary)
 

@@ -1,6 +1,7 @@
 """The error that points into the text of rules."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from hybrid.errors import HybridError
@@ -11,6 +12,7 @@ class RuleError(HybridError):
     """Rules that are refused. The message shows the line, a caret and a sentence that works."""
 
     def __init__(self, report: Mapping[str, Any]) -> None:
+        super().__init__(report["text"])
         self._report = dict(report)
         self.reason: str = report["reason"]
         self.advice: str = report["advice"]
@@ -21,18 +23,25 @@ class RuleError(HybridError):
         self.end: int = report["end"]
         self.expected: tuple[str, ...] = tuple(report.get("expected", ()))
         """What could come there: words, and kinds of word such as `<a type>`."""
-        self.suggestions: tuple[str, ...] = tuple(report.get("suggestions", ()))
-        """English that is accepted in place of the sentence at fault, the nearest first."""
         self.sentence: tuple[int, int] = tuple(report.get("sentence", (self.start, self.end)))
-        """The offsets of that sentence."""
-        question = (
-            "Did you mean one of these?" if len(self.suggestions) > 1 else "Did you mean this?"
-        )
-        offer = [question, *(f"  {text}" for text in self.suggestions)] if self.suggestions else []
-        super().__init__("\n".join([report["text"], *offer]))
+        """The offsets of the sentence at fault."""
+
+    @cached_property
+    def suggestions(self) -> tuple[str, ...]:
+        """English that is accepted in place of that sentence, the nearest first.
+
+        They are searched for on first use, here or by `str`, which can take a second.
+        """
+        found = self._report.get("suggestions", ())
+        return tuple(found() if callable(found) else found)
+
+    def __str__(self) -> str:
+        offers = [f"  {text}" for text in self.suggestions]
+        question = "Did you mean one of these?" if len(offers) > 1 else "Did you mean this?"
+        return "\n".join([self._report["text"], *([question, *offers] if offers else [])])
 
     def __reduce__(self) -> tuple[type["RuleError"], tuple[dict[str, Any]]]:
-        return RuleError, (self._report,)
+        return RuleError, ({**self._report, "suggestions": self.suggestions},)
 
     def corrected(self, suggestion: str | None = None) -> str:
         """The whole text, with a suggestion in place of the sentence. By default, the first."""
@@ -40,10 +49,13 @@ class RuleError(HybridError):
         return f"{text[:start]}{suggestion or self.suggestions[0]}{text[end:]}"
 
     def offering(
-        self, suggestions: Sequence[str], typed: str, sentence: tuple[int, int] | None = None
+        self,
+        suggestions: Sequence[str] | Callable[[], Sequence[str]],
+        typed: str,
+        sentence: tuple[int, int],
     ) -> "RuleError":
         """This error, with suggestions for the characters `sentence` of the text `typed`."""
-        own = {"suggestions": suggestions, "typed": typed, "sentence": sentence or self.sentence}
+        own = {"suggestions": suggestions, "typed": typed, "sentence": sentence}
         return RuleError({**self._report, **own})
 
     def advising(self, advice: str) -> "RuleError":

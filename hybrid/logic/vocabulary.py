@@ -243,6 +243,8 @@ class Vocabulary:
             elif not (words[0] in colours and "".join(words[1:]) in types):
                 entries.append(Term("compound", words, name))
         entries += [Term("mass", name) for name in sorted(self.mass)]
+        values = frozenset().union(*self.values.values(), *self.qualities.values()) - self.types
+        entries += [Term("value", name.lower()) for name in sorted(values)]
         entries += [Term("class", name) for name in sorted(self.classes)]
         entries += [Term("name", name.lower()) for name in sorted(names | self.relations)]
         for kind, attributes in (("adjective", self.values), ("quality", self.qualities)):

@@ -12,7 +12,7 @@ A Dialect is `problog` or `cplint`, and the result is a list of lines.
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(terms), [mapsubterms/3]).
-:- use_module(lpad, [name_text/2, statement_lpad/2, variable_name/2]).
+:- use_module(lpad_text).
 :- use_module(measures).
 :- use_module(ontology).
 :- use_module(scopes).

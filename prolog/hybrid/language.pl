@@ -23,15 +23,16 @@ Bad input raises hybrid_error(Text), whose Text is fit to show.
 :- use_module('../../grammar/planning').
 :- use_module('../../grammar/spelling').
 :- use_module('../../grammar/tokens').
-:- use_module(lpad).
 :- use_module(ontology, [body_literal/3, class_rule/1]).
 :- use_module(scopes, [defined_names/2]).
 :- use_module(validation).
 % These are loaded on first use, as saying a rule needs none of them.
 :- autoload('../../grammar/reading', [read_sentence/3, sentence_pieces/2]).
 :- autoload(equivalence, [equivalent_programs/2]).
+:- autoload(lpad, [clause_statements/2]).
+:- autoload(lpad_text, [statement_lpad/2]).
 :- autoload(messages, [problem_text/2]).
-:- autoload(refusals, [refusal_report/6]).
+:- autoload(refusals, [refusal_report/6, meant/3]).
 
 :- multifile prolog:message//1.
 
@@ -98,10 +99,11 @@ say(Style, Voice, Context, Statement, sentence(Text, Plan), Start, Next) :-
 text_program(Text, Program) :-
     catch(( text_tokens(Text, Tokens), read_sentences(Tokens, [], Program, _) ),
           problem(Span, Problem),
-          ( refusal_report(text, Text, [], Span, Problem, Report-Meanings),
+          ( refusal_report(text, Text, [], Span, Problem, Report),
             get_dict(text, Report, Refusal),
             findall(Line,
-                    ( member(Meaning, Meanings),
+                    ( meant(Problem, [], Meanings),
+                      member(Meaning, Meanings),
                       program_text(Meaning, plain, Said),
                       string_concat("Did you mean this? ", Said, Line)
                     ),

@@ -112,8 +112,10 @@ words(placed_scene(_), Phrase,
       "\"~w\" is about the whole image, which has no place beside its parts."-[Phrase], "").
 words(no_quality(Word, _), Phrase,
       "\"~w\" is about the whole image, of which \"~w\" is not a quality."-[Phrase, Word], "").
-words(described_scene, Phrase, "\"~w\" is about the whole image, which has no type to test."-[Phrase], "").
-words(two_colours, Phrase, "Only one word, a colour, can stand before the noun in \"~w\"."-[Phrase], "").
+words(described_scene, Phrase,
+      "\"~w\" is about the whole image, which has no type to test."-[Phrase], "").
+words(two_colours, Phrase,
+      "Only one word, a colour, can stand before the noun in \"~w\"."-[Phrase], "").
 words(bare_part, Phrase,
       "\"~w\" has no description, so the rule would be about the whole image."-[Phrase], "").
 words(otherwise_of_part, _, "\"Otherwise\" gives the class of the whole image.", "").

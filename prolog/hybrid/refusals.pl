@@ -1,4 +1,4 @@
-:- module(hybrid_refusals, [refusal_report/6]).
+:- module(hybrid_refusals, [refusal_report/6, meant/3]).
 :- encoding(utf8).
 
 /** <module> Where a refused sentence is at fault, and the nearest sentences that work */
@@ -12,22 +12,30 @@
 :- use_module('../../grammar/repair').
 :- use_module(messages, [problem_report/5]).
 
-%!  refusal_report(+Source, +Text, +Words, +Span, +Problem, -Answer:pair) is det.
+%!  refusal_report(+Source, +Text, +Words, +Span, +Problem, -Report:dict) is det.
 %
-%   Answer is Report-Meanings. Report is as in problem_report/5, with the offsets of the
-%   `sentence`. Each of Meanings is a list of statements that could stand in its place.
+%   Report is as in problem_report/5, with the offsets of the `sentence`.
 
-refusal_report(Source, Text, Words, Span0, Given, Report-Meanings) :-
+refusal_report(Source, Text, Words, Span0, Given, Report) :-
     (   Given = in(Typed, Found)
     ->  Typed = [t(_, _, From-_, _)|_],
         last(Typed, t(_, _, _-To, _)),
-        once(fault(Found, Typed-Words, Span0, Span, Problem)),
-        ( Found = readings(Meanings) -> true ; nearest(Typed, Words, Meanings) )
+        once(fault(Found, Typed-Words, Span0, Span, Problem))
     ;   Span0 = From-To,
-        Span-Problem-Meanings = Span0-Given-[]
+        Span-Problem = Span0-Given
     ),
     problem_report(Source, Text, Span, Problem, Located),
     put_dict(sentence, Located, [From, To], Report).
+
+%!  meant(+Problem, +Words, -Meanings) is semidet.
+%
+%   Each of Meanings is a list of statements that could replace the sentence that has
+%   Problem. Fails where the fault is not in the wording of one sentence.
+
+meant(in(Typed, Problem), Words, Meanings) :-
+    Problem \= too_long(_, _),
+    Problem \= too_deep(_),
+    ( Problem = readings(Meanings) -> true ; nearest(Typed, Words, Meanings) ).
 
 fault(unreadable, Typed-Words, _, Span, Problem) :-
     ended(Typed, Tokens),

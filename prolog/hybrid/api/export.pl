@@ -5,7 +5,7 @@
 
 :- use_module(library(lists)).
 :- use_module('../export').
-:- use_module('../lpad', [name_text/2]).
+:- use_module('../lpad_text', [name_text/2]).
 :- use_module('../ontology', [class_rule/1]).
 
 %!  whole_program(+Program, +Dialect, +Scenes, -Text) is det.

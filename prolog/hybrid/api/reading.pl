@@ -1,5 +1,5 @@
 :- module(hybrid_api_reading,
-          [parse/4, sentences/3, mended/3, guess/4, class_rule/3, following/4]).
+          [parse/4, meanings/3, sentences/3, mended/3, guess/4, class_rule/3, following/4]).
 :- encoding(utf8).
 
 /** <module> What hybrid.logic.reading and its neighbours ask about typed English
@@ -19,16 +19,16 @@ Words are the known words of grammar/known.pl.
 :- autoload('../../../grammar/lexicon', [doubtful/1, reserved/1]).
 :- autoload('../../../grammar/nouns', [name_words/2, singular/2]).
 :- autoload('../../../grammar/offers', [offered_words/5]).
+:- autoload('../../../grammar/qualities', [aspect_words/3]).
 :- autoload('../../../grammar/reading', [ended/2]).
-:- autoload('../refusals', [refusal_report/6]).
+:- autoload('../refusals', [refusal_report/6, meant/3]).
 :- autoload('../scopes', [defined_names/2, nesting/3]).
 :- autoload('../validation', [normal_statement/2]).
 
 %!  parse(+Text, +Source, +Words, -Reply) is det.
 %
-%   Reply has the program's `term`. Or it has an `error`, the `meanings` that could replace
-%   the sentence at fault, the `places` of its names, the statements of the `others`, and
-%   whether any sentence would be `helpful`.
+%   Reply has the program's `term`. Or it has an `error`, and the `places` of the names in
+%   the sentence at fault.
 
 parse(Text, Source, Words, Reply) :-
     catch(( typed_tokens(Text, Words, Tokens),
@@ -39,22 +39,31 @@ parse(Text, Source, Words, Reply) :-
           problem(Span, Problem),
           refused(Source, Text, Words, Span, Problem, Reply)).
 
-refused(Source, Text, Words, Span, Problem,
-        _{error:Report, meanings:Terms, places:Places, others:Term, helpful:Helpful}) :-
-    refusal_report(Source, Text, Words, Span, Problem, Report-Meanings),
-    maplist(program_term, Meanings, Terms),
-    (   Problem = in(_, Fault), Fault \= too_long(_, _), Fault \= too_deep(_)
-    ->  Helpful = true,
-        typed_tokens(Text, Words, Tokens),
-        tokens_sentences(Tokens, Sentences),
-        readable(Sentences, Words, Others)
-    ;   Helpful-Others = false-[]
-    ),
-    program_term(Others, Term),
+refused(Source, Text, Words, Span, Problem, _{error:Report, places:Places}) :-
+    refusal_report(Source, Text, Words, Span, Problem, Report),
     % Where a description fits nothing, the slip can as well be in the earlier phrase.
     (   Problem = in(Typed, no_antecedent(_)), ended(Typed, Ended), sentence(_, Ended, [])
     ->  name_places(Ended, Places)
     ;   Places = []
+    ).
+
+%!  meanings(+Text, +Words, -Reply) is det.
+%
+%   Reply has the `terms` that could replace the sentence of Text that is refused, and the
+%   statements of the `others`. It is `null` where no other wording would help.
+
+meanings(Text, Words, Reply) :-
+    catch(( typed_tokens(Text, Words, Read), read_sentences(Read, Words, _, _) ),
+          problem(_, Problem), true),
+    (   nonvar(Problem),
+        meant(Problem, Words, Meanings)
+    ->  maplist(program_term, Meanings, Terms),
+        typed_tokens(Text, Words, Tokens),
+        tokens_sentences(Tokens, Sentences),
+        readable(Sentences, Words, Statements),
+        program_term(Statements, Others),
+        Reply = _{terms:Terms, others:Others}
+    ;   Reply = null
     ).
 
 readable(Sentences, Words, Statements) :-
@@ -108,8 +117,15 @@ mended(Program, Changes, Term) :-
 mended_statement(Changes, Statement, Mended) :-
     (   Statement = rule(Heads, Body0)
     ->  mended_body(Changes, Body0, Body),
-        ( Body = [_, _|_] -> true ; Body0 = [_] -> true ; throw(hybrid_error("No condition is left.")) ),
+        (   Body = [_, _|_]
+        ->  true
+        ;   Body0 = [_]
+        ->  true
+        ;   throw(hybrid_error("No condition is left."))
+        ),
         Kept = rule(Heads, Body)
+    ;   Statement = ignore(What, [Class|_]), memberchk(drop(class, Class), Changes)
+    ->  Kept = ignore(What, all)
     ;   Kept = Statement
     ),
     mapsubterms(changed(Changes), Kept, Mended).
@@ -131,6 +147,7 @@ mended_literal(Changes, Literal, Mended) :-
         Own == Name,
         Literal \= type(_, _)
     ->  Literal = relation(X, Y, _),
+        \+ memberchk(drop(relation, close_to), Changes),
         X \== Y,
         Mended = relation(X, Y, close_to)
     ;   Mended = Literal
@@ -148,22 +165,34 @@ guess(Typed, Types, Classes, Term) :-
     reverse(Typed, Latest),
     named(Typed, Types, cup, Type),
     named(Latest, Classes, other, Class),
-    (   member(Word, Typed), memberchk(Word, [ignore, matter, matters, irrelevant, regardless])
-    ->  ( memberchk(background, Typed) -> What = background ; What = type(Type) ),
-        Statement = ignore(What, all)
-    ;   (   member(Word, Typed), memberchk(Word, [not, never, doesn, isn, don, shouldn, cannot])
-        ->  Head = veto(_, Class), Body = [\+ [type(_, Type)]]
-        ;   Head = type(_, Class), Body = [type(_, Type)]
+    (   \+ memberchk(if, Typed),
+        (   member(Word, Typed), aspect_words(What, _, Word)
+        ;   intersection([look, focus], Typed, [_|_]), What = background
+        ;   intersection([ignore, matter, matters, irrelevant], Typed, [_|_]),
+            ( memberchk(where, Typed) -> What = position ; What = type(Type) )
+        )
+    ->  Statement = ignore(What, all)
+    ;   name_words(Type, [First|_]),
+        (   append(Before, [Noun|After], Typed), singular(Noun, First)
+        ->  true
+        ;   Before-After = []-Typed
         ),
+        once(( append(_, Ending, After), length(Ending, Count), Count =< 4 )),
+        ( denies(Ending) -> Head = veto(_, Class) ; Head = type(_, Class) ),
+        ( denies(Before) -> Body = [\+ [type(_, Type)]] ; Body = [type(_, Type)] ),
         normal_statement(rule([Head:1.0], Body), Statement)
     ),
     program_term([Statement], Term).
+
+denies(Words) :-
+    intersection(Words, [no, not, never, without, t, cannot], [_|_]).
 
 named(Typed, Names, Default, Name) :-
     (   member(Word, Typed),
         singular(Word, One),
         (   Names == []
         ->  \+ ( reserved(Word) ; doubtful(Word) ; atom_length(Word, 1) ),
+            \+ memberchk(Word, [ignore, matter, matters, doesn, isn, don]),
             Name = One
         ;   member(Name, Names),
             name_words(Name, Parts),
