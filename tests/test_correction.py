@@ -158,6 +158,7 @@ def test_a_veto_loses_just_the_vetoed_images(explainer):
         ("a triangle", "a purple triangle", "--new-word"),
         ("house", "castle", "--new-word"),
         ("contains a square", "contains", "^"),
+        ("then the object", "then the triangle", "Did you mean"),
     ],
 )
 def test_a_word_that_no_image_has_is_refused(run, tmp_path, old, new, message):

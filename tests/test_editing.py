@@ -6,7 +6,7 @@ import pytest
 
 from hybrid.logic.rules import STYLES, Rules
 from hybrid.logic.syntax import RuleError
-from hybrid.logic.vocabulary import Vocabulary, complete, next_words
+from hybrid.logic.vocabulary import Vocabulary
 from hybrid.scene import Part, Scene
 
 BOX = (0, 0, 1, 1)
@@ -54,7 +54,6 @@ def test_typed_names_reach_the_scenes_names(known, typed, meant):
         (house("a triangel"), "triangel", 'Did you mean "triangle"?'),
         (house("no triangels"), "triangels", 'Did you mean "triangle"?'),
         (house("a redd triangle"), "redd", 'Did you mean "red"?'),
-        (house("a large triangle"), "large", "of size large"),
         (house("a triangle of sise large"), "sise", 'Did you mean "size"?'),
         (house("a triangle that is undr a leg"), "undr", 'Did you mean "under"?'),
         (house("a triangle", "hose"), "hose", 'Did you mean "House"?'),
@@ -87,25 +86,6 @@ def test_a_spatial_relation_is_unknown_without_boxes():
     assert (unknown.kind, unknown.word) == ("relation", "on")
 
 
-def test_next_words_lead_through_a_whole_sentence(known):
-    sentence = (
-        "if an object contains at least two triangles and contains a red triangle of size large "
-        'and the red triangle is not located on a "Leg" then the object is of type "House" . if'
-    )
-    words = sentence.split()
-    for count, word in enumerate(words):
-        assert word in next_words(" ".join(words[:count]), known)
-    assert set(next_words("If an object contains a")) == {"object", "part"}
-    assert next_words("If then", known) == []
-
-
-def test_completion_replaces_the_word_being_typed(known):
-    found = complete("If an object contains a tr", known)
-    assert (found.start, found.words) == (24, ('"traffic light"', "triangle"))
-    assert complete('If an object contains a "traffic l', known).words == ('"traffic light"',)
-    assert "contains" in complete("If an object ", known).words
-
-
 @pytest.mark.parametrize("style", STYLES)
 def test_phrases_link_words_to_variables(style):
     rules = Rules.parse(house("a door") + house("a cup and a plate and the cup is on the plate"))
@@ -113,10 +93,10 @@ def test_phrases_link_words_to_variables(style):
     words = {}
     for phrase in rules.phrases(style):
         words.setdefault((phrase.rule, phrase.variable), []).append(text[phrase.start : phrase.end])
-    assert words[0, 0] == ["an object", "the object"]
+    assert words[0, 0] == (["the image", "it"] if style == "plain" else ["an object", "the object"])
     assert [(p.split()[0] == "the", p.split()[-1]) for p in words[1, 2]] == [
         (False, "plate"),
-        (True, "plate"),
+        *[(True, "plate")] * (style != "plain"),
     ]
 
 

@@ -186,7 +186,7 @@ def test_a_preview_says_which_of_two_classes_wins_and_why():
         ("Otherwise the object is of type cat", '"Otherwise" has no effect'),
         (HOUSE + " with a probability of 0.3", "never gives its class"),
         (VETO, "holds in no reference image"),
-        ("If a circle is on a square then the circle is a head", "No rule uses"),
+        ("If a circle is on a square then the circle is a head", "no rule for a class uses"),
     ],
 )
 def test_a_sentence_that_does_nothing_is_reported(sentence, said):

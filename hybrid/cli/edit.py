@@ -40,7 +40,7 @@ def edit(
 ) -> None:
     """Show what an edit changes: its conditions, and the reference images' classes."""
     from hybrid.explain import editing
-    from hybrid.explain.wording import read_original, read_rules
+    from hybrid.explain.wording import read_correction, read_original
     from hybrid.logic.rules import Rules
 
     if since and image:
@@ -52,7 +52,8 @@ def edit(
         result = explainer.explain(image).edit(edited, new_words=new)
         show(result.to_json(), str(result), as_json)
         return
-    after = read_rules(edited, words, new).given(explainer.background)
+    beside = editing.baseline(explainer).earlier.rules + (explainer.background or Rules())
+    after = read_correction(edited, words, new, beside).given(explainer.background)
     before = None if original is None else read_original(original, words).knowing(words)
     difference = (before or Rules()).diff(after)
     changes = editing.preview(explainer, after, since=before, new_words=new)

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 from hybrid.explain.reference import Reference
 from hybrid.explain.scene_source import SceneSource
-from hybrid.explain.wording import Written, read_original, read_rules
+from hybrid.explain.wording import Written, read_correction, read_original
 from hybrid.logic.changes import Difference
 from hybrid.logic.layer import Layer
 from hybrid.logic.preview import Cases, Preview
@@ -110,7 +110,9 @@ def read_edit(
     known: Baseline, rules: Written, since: Written | None, new_words: Iterable[str]
 ) -> tuple[Rules, Rules | None, tuple[str, ...]]:
     """The new rules and the old, each with the concepts that it may use; and notes on new words."""
-    edited = read_rules(rules, known.vocabulary, new_words)
+    edited = read_correction(
+        rules, known.vocabulary, new_words, known.earlier.rules + (known.concepts or Rules())
+    )
     original = None if since is None else read_original(since, known.vocabulary)
     notes = tuple(
         f'No reference image has the {word.kind} "{word.word}", so these counts cannot test it.'

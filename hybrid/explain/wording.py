@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath
+from hybrid.logic.effects import refuse_idle
 from hybrid.logic.rules import Rules
 from hybrid.logic.syntax import RuleError
 from hybrid.logic.vocabulary import Vocabulary
@@ -30,6 +31,18 @@ def read_rules(written: Written, vocabulary: Vocabulary, new_words: Iterable[str
     for word in found.unknown_words(vocabulary):
         raise HybridError(f"{source}: {word.reason} {_advice(word.advice)}")
     return found.resolve(vocabulary)
+
+
+def read_correction(
+    written: Written, vocabulary: Vocabulary, new_words: Iterable[str], beside: Rules
+) -> Rules:
+    """As `read_rules`. A written definition that no rule uses, here or `beside`, is refused."""
+    rules = read_rules(written, vocabulary, new_words)
+    if not isinstance(written, Rules) and not all(rule.classes for rule in rules):
+        source, found = _opened(written)
+        text = found if isinstance(found, str) else None
+        refuse_idle(rules, widened(vocabulary, new_words), text, source=source, beside=beside)
+    return rules
 
 
 def read_original(written: Written, vocabulary: Vocabulary) -> Rules:
@@ -68,8 +81,7 @@ def _parse(english: str, source: str, vocabulary: Vocabulary) -> Rules:
     except RuleError as error:
         if not error.reason.startswith(("There is no class", "No scene has")):
             raise
-        span = error.start, error.end
-        raise RuleError.at(source, english, span, error.reason, _advice(error.advice)) from None
+        raise error.advising(_advice(error.advice)) from None
 
 
 def _advice(advice: str) -> str:

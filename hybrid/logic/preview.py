@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from hybrid.errors import HybridError
+from hybrid.logic.effects import idle_rules
 from hybrid.logic.facts import Facts
 from hybrid.logic.layer import UNCLAIMED, Layer, Verdict, taken_over
 from hybrid.logic.rules import Rules
-from hybrid.logic.vocabulary import names_used
 from hybrid.notes import some
 
 LISTED = 8
@@ -245,12 +245,10 @@ def _idle(
     givers = Counter(head.name for head in rules.heads if head.kind == "type")
     step = layer.steps[0] if layer and set(layer.steps[0].classes) <= set(taken) else None
     held = step.held(facts) if step else []
-    for rule in new:
-        if not rule.classes:
-            users = (r for r in (*rules, *layer.rules) if r.heads != rule.heads)
-            if not names_used(sum(users, Rules())) & {(h.kind, h.name) for h in rule.heads}:
-                yield f'No rule uses what this defines, so it has no effect: "{rule.text}"'
-        elif all(
+    if not all(rule.classes for rule in new):
+        yield from (one.reason for one in idle_rules(rules, taken, layer.rules) if one.rule in new)
+    for rule in (rule for rule in new if rule.classes):
+        if all(
             h.kind == "type" and h.probability < 0.5 and givers[h.name] == 1 for h in rule.heads
         ):
             yield f'With a probability under 0.5, this never gives its class: "{rule.text}"'

@@ -109,7 +109,7 @@ class Remembered(Annotated):
 def check_storable(model: Classifier, out: StrPath) -> None:
     """Refuse, before any long work, a model that cannot be stored or an `out` that is in use."""
     base, target = _innermost(model), Path(out).resolve()
-    sources = getattr(model, "folder", None), _source(base)
+    sources = getattr(model, "folder", None), _source(model), _source(base)
     for original in (source.resolve() for source in sources if isinstance(source, Path)):
         if original == target or original in target.parents or target in original.parents:
             relation = "is" if original == target else "overlaps"
