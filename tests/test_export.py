@@ -182,7 +182,9 @@ def test_our_scores_are_cplints(programs, tmp_path):
         scenes = [random_scene(2 * seed), random_scene(2 * seed + 1)]
         (tmp_path / "rules.pl").write_text(export(rules, "cplint", scenes), encoding="utf-8")
         ours = scores_of(scenes, Facts(scenes).decide(rules))
-        keys = [(scene.id, name) for scene in scenes for name in ("house", "tower", "other")]
+        keys = [
+            (scene.id, name) for scene in scenes for name in ("house", "tower", "other", "scenery")
+        ]
         goal = ",".join(
             f"prob(class({s},{c}),P{n}),print(P{n}),nl" for n, (s, c) in enumerate(keys)
         )

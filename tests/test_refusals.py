@@ -5,7 +5,7 @@ import pickle
 import random
 
 import pytest
-from edits import NUMBERS, WORDS, samples, taken
+from typed_edits import NUMBERS, WORDS, samples, taken
 
 from hybrid.formats.annotations import read_sheets
 from hybrid.logic.effects import idle_rules, refuse_idle
@@ -123,6 +123,11 @@ def test_a_verb_of_videos_is_refused_for_images_by_its_words(verb):
     assert error.reason == f'No scene shows "{verb}".'
     assert text[error.start :].startswith(verb)
     assert error.suggestions == ("If the image contains a cat close to a dog then it is a pet.",)
+
+
+def test_a_duration_is_named_by_its_words():
+    error = refusal("If a cat is still for more than 30 seconds then the action is pet.", WORDS)
+    assert error.reason == 'No scene shows "is still for more than 30 seconds".'
 
 
 def test_an_error_shows_the_line_and_a_caret():

@@ -88,10 +88,10 @@ def _beyond(rules: Rules, other: Rules) -> Rules:
     def each(program: Rules) -> list[Ignored]:
         everywhere = {(item.kind, item.name) for item in program.ignored if not item.classes}
         return [
-            replace(item, classes=classes)
+            replace(item, classes=item.classes[index : index + 1])
             for item in program.ignored
             if not (item.classes and (item.kind, item.name) in everywhere)
-            for classes in [(name,) for name in item.classes] or [()]
+            for index in range(len(item.classes) or 1)
         ]
 
     had = each(other)

@@ -147,7 +147,8 @@ class Vocabulary:
         """The names of `rules` to change, as [old, new], and those that fit nothing."""
         names = _names(rules)
         known = self._with(names["defined"])
-        changes, unknown = [], []
+        changes: list[list[Term]] = []
+        unknown: list[UnknownWord] = []
         for kind, attribute, word, forms in names["used"]:
             if kind == "quality":
                 known._match_quality(attribute, word, changes, unknown)

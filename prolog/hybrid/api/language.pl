@@ -9,7 +9,7 @@
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- use_module('../../../grammar/seconds', [timed_state/3]).
+:- use_module('../../../grammar/seconds', [duration//1, timed_state/3]).
 :- use_module('../../../grammar/lexicon').
 :- use_module('../../../grammar/nouns').
 :- use_module('../../../grammar/qualities').
@@ -193,7 +193,7 @@ measured(Rows) :-
 
 name_english(Kind, Name, Text) :-
     (   (   Kind == state
-        ->  state_words(Name, _, Words)
+        ->  state_english(Name, Words)
         ;   place_words(Name, usual, Words)
         ;   relation_words(Name, usual, Words)
         ;   Name-Words = contain-[contains]
@@ -202,3 +202,12 @@ name_english(Kind, Name, Text) :-
     ;   English = Name
     ),
     atom_string(English, Text).
+
+state_english(State, Words) :-
+    (   timed_state(State, Bare, Limit)
+    ->  once(phrase(duration(Limit), Tokens)),
+        findall(Word, member(t(w(Word), _, _, _), Tokens), Lasting)
+    ;   Bare-Lasting = State-[]
+    ),
+    state_words(Bare, _, Verb),
+    append(Verb, Lasting, Words).
