@@ -81,7 +81,7 @@ class Video:
         if self.clock is None:
             raise HybridError(
                 f"{self.id}: these tracks do not say how long a frame lasts. "
-                "Give their frame rate with --fps, or add a column named seconds."
+                "Give their frame rate with --fps, or add a column named fps or seconds."
             )
         return self.clock.seconds(frames)
 

@@ -14,6 +14,7 @@ import numpy as np
 from hybrid.errors import HybridError
 from hybrid.files import StrPath
 from hybrid.formats.explanations import read_explanations
+from hybrid.notes import note, some
 from hybrid.progress import track
 from hybrid.video.chains.notation import Pattern
 from hybrid.video.model import VideoExplainer, find_method
@@ -67,9 +68,14 @@ def evaluate(
         raise HybridError(f"Evaluating takes at least one seed, not {seeds}.")
     began = time.perf_counter()
     truth, videos = _truth(source), labelled(load_videos(source, **reading))
+    if unused := sorted(truth.keys() - {video.label for video in videos}):
+        note(f"explanations.csv names {some(unused)}, which no video has as its label.")
     scores: dict[str | int, list[float]] = defaultdict(list)
     if model is not None:
         trained = VideoExplainer.load(model)
+        known = {*trained.classes, *(trained.overruling.layer.given if trained.overruling else ())}
+        if strange := sorted({str(video.label) for video in videos} - known):
+            note(f"the model has no class {some(strange)}, so those videos count as wrong.")
         for video in track(videos, "Evaluating"):
             _score(trained, trained.observe(video), truth, range(seeds), scores)
     else:
@@ -77,6 +83,8 @@ def evaluate(
         trained.classes, examples = trained.examples(videos)
         if len(videos) < 4:
             raise HybridError("Cross-validation needs at least four labelled videos.")
+        if len(set(examples.groups)) == 1:
+            note("all videos are in one group, so single videos are left out instead.")
         recogniser = find_method(method)
         # A method that no seed changes is trained once a fold, for all seeds together.
         rounds = [[seed] for seed in range(seeds)] if recogniser.seeded else [list(range(seeds))]

@@ -44,10 +44,7 @@ def find_events(
         raise HybridError("There are no rules here, so there is nothing to look for.")
     if trained:
         trained.note_strangers(videos)
-        known = {name.casefold() for name in (*BACKGROUND, *trained.classes)}
-        if unknown := [name for name in ignore if name.casefold() not in known]:
-            listed = some(trained.classes, 12)
-            raise HybridError(f'The model has no class "{unknown[0]}" to ignore. It has {listed}.')
+        _check_classes(trained, ignore)
     if any(find_calculus(pattern.calculus).heeds_absence for pattern in rule_patterns(typed)):
         _note_late_starts(videos)
     events = []
@@ -56,6 +53,20 @@ def find_events(
         brief = (_timed(e, video) for e in found if within is None or e.end - e.start < within)
         events += sorted(brief, key=lambda e: (e.start, e.end, e.action, e.tracks))
     return events
+
+
+def _check_classes(model: VideoExplainer, ignore: Collection[str]) -> None:
+    known = {name.casefold() for name in (*BACKGROUND, *model.classes)}
+    given = model.overruling.layer.given if model.overruling else ()
+    if unknown := [name for name in ignore if name.casefold() not in known and name not in given]:
+        listed = some(model.classes, 12)
+        raise HybridError(f'The model has no class "{unknown[0]}" to ignore. It has {listed}.')
+    findable = {cue.action for cue in model.cues}.union(
+        given, *(segmenter.layout.actions for segmenter in model.segmenters)
+    )
+    skipped = {name.casefold() for name in ignore}
+    if lost := [c for c in model.classes if c not in findable and c.casefold() not in skipped]:
+        note(f"no chain marked {some(lost)} in training, so no such event can be found.")
 
 
 def _note_late_starts(videos: Sequence[Video]) -> None:

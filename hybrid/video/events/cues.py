@@ -24,6 +24,13 @@ class Cue:
     pattern: Pattern
     before: int
     after: int
+    fps: float | None = None
+    """The rate of those frames, where it is known."""
+
+    def margins(self, fps: float | None) -> tuple[int, int]:
+        """`before` and `after`, in the frames of a video with another rate."""
+        scale = fps / self.fps if fps and self.fps else 1
+        return round(self.before * scale), round(self.after * scale)
 
 
 def choose_cues(examples: Examples, classes: list[str]) -> tuple[Cue, ...]:
@@ -37,6 +44,9 @@ def choose_cues(examples: Examples, classes: list[str]) -> tuple[Cue, ...]:
     for row, pattern in zip(present, patterns, strict=True):
         row[list(shown[pattern])] = True
     appeal = np.array([_appeal(pattern) for pattern in patterns])
+
+    rates = np.array([seen.video.fps or np.nan for seen in examples.observations])
+    fps = None if np.isnan(rates).any() else float(np.median(rates))
 
     def margins(pattern: Pattern, video: int) -> tuple[int, int]:
         frames, chain = examples.observations[video].frames, shown[pattern][video]
@@ -56,7 +66,9 @@ def choose_cues(examples: Examples, classes: list[str]) -> tuple[Cue, ...]:
             left &= ~present[best]
             showing = np.flatnonzero(own & present[best]).tolist()
             around = [margins(patterns[best], video) for video in showing]
-            cues.append(Cue(action, patterns[best], *np.median(around, 0).astype(int).tolist()))
+            scales = fps / rates[showing, None] if fps else 1
+            before, after = np.median(np.multiply(around, scales), 0).astype(int).tolist()
+            cues.append(Cue(action, patterns[best], before, after, fps))
     return tuple(cues)
 
 

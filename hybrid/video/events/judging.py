@@ -31,8 +31,9 @@ def judged_events(
     """The likeliest reading of each happening, with the sentence that `rule_for` gives it."""
     video, judged = timeline.video, []
     for cue, chain in track(list(_candidates(timeline, cues)), "Judging"):
-        start = max(video.first, int(timeline.frames[chain.start]) - cue.before)
-        end = min(video.last, int(timeline.frames[chain.end]) + cue.after)
+        before, after = cue.margins(video.fps)
+        start = max(video.first, int(timeline.frames[chain.start]) - before)
+        end = min(video.last, int(timeline.frames[chain.end]) + after)
         pair = list(dict.fromkeys((chain.subject, chain.object)))
         seen = observe(_cast(video, pair, start, end))
         chance = probabilities(seen)[cue.action]

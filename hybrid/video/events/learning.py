@@ -107,6 +107,7 @@ def _fit(
     marked = [_marked(s, layout, by_video[s.moments.timeline.video.id]) for s in streams]
     paths = [path for path, _ in marked]
     if not any(path.any() for path in paths):
+        note(f"the tracks of {some(list(actions))} are never in sight during their segments.")
         return None
     states, weights = map(np.concatenate, zip(*marked, strict=True))
     # Every event counts alike, however long it is, and all of them as much as their moments.

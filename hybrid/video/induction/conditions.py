@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from hybrid.notes import note, some
 from hybrid.progress import track
 from hybrid.scene import Scene
 from hybrid.statistics import Flags, association
@@ -60,6 +61,9 @@ class Conditions:
 
     def __init__(self, videos: Sequence[Video]) -> None:
         self.timed = all(video.clock for video in videos)
+        if not self.timed and any(video.clock for video in videos):
+            bare = some([video.id for video in videos if video.clock is None])
+            note(f"no duration or speed is tried, as there is no frame rate for {bare}.")
         self.calculi = find_calculi(f"{EVERYDAY},sight,presence,entry{',speed' * self.timed}")
         self.clips = [self.clip(video) for video in track(videos, "Finding chains")]
         every = {pattern for clip in self.clips for pattern in clip.shows}
