@@ -103,3 +103,9 @@ def test_leaves_are_still_foliage(holder):
     sentence = "If {} contains a branch and no green {} then it is a tree."
     plural, singular = (Rules.parse(sentence.format(holder, noun)) for noun in ("leaves", "leaf"))
     assert plural.equivalent(singular)
+
+
+def test_a_step_away_is_seen_at_one_frame_a_second():
+    x = np.array([0.0] * 12 + [60, 60] + [0] * 12)
+    person = Track("p", "person", np.arange(1, 27), np.stack([x, 0 * x, x + 40, 0 * x + 100], 1))
+    assert not times(Video("v", (person,)).with_fps(1), "a person is still for 13 seconds")

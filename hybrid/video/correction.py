@@ -7,13 +7,14 @@ from pathlib import Path
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath
+from hybrid.logic.effects import refuse_idle
 from hybrid.logic.facts import Facts
 from hybrid.logic.layer import Layer
 from hybrid.logic.preview import Cases, Preview
 from hybrid.logic.rules import Rules
 from hybrid.notes import note, some
 from hybrid.progress import track
-from hybrid.video.chains.scenes import rule_patterns, rules_about, scene_for
+from hybrid.video.chains.scenes import rule_patterns, rules_about, scene_for, vocabulary_of
 from hybrid.video.model import VideoExplainer
 from hybrid.video.recognisers.overruling import Overruling
 from hybrid.video.sources import Source, load_videos
@@ -52,6 +53,7 @@ def correct(
     if edited.ignored:
         raise HybridError("Only an image model can be told that something does not matter.")
     over = before.overruling.layer if before.overruling else Layer()
+    refuse_idle(edited, vocabulary_of(videos, before.classes), None, beside=over.rules)
     patterns = rule_patterns(edited + (earlier or Rules()) + over.tested)
     facts = Facts(scene_for(video, patterns) for video in videos)
     bare = copy(before)

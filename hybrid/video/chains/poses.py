@@ -81,21 +81,22 @@ class Timeline:
         known, steps, unit = _axis(video)
         frames = np.interp(np.arange(steps[-1] + 1), steps, known).round().astype(np.int64)
         # In a handful of frames, nothing tells a flicker from an event.
-        hold = min(HOLD, 1 + len(frames) // 8)
+        hold, patience = min(HOLD, 1 + len(frames) // 8), len(frames) + 5 * HOLD
+        seconds = video.seconds(frames) if video.clock and len(frames) > 1 else None
+        if seconds is not None:
+            # Nor is a whole second a flicker, however seldom the frames come.
+            hold = min(hold, max(2, int(1 / unit + 0.5)))
+            patience = max(hold, round(ABSENT_SECONDS / unit))
         at = [steps[np.searchsorted(known, track.frames)] for track in video.tracks]
-        paths = [_path(t, when, hold) for t, when in zip(video.tracks, at, strict=True)]
+        paths = [_path(t, when, hold, patience) for t, when in zip(video.tracks, at, strict=True)]
         paced = _pace(paths, len(frames))
         pace = paced or max(1, min(len(frames) // 4, 512))
-        absence = max(ABSENCE * (paced or 0), 5 * hold)
-        seconds = video.seconds(frames) if video.clock and len(frames) > 1 else None
-        rate = 0.0 if seconds is None else 1 / unit
-        if rate:
-            absence = min(absence, max(hold, round(ABSENT_SECONDS * rate)))
+        absence = min(max(ABSENCE * (paced or 0), 5 * hold), patience)
         starts, poses = [], []
         for when, path in zip(at, paths, strict=True):
             _add_motion(path, max(pace, hold))
             if seconds is not None:
-                _add_speed(path, seconds[when[0] : when[-1] + 1], round(SPEED_SECONDS * rate))
+                _add_speed(path, seconds[when[0] : when[-1] + 1], round(SPEED_SECONDS / unit))
             before, after = min(when[0], absence), min(len(frames) - 1 - when[-1], absence)
             # Room on either side shows an object coming into sight and going out of it.
             columns = np.arange(-before, len(path.x) + after)
@@ -152,8 +153,11 @@ def _axis(video: Video) -> tuple[np.ndarray, np.ndarray, float]:
     return known, np.concatenate([[0], np.cumsum(steps)]).astype(np.int64), unit
 
 
-def _path(track: Track, steps: np.ndarray, hold: int) -> Poses:
-    """A pose for every step from a track's first to its last."""
+def _path(track: Track, steps: np.ndarray, hold: int, patience: int) -> Poses:
+    """A pose for every step from a track's first to its last.
+
+    The boxes on either side of a gap of over `patience` steps say nothing of each other.
+    """
     boxes = track.boxes.astype(np.float32)
     jitter = _jitter(boxes)
     shifts = np.zeros_like(boxes)
@@ -163,7 +167,8 @@ def _path(track: Track, steps: np.ndarray, hold: int) -> Poses:
         shifts[:-1] = median_filter(moves, (3 * HOLD, 1), mode="mirror")
         shifts[-1] = shifts[-2]
         # The median would also cut off the turning point of a swift move there and back.
-        smooth = _without_glitches(boxes, hold)
+        visits = np.split(boxes, 1 + np.flatnonzero(np.diff(steps) > patience))
+        smooth = np.concatenate([_without_glitches(v, hold) if len(v) > 3 else v for v in visits])
         noise = max(jitter, ROUNDING * np.array_equal(boxes, boxes.round()))
         swift = (shifts > CLEAR * noise) & (np.abs(boxes - smooth) <= 2 * shifts)
         boxes = np.where(swift, boxes, smooth)

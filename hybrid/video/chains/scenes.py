@@ -37,7 +37,7 @@ def load_video_scenes(
     listed = load_videos(folder)
     videos = track(listed, "Finding chains")
     if rules is not None:
-        patterns = rule_patterns(rules.resolve(_vocabulary(listed)))
+        patterns = rule_patterns(rules.resolve(vocabulary_of(listed)))
         return [scene_for(video, patterns) for video in videos]
     chosen = find_calculi(calculi)
     return [as_scene(t, _every_chain(t, chosen)) for t in map(Timeline.of, videos)]
@@ -55,7 +55,7 @@ def rules_about(
     A search may name a type that these videos lack. A correction gives `new_words`, and any other
     unknown type is then refused, as is a new class that is nearly a known one.
     """
-    vocabulary = _vocabulary(videos, classes)
+    vocabulary = vocabulary_of(videos, classes)
     if not isinstance(rules, Rules):
         rules = (rules if isinstance(rules, RulesText) else RulesText.of(rules)).rules(vocabulary)
     rules = rules.resolve(vocabulary)
@@ -89,7 +89,8 @@ def _report(unknown: UnknownWord, strict: bool) -> None:
         )
 
 
-def _vocabulary(videos: Iterable[Video], classes: Iterable[str] = ()) -> Vocabulary:
+def vocabulary_of(videos: Iterable[Video], classes: Iterable[str] = ()) -> Vocabulary:
+    """The words that rules about these videos can use."""
     types = {name for video in videos for name in video.types}
     parts = tuple(Part(name, name, box=(0, 0, 1, 1)) for name in types)
     states = frozenset(state for calculus in CALCULI.values() for state in calculus.states)
