@@ -1,6 +1,6 @@
 """Time our learner beside SLIPCOVER, LIFTCOVER, Aleph and Popper, on tasks with known rules.
 
-    learner_peers.py scene_tasks.py --packs DIR --popper PYTHON
+    learner_peers.py --packs DIR --popper PYTHON
 
 DIR holds the SWI-Prolog packs cplint (with bddem, auc and matrix), liftcover and aleph. PYTHON is
 an interpreter that can import Popper. A peer that is not there is left out. Every learner gets the
@@ -22,7 +22,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from learner_tasks import TEST_SEED, accuracy, literals, load_tasks, write_task
+import known_rules
+from learner_tasks import TEST_SEED, accuracy, literals
 
 from hybrid.formats.scenes import read_scenes
 from hybrid.logic import learning
@@ -30,6 +31,8 @@ from hybrid.logic.bridge import swipl
 from hybrid.scene import Scene
 
 RELATIONS = ("left_of", "right_of", "top_of", "bottom_of", "on", "under")
+CONDITIONS = ("type", "untyped", "colour", "count", "relation")
+"""The peers are given no boxes."""
 DRIVER = Path(__file__).with_suffix(".pl")
 SETTINGS = {
     "slipcover": [
@@ -192,7 +195,7 @@ def ours(path: Path, test: Sequence[Scene]) -> Result:
     for _ in range(5):
         started = time.process_time()
         scenes = read_scenes(path)
-        rules = learning.learn(scenes, relations=RELATIONS).rules
+        rules = learning.learn(scenes, relations=RELATIONS, conditions=CONDITIONS).rules
         times.append(time.process_time() - started)
         del scenes  # The peers do not free their facts on the clock either.
     return Result(statistics.median(times), accuracy(rules, test), literals(rules))
@@ -204,7 +207,6 @@ def best(results: Sequence[Result]) -> Result | None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("generator", type=Path, help="scene_tasks.py")
     parser.add_argument("--packs", type=Path, help="a folder of SWI-Prolog packs")
     parser.add_argument("--popper", type=Path, help="a Python that can import popper")
     parser.add_argument("--tasks", help="some tasks' names, with commas")
@@ -219,18 +221,18 @@ def main() -> None:
     if args.popper:
         peers["popper"] = partial(popper, args.popper.absolute(), args.popper_limit)
 
-    generator = load_tasks(args.generator)
     learning.start()
     print("Each cell has CPU time, accuracy on 1,000 clean scenes, and literals.\n")
     print("| task | Hybrid |", *(f"{peer} |" for peer in peers))
     print("|---" * (len(peers) + 2) + "|")
-    against_fastest, against_slipcover = [], []
-    for task in args.tasks.split(",") if args.tasks else generator.TASKS:
+    against_fastest: list[float] = []
+    against: dict[str, list[float]] = {peer: [] for peer in peers}
+    for task in args.tasks.split(",") if args.tasks else known_rules.TASKS:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
-            test = read_scenes(write_task(generator, task, 1000, TEST_SEED, folder, clean=True))
+            test = list(known_rules.scenes(task, 1000, TEST_SEED, clean=True))
             write(folder / "test.pl", [test_term(scene) for scene in test])
-            path = write_task(generator, task, 200, 0, folder)
+            path = known_rules.write_task(task, 200, 0, folder)
             own = ours(path, test)
             results = {
                 peer: best(learn(read_scenes(path), folder)) for peer, learn in peers.items()
@@ -240,11 +242,12 @@ def main() -> None:
             top = max(result.accuracy for result in finished)
             fastest = min(r.seconds for r in finished if r.accuracy >= top - 0.02)
             against_fastest.append(fastest / own.seconds)
-        if slipcover := results.get("slipcover"):
-            against_slipcover.append(slipcover.seconds / own.seconds)
+        for peer, result in results.items():
+            if result:
+                against[peer].append(result.seconds / own.seconds)
     for name, ratios in (
         ("the fastest peer within 2 points of the best", against_fastest),
-        ("SLIPCOVER", against_slipcover),
+        *against.items(),
     ):
         if ratios:
             mean = statistics.geometric_mean(ratios)
