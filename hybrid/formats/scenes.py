@@ -169,8 +169,9 @@ def _entries(text: str, path: StrPath) -> Iterator[tuple[int | str, str | msgspe
             raise HybridError(f"{path}: {_cause(error)}.") from error
         yield from ((f" scene {number}", entry) for number, entry in enumerate(entries, 1))
     else:
-        for number, line in enumerate(io.StringIO(text, None), 1):
-            if not line.isspace():
+        lines = io.StringIO(text, None) if "\r" in text else text.split("\n")
+        for number, line in enumerate(lines, 1):
+            if line and not line.isspace():
                 yield number, line
 
 

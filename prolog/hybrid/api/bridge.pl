@@ -57,9 +57,11 @@ abandon(Request) :-
     ;   true
     ).
 
-%   A new thread of SWI-Prolog 9.2.9 refuses to shift integers past 1,000 bytes.
+%   A new thread of SWI-Prolog 9.2.9 refuses to shift integers past 1,000 bytes. The
+%   learner's sets are garbage at once, and room for them spares most collections.
 serve(Outbox) :-
     set_prolog_flag(max_integer_size, infinite),
+    set_prolog_stack(global, min_free(500_000)),
     repeat,
     catch(serve_one(Outbox), cancelled, true),
     fail.

@@ -30,7 +30,8 @@ that grows with the number of its rivals.
 
 value_tests(Scenes, Grid, Kinds, Classes, Tests, Compared) :-
     scene_values(Scenes, 0, Pairs),
-    keyed_sets(Pairs, Alike),
+    sort(1, @=<, Pairs, ByHash),
+    runs(ByHash, Alike),
     foldl(kind_values, Alike, Shares, []),
     keysort(Shares, Sorted),
     group_pairs_by_key(Sorted, Groups),
@@ -52,9 +53,23 @@ scene_values([Scene|Scenes], Start, Pairs) :-
 
 part_values([], Guard, Next, Pairs, Pairs) :-
     Next is Guard + 1.
-part_values([part(_, _, Attributes)|Parts], At, Next, [Attributes-At|Pairs], Rest) :-
+part_values([part(_, _, Attributes)|Parts], At, Next, [at(Hash, Attributes, At)|Pairs], Rest) :-
+    term_hash(Attributes, Hash),
     After is At + 1,
     part_values(Parts, After, Next, Pairs, Rest).
+
+%   Sorting by a hash is quicker than by the attributes. A clash only splits a run.
+runs([], []).
+runs([at(_, Attributes, At)|Objects], [Attributes-Set|Runs]) :-
+    run(Objects, Attributes, Positions, Rest),
+    bitset([At|Positions], Set),
+    runs(Rest, Runs).
+
+run([at(_, Own, At)|Objects], Attributes, [At|Positions], Rest) :-
+    Own == Attributes,
+    !,
+    run(Objects, Attributes, Positions, Rest).
+run(Rest, _, [], Rest).
 
 kind_values(Attributes-Objects) -->
     (   { memberchk(type-Type, Attributes) }
