@@ -74,6 +74,11 @@ def call(
             raise
 
 
+def in_call() -> bool:
+    """Whether this thread holds Prolog, as it does in a `progress` callback."""
+    return bool(_LOCK._is_owned())  # type: ignore[attr-defined]
+
+
 @lru_cache(maxsize=4096)
 def atom(name: str) -> str:
     """`name` as a quoted atom."""

@@ -9,7 +9,7 @@
             cast/4,
             withdraw/1,
             reweigh/2,
-            without_leaks/1,
+            settle/1,
             outlook/3,
             best_factor/4,
             factor_gain/4,
@@ -183,12 +183,17 @@ uncovered(Class, vote(Own, _-Scenes, Factor), Rest0, Rest) :-
     ;   Rest = Rest0
     ).
 
-%!  without_leaks(+Model) is det.
+%!  settle(+Model) is det.
 %
-%   Model's rules alone account for the labels from now on, as in a program.
+%   Weigh Model's rules for a program, in which they alone account for the labels. The
+%   ridge is slight, so that a rule that is always right says so.
 
-without_leaks(model(Classes, _, _, _, _)) :-
-    maplist(plug, Classes).
+settle(Model) :-
+    arg(1, Model, Classes),
+    maplist(plug, Classes),
+    model_votes(Model, Votes),
+    append([Votes, Votes, Votes, Votes], Rounds),
+    maplist(reweigh_vote(Model, 0.03), Rounds, _).
 
 plug(Class) :-
     least_leak(Leak),
@@ -260,10 +265,14 @@ factor_gain(outlook(Extra, Weight, _), term(Sign, _, _, Raised, Sum), Factor, Na
 %
 %   A rule that holds in Scenes saves most, Nats, with Factor.
 
-best_factor(outlook(Extra, Weight, All), Scenes, Factor, Nats) :-
+best_factor(Outlook, Scenes, Factor, Nats) :-
+    ridge(Ridge),
+    best_factor(Outlook, Ridge, Scenes, Factor, Nats).
+
+best_factor(outlook(Extra, Weight, All), Ridge, Scenes, Factor, Nats) :-
     covered_terms(All, Scenes, Terms),
     Outlook = outlook(Extra, Weight, Terms),
-    peak(7, 0.0, 4.6, Outlook, Log),
+    peak(7, 0.0, 4.6, Outlook, Ridge, Log),
     Factor is exp(Log),
     foldl(add_gain(Outlook, Factor), Terms, 0, Gain),
     factor_cost(Factor, Cost),
@@ -284,18 +293,17 @@ add_gain(Outlook, Factor, Term, Nats0, Nats) :-
     Nats is Nats0 + Count * Each.
 
 %   The logarithm of the best factor, by bisection on the slope of the gain.
-peak(Steps, Low, High, Outlook, Log) :-
+peak(Steps, Low, High, Outlook, Ridge, Log) :-
     Middle is (Low + High) / 2,
     (   Steps == 0
     ->  Log = Middle
     ;   Outlook = outlook(Extra, Weight, Terms),
         Factor is exp(Middle),
         slope(Terms, Factor, Extra, Weight, 0, Slope),
-        ridge(Ridge),
         Fewer is Steps - 1,
         (   Slope > 2 * Ridge * Middle
-        ->  peak(Fewer, Middle, High, Outlook, Log)
-        ;   peak(Fewer, Low, Middle, Outlook, Log)
+        ->  peak(Fewer, Middle, High, Outlook, Ridge, Log)
+        ;   peak(Fewer, Low, Middle, Outlook, Ridge, Log)
         )
     ).
 
@@ -316,15 +324,16 @@ slope([term(Sign, Count, _, Raised, Sum)|Terms], Factor, Extra, Weight, Slope0, 
 
 reweigh(Model, Gains) :-
     model_votes(Model, Votes),
-    maplist(reweigh_vote(Model), Votes, Gains).
+    ridge(Ridge),
+    maplist(reweigh_vote(Model, Ridge), Votes, Gains).
 
-reweigh_vote(Model, Vote, Nats-Vote) :-
+reweigh_vote(Model, Ridge, Vote, Nats-Vote) :-
     arg(1, Vote, Class),
     arg(5, Model, All),
     cells_of(All, Class, Vote, Cells),
     withdraw(Vote),
     cells_outlook(Model, Class, Cells, Outlook),
-    best_factor(Outlook, -1, Factor, Nats),
+    best_factor(Outlook, Ridge, -1, Factor, Nats),
     setarg(3, Vote, Factor).
 
 cells_of([], _, _, []).

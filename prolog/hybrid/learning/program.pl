@@ -42,9 +42,7 @@ certain(weighted(Name, Rule, _), weighted(Name, Rule, 1.0)).
 
 fitted(Sets, Default, Weighted0, Weighted) :-
     model(Sets, Default, Weighted0, Model),
-    without_leaks(Model),
-    length(Rounds, 4),
-    maplist(reweigh(Model), Rounds),
+    settle(Model),
     model_votes(Model, Votes),
     maplist(vote_weighted, Votes, Unordered),
     sort(3, @>=, Unordered, Ranked),

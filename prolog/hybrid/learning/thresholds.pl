@@ -54,7 +54,7 @@ cuts(First, Last, Values, Cost) -->
           first_place(>, Number, Values, From, Last, After),
           Before is From - 1,
           Finer is Cost + 0.3,
-          ( Share >= 0.2 -> Grain = coarse ; Grain = fine )
+          ( Share >= 0.12 -> Grain = coarse ; Grain = fine )
         },
         cuts(First, Before, Values, Finer),
         [rung(Number, Cost, Grain, _, _)],

@@ -23,7 +23,7 @@ Terms is terms(Sets, Otherwise, EveryClass, MostRules), where Sets has Label-Sce
 
 %!  votes(+Workspace, +Terms, +Clock, -Model) is det.
 %
-%   Model's rules use numbers only if that saves a tenth, since among so many thresholds
+%   Model's rules use numbers only if that saves a margin, since among so many thresholds
 %   some always fit a little better by chance.
 
 votes(Workspace, Terms, Clock, Model) :-
@@ -53,7 +53,7 @@ votes(Workspace, Terms, Clock, Model) :-
         renewed(Terms, Worded, Third),
         revised(Voting, Larger, Third, Numbered),
         model_cost(Numbered, Lower),
-        (   Lower < 0.9 * Cost
+        (   Lower < 0.96 * Cost - 12
         ->  Model = Numbered
         ;   Model = Worded
         )
