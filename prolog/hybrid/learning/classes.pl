@@ -47,18 +47,32 @@ classes_rules(Workspace, Terms, Options, Default, Rules) :-
     ->  phase(Clock, 0, 0.2),
         votes(Workspace, Terms, Clock, Votes),
         maplist(with_exact_votes(Votes), Classes0, Classes1),
-        probed([plain, rich], Workspace, Terms, Options, _, Classes1-Votes, Classes-Model)
+        probed([plain, rich], Workspace, Terms, Options, _, Classes1-Votes, Classes-Voted),
+        ( all_but_otherwise(exact, Terms, Classes) -> Model = none ; Model = Voted )
     ;   staged([plain, rich], Workspace, Terms, Classes0, Classes),
-        (   all_but_otherwise(exact, Terms, Classes)
-        ->  Model = none
-        ;   votes(Workspace, Terms, Clock, Votes),
-            foldl(with_rules(Terms), Classes, Votes, Model)
-        )
+        rival(Workspace, Terms, Classes, Model)
     ),
-    (   ( Model == none ; all_but_otherwise(exact, Terms, Classes) )
+    (   Model == none
     ->  definitions(Terms, Classes, Default, Rules)
     ;   model_default(Model, Default),
         maplist(voted(Model), Sets, Rules)
+    ).
+
+%   Model is `none` where the rules of Classes stand as they are.
+rival(_, Terms, Classes, none) :-
+    Terms = terms([_, _], _, _, _),
+    all_but_otherwise(exact, Terms, Classes),
+    !.
+rival(Workspace, Terms, Classes, Model) :-
+    workspace_clock(Workspace, Clock),
+    votes(Workspace, Terms, Clock, Votes),
+    (   all_but_otherwise(exact, Terms, Classes),
+        (   maplist(with_exact_votes(Votes), Classes, Alike),
+            all_but_otherwise(exact, Terms, Alike)
+        ;   beats_votes(Classes, Votes)
+        )
+    ->  Model = none
+    ;   foldl(with_rules(Terms), Classes, Votes, Model)
     ).
 
 open_class(terms(_, Otherwise, Every, _), Labelled, Bonus, Name-Positives, Class) :-

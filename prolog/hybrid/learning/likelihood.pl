@@ -61,7 +61,8 @@ factor_cost(Factor, Nats) :-
 %   class that is to have rules like any other.
 
 model(Sets, Default, Weighted, Model) :-
-    ( Sets = [_, _] -> Weight = 0.25 ; Weight = 0.5 ),
+    length(Sets, Count),
+    ( Count == 2 -> Weight = 0.25 ; Weight is min(0.5, 1.4 / sqrt(Count)) ),
     maplist(class(Default, Weight), Sets, Classes, Cells),
     pairs_values(Sets, All),
     sum_list(All, Labelled),

@@ -42,6 +42,7 @@ exact for a tree; a cycle is cut by trying each place in the scene for one varia
 %   relation outside the paper's is `unusual`. An `exception` is a denial or count
 %   of more than one described object, which is hard to read and quick to overfit.
 %   To count `anything` costs about two names, so that a thing is named where it can be.
+%   A `quality` costs more than a thing, and a `number` more than either.
 
 price(rule, 2.0).
 price(variable, 0.3).
@@ -54,7 +55,7 @@ price(anything, 4.5).
 price(quality, 0.8).
 price(number, 4.0).
 price(majority, 2.5).
-price(line, 5.5).
+price(line, 4.5).
 
 %!  body_cost(+Body, -Cost) is det.
 

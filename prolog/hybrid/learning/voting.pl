@@ -1,4 +1,5 @@
-:- module(hybrid_learning_voting, [votes/4, with_rules/4, model_rules/3, default/3]).
+:- module(hybrid_learning_voting,
+          [votes/4, with_rules/4, beats_votes/2, model_rules/3, default/3]).
 :- encoding(utf8).
 
 /** <module> Short rules for all the classes, chosen and weighed together
@@ -226,8 +227,9 @@ add_cost(Vote, Nats0, Nats) :-
 %!  with_rules(+Terms, +Class, +Model0, -Model) is det.
 %
 %   Model has the rules that covering found for Class in place of its votes, if they are
-%   clearly better. They come from a far larger language, so they must save a margin,
-%   which grows with each condition that a vote could not have.
+%   clearly better. They come from a far larger language, where something always fits a
+%   little better. So they must save a margin, which grows with what the votes explain,
+%   and with each condition that a vote could not have.
 
 with_rules(Terms, class(Name, Goal, Rules), Model0, Model) :-
     (   Rules \== [],
@@ -251,14 +253,41 @@ with_rules(Terms, class(Name, Goal, Rules), Model0, Model) :-
             pruned(Model1)
         ),
         model_rules(Model1, Name, Left),
-        ( Own == [] -> Margin0 = 0 ; Margin0 = 3 ),
-        foldl(add_margin, Left, Margin0, Margin),
         model_cost(Model0, Cost0),
+        model(Sets, Default, [], Empty),
+        model_cost(Empty, Ignorant),
+        (   Own == []
+        ->  Margin0 = 0
+        ;   Margin0 is max(3, min(35, 0.1 * (Ignorant - Cost0)))
+        ),
+        foldl(add_margin, Left, Margin0, Margin),
         model_cost(Model1, Cost1),
         Cost1 + Margin - Bonus < Cost0
     ->  Model = Model1
     ;   Model = Model0
     ).
+
+%!  beats_votes(+Classes, +Model) is semidet.
+%
+%   The exact rules of Classes are too short to be luck. A few hundred real scenes often
+%   have exact rules, each with a patch for a handful of them.
+
+beats_votes(Classes, Model) :-
+    include(defined, Classes, Defined),
+    foldl(add_definition, Defined, 0, Nats),
+    model_cost(Model, Cost),
+    Nats < Cost.
+
+defined(class(_, Goal, Rules)) :-
+    exact(Goal, Rules).
+
+add_definition(class(_, Goal, Rules), Nats0, Nats) :-
+    pairs_keys(Rules, Bodies),
+    maplist(vote_cost, Bodies, Costs),
+    sum_list(Costs, Cost),
+    foldl(add_margin, Rules, 0, Margin),
+    bonus_earned(Goal, Rules, Bonus),
+    Nats is Nats0 + 1.5 * Cost + Margin - Bonus.
 
 weighted_for(Name, weighted(Own, _, _)) :-
     Own == Name.

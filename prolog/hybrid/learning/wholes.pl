@@ -123,5 +123,7 @@ in_line(Start-scene(_, _, Parts, _), Objects, N, Guard) :-
 among(Objects, Start, part(Index, _, _)) :-
     getbit(Objects, Start + Index) =:= 1.
 
-line(Tests, Cost, N-Scenes) -->
+%   Of lines that fit alike, the longest is least likely to be there by chance.
+line(Tests, Most, N-Scenes) -->
+    { Cost is Most - log(N) / 4 },
     [whole(Cost, Scenes, in_line(Tests, N))].
