@@ -30,10 +30,10 @@ def fit(
     viewer.view(range(min(FIRST, len(features))))
     lexicon = lexicon.suited(viewer.views.values())
     clusters = named_clusters(features, len(set(labels)), viewer, lexicon, rng)
-    spots, splits = find_spots(features, rng)
+    spots, splits = find_spots(features, np.array(labels), rng)
     masks = np.stack([spots.masks(own) for own in features], 1)
     names = [name_spot(own, viewer, lexicon) for own in track(masks, "Naming marks")]
-    kept, clusters = choose_spots(names, splits, masks, clusters)
+    kept, clusters = choose_spots(names, splits, masks, clusters, labels)
     joined = families.join(clusters)
     for last in (False, True):
         patches, heads = checking.verified(joined, features, viewer, lexicon)

@@ -150,18 +150,21 @@ class Lexicon:
         return np.bincount(self.general_of, belief).astype(np.float32)
 
     def name(self, belief: Floats, category: str | None = None, small: bool = False) -> Term | None:
-        """What a person would say first, of one category or of any; None where no name fits."""
+        """What a person would say first, of one category or of any; None where no name fits.
+
+        `small` is for a spot, which is likely to be some mark even if it is not clear which.
+        """
         general = self.general(belief / belief.sum())
         of = np.array([term.category for term in self.generals])
+        pooled = [c for c, about in CATEGORIES.items() if about.blends or (small and c == "mark")]
         if category is None:
             # A wave is surely water, even where "sea", "wave" and "surf" share the odds.
-            blended = (c for c, about in CATEGORIES.items() if about.blends)
-            totals = {c: general[of == c].sum() for c in blended}
+            totals = {c: general[of == c].sum() for c in pooled}
             surest = max(totals, key=totals.__getitem__)
             category = surest if totals[surest] > general.max() else of[general.argmax()]
         general *= of == category
         term = self.generals[general.argmax()]
-        sure = general.sum() if CATEGORIES[term.category].blends else general.max()
+        sure = general.sum() if term.category in pooled else general.max()
         overlaid = term.category == "mark" or (small and term.category == "shape")
         allowed = self.everyday or overlaid or term.name in self.wanted
         return term if term.name and sure >= SURE and allowed else None

@@ -14,15 +14,24 @@ from hybrid.perception.discovery.clustering import k_means, principal_axes, samp
 from hybrid.perception.discovery.features import GRID, WIDTH, Floats, unit
 from hybrid.perception.masks import Mask
 
-UNUSUAL = 40
-"""Of each image, the patches least like its others that are searched."""
+SEARCHED = 56
+"""Patches of each image."""
+KIN = 24
+"""A patch is unlike its image if even its closest this many are far from it."""
 RIM = [GRID * y + x for y in (0, GRID // 2, GRID - 1) for x in (0, GRID // 2, GRID - 1)]
-"""Searched as well, since a border is too long to be unusual."""
+"""Always searched, since a border is too long to be unusual."""
 CANDIDATES = 1500
 FEWEST = 5
 """Images that must show a spot."""
 SPLIT = 0.8
 """The least share of the variance in images' matches that "there or not" explains."""
+SLACK = 0.05
+"""What refining a candidate may add to that."""
+TELLING = 0.1
+"""What going perfectly with a class adds, in choosing which candidates to try."""
+AWAY = 0.75
+MIDDLE = 0.4
+"""Where the threshold lies, from the images without a spot to those with it, which vary more."""
 MOST = 12
 LARGEST = 0.3
 """Of an image."""
@@ -57,48 +66,107 @@ class Spots:
         return Spots(self.mean, self.whitening, *own)
 
 
-def find_spots(features: Floats, rng: np.random.Generator) -> tuple[Spots, Floats]:
+def find_spots(
+    features: Floats, classes: NDArray, rng: np.random.Generator
+) -> tuple[Spots, Floats]:
     """The spots in some images, and how cleanly each splits them, from 0 to 1."""
     mean, variances, axes = principal_axes(features, rng)
     whitening = np.float32(axes / np.sqrt(variances + 0.1 * variances.mean() + 1e-9))
     points = features @ whitening
     points -= mean @ whitening
-    unusual = np.stack([np.argsort(-((p - p.mean(0)) ** 2).sum(1))[:UNUSUAL] for p in points])
+    searched = _searched(features, points, classes)
     points = unit(points)
-    searched = np.hstack([np.tile(RIM, (len(points), 1)), unusual])
     pool = np.take_along_axis(points, searched[..., None], 1)
     found = []
     if len(points) >= 2 * FEWEST:
-        cores = _candidates(pool, rng)
-        matches = _alike(cores, pool).max(-1)
+        cores, matches = _candidates(pool, rng)
         splits, thresholds = _otsu(matches)
-        left = np.argsort(-splits)[: (splits >= SPLIT).sum()]
-        for _ in range(2 * MOST):
+        member = np.float32(classes[:, None] == np.unique(classes))
+        spread = np.outer(matches.std(1), member.std(0)) * len(pool) + 1e-6
+        telling = (matches @ (member - member.mean(0)) / spread).max(1)
+        left = np.argsort(-splits - TELLING * telling, kind="stable")
+        left = left[splits[left] >= SPLIT - SLACK]
+        hits = _alike(cores[left], pool) > thresholds[left, None, None]
+        known = np.zeros(pool.shape[:2], bool)
+        for _ in range(3 * MOST):
             if not len(left) or len(found) == MOST:
                 break
-            core, threshold, extent, masks = _grown(
-                points, cores[left[0]], thresholds[left[0]], rng
+            core, threshold, split = _refined(
+                pool, matches[left[0]] > thresholds[left[0]], cores[left[0]]
             )
-            if masks.any() and masks[masks.any(1)].mean() <= LARGEST:
-                found.append((core, threshold, extent, splits[left[0]]))
+            taken = hits[0]
+            peaks = pool @ core > threshold
+            if split >= SPLIT and (peaks & known).sum() < 0.5 * peaks.sum():
+                extent, masks = _grown(points, core, threshold, rng)
+                taken = taken | np.take_along_axis(masks, searched, 1)
+                if masks.any() and masks[masks.any(1)].mean() <= LARGEST:
+                    found.append((core, threshold, extent, split))
+                    known |= taken
             # The candidates that match the same patches are this spot again.
-            hits = _alike(cores[left], pool) > thresholds[left, None, None]
-            again = (hits & np.take_along_axis(masks, searched, 1)).sum((1, 2))
-            left = left[1:][(again < 0.5 * hits.sum((1, 2)))[1:]]
+            other = (hits & (taken | peaks)).sum((1, 2)) < 0.5 * hits.sum((1, 2))
+            left, hits = left[other], hits[other]
     shapes = (-1, WIDTH), (-1,), (-1, PIECES, WIDTH), (-1,)
     *own, splits = (np.float32([f[i] for f in found]).reshape(s) for i, s in enumerate(shapes))
     return Spots(mean, whitening, *own), splits
 
 
-def _candidates(pool: Floats, rng: np.random.Generator) -> Floats:
-    """A patch is noisy. The mean of its best matches in several images is what they share."""
-    cores = sample(pool[:, : len(RIM) + UNUSUAL // 3].reshape(-1, WIDTH), CANDIDATES, rng)
+def _searched(features: Floats, points: Floats, classes: NDArray) -> NDArray[np.intp]:
+    """For each image the patches to search, the likeliest first.
+
+    They take turns: those unlike the rest of their image before whitening, which finds a common
+    mark; after it, which finds a rare one; and those most like their class and no other.
+    """
+    looks = points.mean(1)
+    searched = []
+    for plain, white, label in zip(features, points, classes, strict=True):
+        own = classes == label
+        peculiar = looks[own].mean(0) - (looks[~own].mean(0) if not own.all() else 0)
+        white = white - white.mean(0)
+        kin = np.partition(plain @ plain.T, -KIN)[:, -KIN]
+        turns = np.argsort([kin, -(white**2).sum(1), -white @ peculiar], kind="stable").T.ravel()
+        searched.append([*dict.fromkeys([*RIM, *turns[: 3 * SEARCHED].tolist()])][:SEARCHED])
+    return np.array(searched)
+
+
+def _candidates(pool: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Templates, and how well each image matches each.
+
+    A patch is noisy. The mean of its best matches in several images is what they share.
+    """
+    cores = sample(pool[:, : SEARCHED // 2].reshape(-1, WIDTH), CANDIDATES, rng)
     neighbours = max(len(pool) // 25, FEWEST)
     for _ in range(2):
         alike = _alike(cores, pool)
         images = np.argpartition(alike.max(-1), -neighbours)[:, -neighbours:]
-        cores = unit(pool[images, np.take_along_axis(alike.argmax(-1), images, 1)].sum(1))
-    return cores
+        members = pool[images, np.take_along_axis(alike.argmax(-1), images, 1)]
+        cores = unit(members.sum(1))
+    matches = _alike(cores, pool).max(-1)
+    np.put_along_axis(matches, images, _to_the_others(members), 1)
+    return cores, matches
+
+
+def _refined(pool: Floats, having: NDArray[np.bool_], core: Floats) -> tuple[Floats, float, float]:
+    """A candidate made again from all its images, with its threshold and its split.
+
+    It is turned away from the best matches in the other images, which are its likely mistakes.
+    """
+    for _ in range(3):
+        if not FEWEST <= having.sum() < len(pool):
+            return core, 1, 0
+        best = pool[np.arange(len(pool)), (pool @ core).argmax(1)]
+        away = AWAY * best[~having].sum(0) / max((~having).sum(), 20)
+        core = unit(best[having].mean(0) - away)
+        matches = (pool @ core).max(1)
+        matches[having] = _to_the_others(best[having], away)
+        [split], [threshold] = _otsu(matches[None])
+        having = matches > threshold
+    return core, threshold, split
+
+
+def _to_the_others(members: Floats, away: Floats | float = 0) -> Floats:
+    """Each member's cosine to the template without it: anything matches what it is part of."""
+    others = (members.sum(-2, keepdims=True) - members) / (members.shape[-2] - 1)
+    return (members * unit(others - away)).sum(-1)
 
 
 def _alike(templates: Floats, pool: Floats) -> Floats:
@@ -114,22 +182,14 @@ def _otsu(values: Floats) -> tuple[Floats, Floats]:
     between = (high - low) ** 2 * above * (total - above) / total**2
     at = np.arange(len(values)), between.argmax(1)
     splits = between[at] / (values.var(1) + 1e-6) * (at[1] + 1 >= FEWEST)
-    # Where a spot is absent, matches vary less than where it lies on all sorts of ground.
-    return splits, 0.4 * high[at] + 0.6 * low[at]
+    return splits, low[at] + MIDDLE * (high[at] - low[at])
 
 
 def _grown(
     points: Floats, core: Floats, threshold: float, rng: np.random.Generator
-) -> tuple[Floats, float, Floats, Mask]:
-    """A candidate's core from all its images, its threshold, its extent, and its patches."""
-    for _ in range(2):
-        alike = points @ core
-        core = unit(
-            points[np.arange(len(points)), alike.argmax(1)][alike.max(1) > threshold].sum(0)
-        )
-        alike = points @ core
-        threshold = _otsu(alike.max(1)[None])[1][0]
-    hits = alike > threshold
+) -> tuple[Floats, Mask]:
+    """The templates for a spot's extent, and its patches in each image."""
+    hits = points @ core > threshold
     having = np.flatnonzero(hits.any(1))
     masks, extent = hits.copy(), np.tile(core, (PIECES, 1))
     shown, others = having[:48], points[~hits.any(1)][:48]
@@ -138,7 +198,7 @@ def _grown(
         masks[shown] = [_extent(points[i], hits[i], extent).ravel() for i in shown]
     for i in having[len(shown) :]:
         masks[i] = _extent(points[i], hits[i], extent).ravel()
-    return core, threshold, extent, masks
+    return extent, masks
 
 
 def _pieces(

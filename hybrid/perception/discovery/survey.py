@@ -8,6 +8,7 @@ from scipy import ndimage
 
 from hybrid.perception.discovery import naming
 from hybrid.perception.discovery.categories import CATEGORIES
+from hybrid.perception.discovery.checking import is_telling
 from hybrid.perception.discovery.clustering import Indexes, cluster_patches, discriminant, k_means
 from hybrid.perception.discovery.codebook import gains
 from hybrid.perception.discovery.families import Cluster
@@ -28,7 +29,7 @@ SHARPNESS = 0.25
 """Features are far from Gaussian, and their full log-likelihoods are overconfident."""
 RECURS = 6
 """The effective number of photographs that a cluster must come from."""
-CLEAN = 0.87
+CLEAN = 0.9
 """A spot that splits the photographs this cleanly is a word, even if it is no mark."""
 
 
@@ -124,14 +125,21 @@ def name_spot(masks: Mask, viewer: Viewer, lexicon: Lexicon) -> Term:
 
 
 def choose_spots(
-    names: Sequence[Term], splits: Floats, masks: Mask, clusters: Sequence[Cluster]
+    names: Sequence[Term],
+    splits: Floats,
+    masks: Mask,
+    clusters: Sequence[Cluster],
+    labels: Sequence[str],
 ) -> tuple[list[int], list[Cluster]]:
     """The spots that are words, and the clusters that are not those same things again."""
     kept: list[int] = []
     present = masks.any((2, 3))
     for spot, term in enumerate(names):
         again = (term == names[s] and present[s, present[spot]].mean() > 0.7 for s in kept)
-        if not any(again) and _is_word(term, splits[spot], masks[spot], clusters):
+        clean = splits[spot] >= CLEAN or (
+            term.category == "shape" and is_telling(present[spot], labels)
+        )
+        if not any(again) and _is_word(term, clean, masks[spot], clusters):
             kept.append(spot)
     taken = ndimage.maximum_filter(masks[kept].any(0), (1, 3, 3))
     others = [
@@ -143,9 +151,9 @@ def choose_spots(
     return kept, others or list(clusters)
 
 
-def _is_word(term: Term, split: float, masks: Mask, clusters: Sequence[Cluster]) -> bool:
+def _is_word(term: Term, clean: bool, masks: Mask, clusters: Sequence[Cluster]) -> bool:
     """A spot may also be a dog's nose, or a ripple on the sea."""
-    if term.category == "mark" or split < CLEAN:
+    if term.category == "mark" or not clean:
         return term.category == "mark"
     if term.category in ("shape", "unnamed"):
         return True
