@@ -90,6 +90,13 @@ def test_random_answers_get_no_rule_even_beside_our_own_model(cli, tmp_path):
     assert "100%" not in text
 
 
+def test_what_happens_is_told_before_what_never_does():
+    videos = parking_videos(30, frames=30)
+    explainer = RecogniserExplainer(predictions={v.id: v.label for v in videos}).fit(videos)
+    for rules in *(found.rules for found in explainer.explain()[:3]), learn_rules(videos).rules:
+        assert "\\+" not in rules.lpad, rules.text
+
+
 def test_a_function_of_tracks_is_tested_by_experiment(clips):
     explainer = RecogniserExplainer(reaches).fit(clips)
     (found,) = explainer.explain(table_top(100))

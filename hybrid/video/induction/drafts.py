@@ -21,12 +21,13 @@ MOST_ORDERED = 3
 
 
 def as_answers(clip: Clip, patterns: Sequence[Pattern], deniable: Sequence[bool]) -> Scene:
-    """A clip as one object that answers yes or no to each chain.
+    """A clip as one object with a property for each chain that it shows, or never does.
 
-    The learner then finds in one step a chain with both its types, among hundreds.
+    The learner then finds in one step a chain with both its types, among hundreds. Of equally
+    good conditions it takes the first by name, so what happens is named before what never does.
     """
     answers = {
-        f"chain{number:04}": "yes" if pattern in clip.shows else "no"
+        f"chain{number:04}" if pattern in clip.shows else f"never{number:04}": "yes"
         for number, (pattern, either) in enumerate(zip(patterns, deniable, strict=True))
         if either or pattern in clip.shows
     }
@@ -51,12 +52,12 @@ class Draft:
     def all_in(cls, learned: Rules, patterns: Sequence[Pattern]) -> list["Draft"]:
         """The rules that were learned from `as_answers`."""
 
-        def named(names: Sequence[str]) -> tuple[Pattern, ...]:
-            return tuple(patterns[int(name.removeprefix("chain"))] for name in names)
+        def named(kind: str, names: Sequence[str]) -> tuple[Pattern, ...]:
+            return tuple(patterns[int(n.removeprefix(kind))] for n in names if n.startswith(kind))
 
         return [
-            cls(rule["action"], rule["probability"], named(rule["yes"]), named(rule["no"]))
-            for rule in call("api/video", "rule_answers", learned.term)
+            cls(action, probability, named("chain", names), named("never", names))
+            for action, probability, names in call("api/video", "rule_answers", learned.term)
         ]
 
     @property

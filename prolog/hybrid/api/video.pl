@@ -96,24 +96,22 @@ chain_literals([chain(I, J, States, Timing)|Chains], Parts, Previous) -->
     ( { Timing == later } -> [Previous < Time] ; [] ),
     chain_literals(Chains, Parts, Time).
 
-%!  rule_answers(+Program, -Rules:list(dict)) is det.
+%!  rule_answers(+Program, -Rules:list(list)) is det.
 %
-%   Program is about one part, whose attributes are each `yes` or `no`. Rules has, for each
-%   way in which one of its rules can hold, the attributes that must have either value.
+%   Program is about the properties of one part. Rules has [Class, Probability, Attributes]
+%   for each way in which one of its rules can hold.
 
 rule_answers(Program, Rules) :-
-    findall(_{action: Action, probability: Probability, yes: Yes, no: No},
+    findall([Action, Probability, Names],
             ( member(rule([type(_, Class):Probability], Body), Program),
               atom_string(Class, Action),
-              phrase(answers(Body), Answers),
-              findall(Name, member(yes-Name, Answers), Yes),
-              findall(Name, member(no-Name, Answers), No)
+              phrase(answers(Body), Names)
             ),
             Rules).
 
 answers(Body) --> foldl(answer, Body).
 
-answer(property(_, Value, Attribute)) --> { atom_string(Attribute, Name) }, [Value-Name].
+answer(property(_, _, Attribute)) --> { atom_string(Attribute, Name) }, [Name].
 answer(or(Bodies)) --> { member(Body, Bodies) }, answers(Body).
 answer(object(_)) --> [].
 answer(type(_, _)) --> [].
