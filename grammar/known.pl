@@ -1,4 +1,4 @@
-:- module(hybrid_known, [compounded/3, shown_names/3]).
+:- module(hybrid_known, [compounded/3, shown_names/3, known_name/2, known_as/3]).
 :- encoding(utf8).
 
 /** <module> Reading and showing the names that some scenes have
@@ -21,6 +21,23 @@ Without scenes, a name of several words needs quotes. With them, Words is a list
 :- use_module(nouns).
 :- use_module(qualities, [aspect_words/3]).
 :- use_module(tokens, [text_tokens/2]).
+
+%!  known_name(+Name, +Words) is semidet.
+%!  known_as(+Kind, +Name, +Words) is semidet.
+%
+%   Name is one of Words, in any case or number. A colour is not known as a noun.
+
+known_name(Name, Words) :-
+    downcase_atom(Name, Lower),
+    (   memberchk(name(Lower), Words)
+    ->  true
+    ;   plural(Lower, Many),
+        memberchk(name(Many), Words)
+    ).
+
+known_as(Kind, Name, Words) :-
+    known_name(Name, Words),
+    \+ ( Kind = noun(_), memberchk(value(Name), Words) ).
 
 %!  compounded(+Tokens0, +Words, -Tokens) is det.
 %
@@ -110,6 +127,8 @@ shown([Token|Tokens], [Piece0|Pieces0], Previous, Words-Compounds, [Piece|Pieces
     (   Role = name(Kind, Name),
         bare(Kind, Name, Previous, Tokens, Words-Compounds, Text)
     ->  Piece = Text
+    ;   Role = name(Kind, Name), Token = t(w(Word), _, _, _), known_as(Kind, Name, Words)
+    ->  Piece = Word
     ;   Piece0 == article(),
         ( Tokens = [Noun|_] ; Tokens = [t(_, name(colour, _), _, _), Noun|_] ),
         Noun = t(_, name(noun(_), Type), _, _),

@@ -1,4 +1,5 @@
-:- module(hybrid_nouns, [singular/2, plural/2, article/2, noun_kind/2, name_words/2]).
+:- module(hybrid_nouns,
+          [singular/2, plural/2, article/2, noun_kind/2, takes_no_article/1, name_words/2]).
 :- encoding(utf8).
 
 /** <module> The number of a noun, and the article that it takes
@@ -54,6 +55,19 @@ noun_kind(Name, Kind) :-
     ->  Kind = label
     ;   Kind = count
     ).
+
+%!  takes_no_article(+Type) is semidet.
+%
+%   Type is uncounted, as "ice" is, or numbered, as "pattern 3" is.
+
+takes_no_article(Type) :-
+    noun_kind(Type, Kind),
+    ( Kind == mass -> true ; Kind == label, name_words(Type, [_, _|_]), ends_in_digit(Type) ).
+
+ends_in_digit(Name) :-
+    sub_atom(Name, _, 1, 0, Last),
+    Last @>= '0',
+    Last @=< '9'.
 
 %!  name_words(+Name, -Words:list(atom)) is det.
 %

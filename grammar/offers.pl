@@ -65,9 +65,20 @@ judged(Prefix, Setting, Key-Text, Verdict-Text, Known0, Known) :-
     (   memberchk(Key-Verdict, Known0)
     ->  Known = Known0
     ;   extended(Prefix, Text, Longer),
-        ( viable(Longer, Setting, 3) -> Verdict = yes ; Verdict = no ),
+        ( promising(Text, Longer, Setting) -> Verdict = yes ; Verdict = no ),
         Known = [Key-Verdict|Known0]
     ).
+
+%   "An" needs a word that it goes with.
+promising(Text, Typed, Setting) :-
+    (   memberchk(Text, [a, an])
+    ->  prepared(Typed, Setting, Tokens),
+        next_tokens(Tokens, Next),
+        candidate(Next, [usual], Tokens, Setting, _, Word),
+        extended(Typed, Word, Longer)
+    ;   Longer = Typed
+    ),
+    viable(Longer, Setting, 3).
 
 extended(Prefix, Text, Tokens) :-
     ( last(Prefix, t(_, _, _-End, _)) -> true ; End = 0 ),
@@ -84,11 +95,12 @@ candidate(Next, Uses, Tokens, Setting, Key, Text) :-
     item_text(Item, Uses, Tokens, Setting, Key, Text),
     (   last(Tokens, t(w(Article), _, _, _)),
         memberchk(Article, [a, an]),
-        ( memberchk(name(noun(singular)), Next) ; memberchk(name(class(singular)), Next) )
+        member(Follower, [name(noun(singular)), name(class(singular)), name(measure), probability]),
+        memberchk(Follower, Next)
     ->  % The article, and not the letter that names an object.
         (   Item = name(_)
         ->  true
-        ;   memberchk(Text, [object, part, different, line, quarter, third])
+        ;   memberchk(Text, [object, part, different, probability])
         ),
         ( atom_concat('"', Name, Text) -> true ; Name = Text ),
         article(Name, Article)

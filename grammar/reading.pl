@@ -1,7 +1,5 @@
 :- module(hybrid_reading,
-          [ read_sentence/3, read_sentence/4, sentence_pieces/2, ended/2, loose_tokens/2,
-            known_name/2
-          ]).
+          [read_sentence/3, read_sentence/4, sentence_pieces/2, ended/2, loose_tokens/2]).
 :- encoding(utf8).
 
 /** <module> From the tokens of one sentence to its one meaning
@@ -16,10 +14,10 @@ one that takes it for an unknown name. If different meanings remain, none is cho
 :- use_module(library(pairs)).
 :- use_module(english, [sentence//1]).
 :- use_module(lexicon, [doubtful/2, reserved/1]).
-:- use_module(nouns, [plural/2]).
 :- use_module(qualities, [scene_word/2]).
 :- use_module(resolution).
 :- use_module('../prolog/hybrid/validation', [normal_statement/2]).
+:- autoload(known, [known_as/3]).
 :- autoload(library(solution_sequences), [limit/2]).
 :- autoload('../prolog/hybrid/equivalence', [equivalent_programs/2]).
 
@@ -131,21 +129,6 @@ suspect(Plan, Tokens, Words) :-
         )
     ),
     !.
-
-%!  known_name(+Name, +Words) is semidet.
-
-known_name(Name, Words) :-
-    Words \== [],
-    downcase_atom(Name, Lower),
-    (   memberchk(name(Lower), Words)
-    ->  true
-    ;   plural(Lower, Many),
-        memberchk(name(Many), Words)
-    ).
-
-known_as(Kind, Name, Words) :-
-    known_name(Name, Words),
-    \+ ( Kind = noun(_), memberchk(value(Name), Words) ).
 
 about_video(Tokens, Words) :-
     (   Words \== []

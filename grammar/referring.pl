@@ -26,7 +26,7 @@ and reading both use fitting/4, so what is written to fit one entity is read as 
 :- use_module(library(lists)).
 :- use_module('../prolog/hybrid/scopes', [implied_distinct/4]).
 :- use_module(lexicon, [noun_spelling/3]).
-:- use_module(nouns, [noun_kind/2]).
+:- use_module(nouns, [noun_kind/2, takes_no_article/1]).
 
 %!  fitting(+Noun, +Features, +Known, -Entities) is det.
 %
@@ -66,7 +66,7 @@ introduction(Entity, Determiner, c(rule(Style, Defined, _, _), Facts, _, Implici
     ),
     (   Style-Determiner-Other == plain-a-any,
         Description = d(_, Head, _, _),
-        ( Head = plural(_) ; Head = type(Type), noun_kind(Type, mass) )
+        ( Head = plural(_) ; Head = type(Type), takes_no_article(Type) )
     ->  Said = bare
     ;   Said = Determiner
     ).

@@ -12,6 +12,7 @@ costs most, as it changes most what is meant.
 :- use_module(library(heaps)).
 :- use_module(library(lists)).
 :- use_module(diagnosis).
+:- use_module(known, [known_name/2]).
 :- use_module(lexicon, [common_colour/1, doubtful/1, reserved/1]).
 :- use_module(numbers, [cardinal_word/2]).
 :- use_module(phrases, [definite//2]).

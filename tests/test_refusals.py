@@ -3,6 +3,7 @@
 import os
 import pickle
 import random
+from dataclasses import replace
 
 import pytest
 from typed_edits import NUMBERS, WORDS, samples, taken
@@ -200,6 +201,8 @@ def test_the_words_of_a_plain_sentence_are_all_offered():
     assert next_words("If a triangle is on a square then the", WORDS) == ["image"]
     assert "house" in next_words("If there's a roof, it's a", WORDS)
     assert next_words("If then", WORDS) == []
+    no_vowel = replace(WORDS, classes=frozenset({"house"}))
+    assert "an" not in next_words("If the image is dark then it is", no_vowel)
 
 
 def test_a_name_of_several_words_is_completed_from_any_of_them():

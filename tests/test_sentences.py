@@ -160,6 +160,12 @@ def test_known_names_are_shown_bare_and_saved_exactly(tmp_path):
     assert Rules.load(tmp_path / "rules.txt").equivalent(rules)
 
 
+def test_a_discovered_name_reads_as_it_is_spoken():
+    words = Vocabulary(frozenset({"pattern 3", "blur", "photo"}))
+    text = "If the image contains pattern 3, blur and a photo then it is a hit."
+    assert Rules.parse(text, vocabulary=words).knowing(words).text == text
+
+
 PIECES = ["left", "half", "red", "of", "glass", "cups", "if", "the", "Top", "photo", "3", "(x)"]
 NAMES = st.builds(
     str.join, st.sampled_from(" _-"), st.lists(st.sampled_from(PIECES), min_size=1, max_size=3)
