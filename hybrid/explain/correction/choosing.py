@@ -20,9 +20,11 @@ from hybrid.statistics import Flags, Rate
 
 PAIRS = "altered images"
 FOLDS = 5
-GENTLE, FIRM = Strength(invariance=1, ridge=20), Strength(invariance=16, ridge=5)
-REAL = 3
-"""A real image counts as so many altered ones, as it is real ones that the model will meet."""
+FIRM = Strength(invariance=16, ridge=5)
+MILD = Strength(invariance=1, ridge=20)
+GENTLE = Strength(invariance=1, ridge=40)
+COMMON = 0.08
+"""Where this share of the real images breaks the bias, they count as much as the altered ones."""
 FEW = 5
 """With fewer real images against the bias, a class's altered ones speak for them."""
 
@@ -124,8 +126,8 @@ def choose(old: Head, seen: Observations, lossy: bool, seed: int) -> Choice:
         methods[f"{PAIRS}, gently, as more would change real answers"] = _paired(GENTLE)
     if labelled:
         methods = {name.replace(PAIRS, f"labels and {PAIRS}"): one for name, one in methods.items()}
-        methods["labels in balanced groups, and altered images"] = _paired(GENTLE, balanced=True)
-        methods["labels in balanced groups"] = _paired(GENTLE, balanced=True, altered=False)
+        methods["labels in balanced groups, and altered images"] = _paired(MILD, balanced=True)
+        methods["labels in balanced groups"] = _paired(MILD, balanced=True, altered=False)
     if len(set(seen.labels) - {-1}) == len(old.bias) and not old.multilabel:
         methods["labels alone, in balanced groups"] = _labelled(balanced=True)
         methods["labels alone"] = _labelled(balanced=False)
@@ -143,7 +145,9 @@ def choose(old: Head, seen: Observations, lossy: bool, seed: int) -> Choice:
         right = unseen[name].argmax(1) == seen.classes
         if labelled:
             return sum(Rate.of(right, rows).value for rows in seen.groups(known).values())
-        return REAL * Rate.of(right, seen.real).value + Rate.of(right, seen.changed).value
+        # Where all follow the bias, any true repair costs some of them, so they tell nothing.
+        weight = (Rate.of(seen.suggested != seen.classes, seen.real).value / COMMON) ** 2
+        return weight * Rate.of(right, seen.real).value + Rate.of(right, seen.changed).value
 
     best = max(methods, key=measure)
     return Choice(methods[best](old, seen), best, unseen[best], next(iter(unseen.values())))
