@@ -98,7 +98,8 @@ def shown(score: tuple[Rate, Rate]) -> str:
 
 def gap(options: argparse.Namespace, scratch: Path) -> None:
     train, test = (Photos.read(options.set / f"{name}.csv") for name in ("train", "test"))
-    explainer = Explainer(load(options.set / "model.pt", options)).fit(train.paths, lazy=True)
+    explainer = Explainer(load(options.set / "model.pt", options), options.detector)
+    explainer.fit(train.paths, lazy=True)
     result = correct(explainer, options.sentence, scratch / "repaired")
     files = {"model": options.set / "model.pt", "repaired": result.checkpoint}
     scores = {}
@@ -151,7 +152,7 @@ def peers(options: argparse.Namespace, scratch: Path) -> None:
     )
     results["AFR"] = features.score(best, test)
 
-    explainer = Explainer(features.layer.model(head)).fit(biased.paths, lazy=True)
+    explainer = Explainer(features.layer.model(head), options.detector).fit(biased.paths, lazy=True)
     ours = NetworkLayer(correct(explainer, options.sentence).model).head
     results["ours"] = features.score(ours, test)
     print(f"{options.set.name}:", *(f" {name} {shown(score)}" for name, score in results.items()))
@@ -245,6 +246,7 @@ def main() -> None:
     parser.add_argument("set", type=Path)
     parser.add_argument("sentence", help="or, for labels, the word that biases the model")
     parser.add_argument("--arch", default="resnet18")
+    parser.add_argument("--detector", help="in place of discovered words")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--runs", type=int, default=5, help="of labels")
     options = parser.parse_args()

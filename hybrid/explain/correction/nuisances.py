@@ -153,8 +153,11 @@ class Thing(Nuisance):
 
     @cached_property
     def lossy(self) -> bool:
-        shares = [self.pool.shares[i][self.ignored.name or ""] for i in self._sides[True]]
-        return bool(shares) and float(np.median(shares)) >= LARGE
+        """Whether it surrounds the subject: it is large, and other images have another there."""
+        shares, background = self.pool.shares, self.pool.background
+        own = [shares[i][self.ignored.name or ""] for i in self._sides[True]]
+        other = [sum(shares[i].get(name, 0) for name in background) for i in self._sides[False]]
+        return bool(own) and bool(min(np.median(own), np.median(other or own)) >= LARGE)
 
     def _has(self, index: int) -> bool:
         return bool(self._parts(self.pool.scenes[index]))
