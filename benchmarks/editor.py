@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import random
+import shutil
 import statistics
 import tempfile
 import time
@@ -10,10 +11,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from fastapi.testclient import TestClient
-from PIL import Image
 
 from hybrid import Explainer
-from hybrid.formats.images import find_images, open_image
+from hybrid.formats.images import find_images
 from hybrid.web.app import create_app
 from hybrid.web.session import Session
 
@@ -21,15 +21,10 @@ REPEATS = 15
 
 
 def enlarged(photographs: Path, count: int, folder: Path) -> list[Path]:
-    """`count` files: those of `photographs`, and then crops and mirror images of them."""
-    paths, chance = find_images(photographs)[:count], random.Random(0)
+    """`count` files: those of `photographs`, and copies. A preview decides each copy anew."""
+    paths = find_images(photographs)[:count]
     for number, path in zip(range(count - len(paths)), itertools.cycle(paths[:])):
-        image = open_image(path)
-        x, y, right, bottom = (chance.uniform(0, 0.2) * side for side in image.size * 2)
-        image = image.resize(image.size, box=(x, y, image.width - right, image.height - bottom))
-        image = image.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if number % 2 else image
-        paths.append(folder / f"{number}.jpg")
-        image.save(paths[-1], quality=92)
+        paths.append(Path(shutil.copyfile(path, folder / f"{number}{path.suffix}")))
     return paths
 
 
