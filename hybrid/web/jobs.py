@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from hybrid.errors import HybridError
+from hybrid.logic.bridge import in_call
 from hybrid.progress import watched
 
 WAITING, RUNNING, DONE, FAILED, CANCELLED = "waiting", "running", "done", "failed", "cancelled"
@@ -108,7 +109,8 @@ class Job:
             kept = [s for s in (stages[:-1] if brief else stages) if s.title != title]
             self.stages = stages = [*kept, Stage(title, now)]
         stages[-1].share = min(done / total, 1.0) if total else None
-        model_turn.give_way()
+        if not in_call():  # Whoever took the model would wait for Prolog, and we for the model.
+            model_turn.give_way()
 
 
 class Jobs:

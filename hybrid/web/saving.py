@@ -1,7 +1,6 @@
 """Making the draft a model, and the record of what that model, loaded afresh, really says."""
 
 import hashlib
-import io
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -10,13 +9,13 @@ from functools import lru_cache
 from pathlib import Path
 
 import msgspec
-from PIL import Image
 
 from hybrid.errors import HybridError
 from hybrid.explain.correction import Correction, correct
 from hybrid.explain.correction.storage import check_storable
 from hybrid.explain.explainer import Explainer
 from hybrid.files import read_bytes, write_bytes
+from hybrid.formats.images import open_image
 from hybrid.notes import note, some
 from hybrid.perception.classifiers import Classifier, load_model, top
 from hybrid.perception.observe import Annotated, predict_images
@@ -30,6 +29,8 @@ SAVED = "corrected-"
 """Saved models are numbered, so none is ever replaced and no request names a folder."""
 RECORDS = "results"
 
+Answer = tuple[str, float]
+
 
 class Measure(msgspec.Struct, frozen=True):
     """A rate under the old model and the new, on images that the correction did not train on."""
@@ -40,14 +41,14 @@ class Measure(msgspec.Struct, frozen=True):
 
 
 class Retrial(msgspec.Struct, frozen=True):
-    """An altered image that misled the old model, shown to both."""
+    """An image, and an altered copy that turned the old model's answer, shown to both models."""
 
+    key: str
     picture: bytes
     change: str
-    unaltered: str
-    """The old model's answer before the change."""
-    before: tuple[str, float]
-    after: tuple[str, float]
+    old: tuple[Answer, Answer]
+    """For the image, and for the copy."""
+    new: tuple[Answer, Answer]
 
 
 class Record(msgspec.Struct, frozen=True):
@@ -68,8 +69,6 @@ class Record(msgspec.Struct, frozen=True):
     questions: tuple[str, ...] = ()
     """The images whose labels would help most."""
     retrials: tuple[Retrial, ...] = ()
-    trained: bool = False
-    """Whether it learned from the reference images, so that figures on those flatter it."""
     checkpoint: str | None = None
     original: str = ""
     """Tells the model that was corrected from others that share the folder."""
@@ -113,7 +112,6 @@ def record_of(result: Correction) -> Record:
         result.problems,
         result.notes,
         questions=tuple(keys[question.index] for question in result.questions),
-        trained=bool(result.repair or result.tuning),
         checkpoint=str(result.checkpoint) if result.checkpoint else None,
         **more,  # type: ignore[arg-type]
     )
@@ -207,10 +205,12 @@ class Shelf:
             if not answers(workshop, outcome, exhibit.finding.repair):
                 continue
             for item, case in exhibit.cases:
-                image = Image.open(io.BytesIO(case.picture)).convert("RGB")
-                old, new = (top(m.predict([image])[0]) for m in (workshop.explainer.model, model))
-                if old[0] != item.prediction:
-                    yield Retrial(case.picture, case.change, item.prediction, old, new)
+                pair = [open_image(item.path), open_image(item.path, case.picture)]
+                old, new = (
+                    tuple(map(top, one.predict(pair))) for one in (workshop.explainer.model, model)
+                )
+                if old[0][0] != old[1][0]:  # It is only a thumbnail of what was first asked about.
+                    yield Retrial(item.key, case.picture, case.change, old, new)  # type: ignore[arg-type]
 
     def _record_file(self, number: int) -> Path:
         return self.workshop.out / RECORDS / f"{SAVED}{number}.json"

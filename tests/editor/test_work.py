@@ -3,6 +3,7 @@
 import base64
 import io
 import threading
+import time
 from functools import partial
 
 import pytest
@@ -11,8 +12,10 @@ from street import COUNT, MARKUP, SUN, text, write
 
 from hybrid import Explainer, Rules
 from hybrid.formats.labels import read_labels
-from hybrid.progress import track
+from hybrid.logic.bridge import _LOCK
+from hybrid.progress import progress, track
 from hybrid.web import saving
+from hybrid.web.jobs import model_turn
 from hybrid.web.rewording import words_of
 
 HOUSE = "If the image contains a triangle on a square then it is a house."
@@ -36,6 +39,21 @@ def test_a_job_shows_its_stage_lets_the_model_answer_and_can_be_cancelled(site):
     assert site.client.post("/api/what-if", json={"image": 0, "steps": steps}).json()["picture"]
     site.client.post(f"/api/jobs/{job.number}/cancel", json={})
     assert site.settle().state == "cancelled"
+
+
+def test_a_job_inside_prolog_keeps_the_model_or_the_two_would_wait_for_each_other(site):
+    def work():
+        with _LOCK, progress("Learning rules") as update:
+            asking.start()
+            while not model_turn._next.locked():
+                time.sleep(0.01)
+            update(1)
+        return "/"
+
+    test = partial(site.client.post, "/api/test", json={"image": 0})
+    asking = threading.Thread(target=test, daemon=True)
+    assert site.session.jobs.start("audit", "Learning", work).over.wait(60)
+    asking.join()
 
 
 def test_a_save_that_is_cancelled_while_it_is_measured_leaves_nothing(site, monkeypatch):
