@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from hybrid.errors import HybridError
 from hybrid.explain.experiment.sample import Sample
+from hybrid.logic.syntax import RuleError
 from hybrid.logic.vocabulary import complete
 from hybrid.perception.classifiers import top
 from hybrid.web import whatif
@@ -152,6 +153,14 @@ def look_again(session: Opened, place: Place) -> Reply:
         "draft": outcome.draft.revision if outcome.ready else None,
         "parts": {part: render(f"live/{part}.html", review=shown, **values) for part in parts},
     }
+
+
+@router.post("/suggest")
+def suggest(session: Opened, place: Place) -> Reply:
+    """Apart from the review, as the search can take a second."""
+    error = session.workshop.read(place.name, session.drafts.read().sheet(place.name)).error
+    found = isinstance(error, RuleError)
+    return {"html": render("live/suggestions.html", error=error) if found else ""}
 
 
 @router.post("/complete")

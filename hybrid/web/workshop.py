@@ -13,7 +13,7 @@ from hybrid.explain.experiment.stock import Stock
 from hybrid.explain.experiment.trials import working_side
 from hybrid.explain.explainer import Explainer
 from hybrid.explain.explanation import Explanation
-from hybrid.explain.wording import read_original, read_rules, widened
+from hybrid.explain.wording import read_correction, read_original, widened
 from hybrid.files import StrPath
 from hybrid.formats.images import find_images
 from hybrid.formats.labels import labels_for
@@ -196,7 +196,8 @@ class Workshop:
 
     def _read(self, name: str, sheet: Sheet) -> Reading:
         try:
-            rules = read_rules(sheet.text, self.vocabulary).given(self.explainer.background)
+            rules = read_correction(sheet.text, self.vocabulary, (), self.earlier)
+            rules = rules.given(self.explainer.background)
         except HybridError as error:
             return Reading(name, sheet, Rules(), error=error)
         try:

@@ -37,3 +37,9 @@ def sites(tmp_path):
 @pytest.fixture
 def site(sites, street):
     return sites(street.explainer, street.audit)
+
+
+@pytest.fixture(scope="session")
+def discovered(daylight):
+    """The same model, with words that were discovered."""
+    return Explainer(daylight.model).fit(daylight.reference.paths[:12], lazy=True)

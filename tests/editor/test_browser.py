@@ -247,6 +247,35 @@ def test_an_onnx_model_is_opened_repaired_and_labelled(tabs, sites, daylight, cl
     tab.until(lambda: list(read_labels(labels).values()), ["day", "night", "day"])
 
 
+def test_words_are_changed_on_their_page_and_a_photograph_is_dropped(tabs, sites, discovered):
+    site = sites(discovered).serve()
+    site.settle()
+    site.session.weights = {}
+    tab = tabs(f"{site.url}words")
+    first, second, *rest = tab.texts("input.name")
+    tab.fill("input.name", "lamp")
+    tab.click(".word [value=subject]")
+    tab.click(".word:nth-child(2) .drop")
+    tab.shows("#pending", f"rename {first} to lamp; drop {second}")
+    tab.click("#pending .primary")
+    tab.shows(".word .badge|dropped", ["dropped"])
+    site.settle()
+    roles = {word.name: word.background for word in site.session.workshop.explainer.reference.words}
+    assert set(roles) == {"lamp", *rest} and not roles["lamp"]
+
+    tab.open(site.url).js(
+        """async () => {
+            const canvas = Object.assign(document.createElement("canvas"), { width: 90 });
+            canvas.getContext("2d").fillRect(0, 0, 90, 150);
+            const dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File([await new Promise(r => canvas.toBlob(r))], "new.png"));
+            document.dispatchEvent(new DragEvent("drop", { dataTransfer, cancelable: true }));
+        }"""
+    )
+    tab.ready("images/12").shows("h1", "The model says night")
+    tab.shows("figcaption", "new.png")
+
+
 def test_two_tabs_keep_both_versions(editing, site):
     first, second = editing(), editing()
     # Under automation, a tab is not told when it gains the focus.

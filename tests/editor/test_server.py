@@ -168,12 +168,19 @@ def test_all_classes_are_saved_together_and_never_over_an_earlier_model(site, cl
 
 def test_definitions_that_clash_between_classes_are_named_and_can_be_mended(client):
     define = "If a square is not located on a {} then the square is of type {}."
-    write(client, define.format("triangle", json.dumps(DISC)) + "\n" + HOUSE)
-    revision = write(client, define.format(json.dumps(DISC), "triangle"), "night")
+    uses = f"If the image contains a {json.dumps(DISC)} then it is a house."
+    write(client, define.format("triangle", json.dumps(DISC)) + "\n" + uses)
+    revision = write(client, define.format(json.dumps(DISC), "triangle") + "\n" + NIGHT, "night")
     assert "cycle" in client.get("/images/1").text
     assert "cycle" in client.post("/api/save", json={"revision": revision}).text
     write(client, "", "night", revision, turn=2)
     assert "cycle" not in client.get("/correction").text
+
+
+def test_a_rule_that_would_do_nothing_is_refused_and_a_better_one_offered(client):
+    write(client, "If an object contains a triangle then the triangle is of type house.")
+    assert client.post("/api/review", json={"name": "house"}).json()["faulty"]
+    assert "Use this" in client.post("/api/suggest", json={"name": "house"}).json()["html"]
 
 
 def test_a_conflict_keeps_both_until_one_is_dismissed(tmp_path):

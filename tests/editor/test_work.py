@@ -133,13 +133,11 @@ def test_each_word_is_weighed_by_experiment(site):
     assert "96%" in site.client.get("/api/weights").json()["triangle"]
 
 
-def test_words_are_renamed_merged_and_dropped_and_drafts_follow(daylight, sites):
-    paths = daylight.reference.paths[:16]
-    explainer = Explainer(daylight.model).fit(paths, lazy=True)
-    site = sites(explainer)
+def test_words_are_renamed_and_merged_and_drafts_follow(discovered, sites):
+    site = sites(discovered)
     site.settle()
-    words = words_of(explainer)
-    first, second, *_ = present = sorted(explainer.reference.vocabulary.types)
+    words = words_of(discovered)
+    first, second, *_ = present = sorted(discovered.reference.vocabulary.types)
 
     def change(name, choice):
         groups = words_of(site.session.workshop.explainer).groups

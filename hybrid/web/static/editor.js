@@ -75,7 +75,16 @@ const review = inTurn(async () => {
   if (tests) tests.hidden = !reply.testable;
   box.setAttribute("aria-invalid", reply.faulty);
   point();
+  if (reply.faulty) setTimeout(suggest, PATIENCE, asked);
+  else fill(element("suggestions"), "");
 });
+
+// Once typing has paused, offers sentences that would be accepted.
+async function suggest(asked) {
+  if (asked !== turn) return;
+  const reply = await post("suggest", { name: state.name }).catch(() => null);
+  if (reply && asked === turn) fill(element("suggestions"), reply.html);
+}
 
 // Leaves alone what has not changed, so that the focus and a click under way survive.
 function fill(target, html) {
@@ -99,6 +108,7 @@ function change(next, shown) {
   safe = keep(unsent);
   report("Keeping…");
   ageing ??= setTimeout(age, PATIENCE, true);
+  fill(element("suggestions"), "");
   element("own-tests")?.removeAttribute("open");
   store();
 }
@@ -221,4 +231,5 @@ if (await recovered) {
   report("Recovered the text that had not been sent");
 }
 box.readOnly = false;
+if (box.ariaInvalid === "true") suggest(turn);
 if (location.hash === "#rules") box.focus();
