@@ -87,8 +87,8 @@ qualifying(not(scope(Locals, Literals)), X, []) :-
         \+ is_nested(Literal)
     ;   Locals = [Y],
         Literal = relation(X, Y, _),
-        forall(member(Other, Others), Other = type(Y, _)),
-        \+ Others = [_, _|_]
+        exclude(subsumes_term(_ \= _), Others, Described),
+        ( Described = [] ; Described = [type(Y, _)] )
     ).
 
 contained(Whole, Context, X, Clause) -->

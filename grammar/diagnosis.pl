@@ -63,7 +63,10 @@ progress(Typed, Read) :-
     loose_tokens(Typed, Tokens),
     Farthest = reached(0),
     watched(Tokens, 0, Farthest, Watched),
-    ( bounded(sentence(_, Watched, [])) -> Read = all ; arg(1, Farthest, Read) ).
+    length(Tokens, Length),
+    max_inferences(Least),
+    Limit is Least + 3_000 * Length,
+    ( bounded(sentence(_, Watched, []), Limit) -> Read = all ; arg(1, Farthest, Read) ).
 
 %   The grammar asks for a token only once it has taken those before it.
 watched([], _, _, []).

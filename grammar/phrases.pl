@@ -300,7 +300,8 @@ new(Depth, Number, End, NP) -->
 
 %   A noun stands alone if it is a plural, or is never counted, or is in quotes.
 uncounted(Form, d(Colours, Noun, Labels, Features)) -->
-    colours(Colours),
+    here(From), colours(Colours),
+    { \+ ( Colours = [Verb], From = [t(w(Verb), _, _, _)|_], state_verb(Verb) ) },
     (   { Noun = type(Type), Form = one },
         [t(Spelt, name(noun(bare), Type), _, _)],
         {   noun_spelling(one, Type, Spelt), \+ ( Spelt = w(_), \+ noun_kind(Type, mass) )

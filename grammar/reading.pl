@@ -23,7 +23,8 @@ one that takes it for an unknown name. If different meanings remain, none is cho
 
 max_words(20_000).
 max_brackets(8).
-max_readings(64).
+max_loose_words(250).
+max_readings(256).
 max_inferences(3_000_000).
 
 %!  read_sentence(+Typed, +Words, -Read) is det.
@@ -140,12 +141,15 @@ about_video(Tokens, Words) :-
 
 %!  loose_tokens(+Tokens, -Loose) is det.
 %
-%   Loose are Tokens with no roles yet, marked to be read with the everyday wordings.
+%   Loose are Tokens with no roles yet, marked to be read with the everyday wordings unless
+%   they are too many for that.
 
 loose_tokens(Tokens, Loose) :-
-    maplist(loose_token, Tokens, Loose).
+    length(Tokens, Length),
+    ( max_loose_words(Most), Length > Most -> Mark = exact ; Mark = loose ),
+    maplist(marked_token(Mark), Tokens, Loose).
 
-loose_token(t(Form, _, Span, _), t(Form, _, Span, loose)).
+marked_token(Mark, t(Form, _, Span, _), t(Form, _, Span, Mark)).
 
 loose_plans(Typed, Most, Plans) :-
     loose_tokens(Typed, Tokens),
@@ -223,8 +227,10 @@ distinct_meaning(Outcome, Reads, All) :-
 %   Tokens, which lack a full stop between them, are the two sentences or more of Pieces.
 
 sentence_pieces(Tokens, [First|Pieces]) :-
+    max_loose_words(Most),
+    between(1, Most, Length),
+    length(First, Length),
     append(First, Rest, Tokens),
-    First = [_|_],
     next_sentence(Rest, Next),
     ended(First, Ended),
     loose_plans(Ended, 1, [_]),

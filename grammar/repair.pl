@@ -23,6 +23,7 @@ costs most, as it changes most what is meant.
 
 max_tries(120).
 max_tokens(200).
+max_inferences(15_000_000).
 
 %!  nearest(+Tokens, +Words, -Meanings) is det.
 %
@@ -35,18 +36,22 @@ nearest(Typed, Words, Meanings) :-
     (   max_tokens(Most), Length =< Most
     ->  singleton_heap(Heap, 0, try(Tokens, 0, inf)),
         max_tries(Tries),
-        search(Heap, Tries, Words, Meanings)
+        statistics(inferences, Now),
+        max_inferences(Limit),
+        End is Now + Limit,
+        search(Heap, Tries-End, Words, Meanings)
     ;   Meanings = []
     ).
 
-search(Heap0, Tries, Words, Meanings) :-
+search(Heap0, Tries-End, Words, Meanings) :-
     (   get_from_heap(Heap0, Priority, Item, Heap1)
     ->  (   Item = found(_)
         ->  equals(Heap0, Priority, Meanings)
-        ;   ( Tries > 0 -> successors(Item, Words, Pairs) ; Pairs = [] ),
+        ;   statistics(inferences, Now),
+            ( Tries > 0, Now < End -> successors(Item, Words, Pairs) ; Pairs = [] ),
             foldl(push, Pairs, Heap1, Heap),
             Fewer is Tries - 1,
-            search(Heap, Fewer, Words, Meanings)
+            search(Heap, Fewer-End, Words, Meanings)
         )
     ;   Meanings = []
     ).

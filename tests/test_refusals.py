@@ -111,6 +111,12 @@ def test_both_readings_are_offered(conditions, one, other):
         assert any(offer.equivalent(Rules.parse(house(meant))) for offer in offers), meant
 
 
+def test_a_long_everyday_sentence_has_one_reading():
+    names = ["cup", "mug", "pot", "pan", "jar", "tin", "box", "bag", "lid", "jug"]
+    typed = "If " + " and ".join(f"there's a {name}" for name in names) + ", it's a house"
+    assert Rules.parse(typed).equivalent(Rules.parse(house(", ".join(f"a {n}" for n in names))))
+
+
 def test_a_suggestion_replaces_only_its_sentence_and_uses_known_names():
     roof = "If a triangle is on a square then the triangle is a gable.\n"
     error = refusal(roof + "if theres a gable and a tre trunk its a huose. # mine", WORDS)

@@ -20,7 +20,14 @@
 
 % "There isn't a cat or a dog", "you can see a cat"
 everyday_clause(Clause) -->
-    one_of([there]), be(_, Polarity), maybe([also]), contents(Polarity, Clause).
+    one_of([there]), ahead(Verb), be(singular, Polarity), here(Rest), maybe([also]),
+    contents(Polarity, Number, Clause),
+    % What english.pl reads is left to it, or the readings would double with each such clause.
+    { \+ ( Clause = says(_, [vp(yes, _)]),
+           memberchk(Verb-Number, [is-singular, are-plural]),
+           \+ ( Rest = [t(w(Next), _, _, _)|_], memberchk(Next, [also, the]) )
+         )
+    }.
 everyday_clause(Clause) -->
     one_of([we, you]), verb(plural, Polarity, has, have), contents(Polarity, Clause).
 everyday_clause(Clause) -->
@@ -49,13 +56,13 @@ everyday_clause(Clause) -->
     ( one_of([it, this]) ; this_image ), one_of([is]), contents(yes, Clause),
     { Clause = says(_, [vp(_, related(_, np(_, new(a, _, _, _, placed(_, _)))))|_]) }.
 everyday_clause(says(Scene, [vp(Polarity, adjective(Word))])) -->
-    { the_scene(Scene) }, maybe([the]), one_of([lighting, light]), be(_, Polarity),
+    { the_scene(Scene) }, maybe([the]), one_of([lighting, light]), be(singular, Polarity),
     complement(singular, adjective(Word)), { quality_meant(Word, _, lighting) }.
 % "The background is blue or green"
 everyday_clause(says(Scene, [VP|VPs])) -->
     { the_scene(Scene), VP = vp(Polarity, background(Word)) },
     maybe([the, its]), one_of([background]), maybe([colour, color]), of_image,
-    be(_, Polarity), maybe([mostly, plain, all]), name(background, Word),
+    be(singular, Polarity), maybe([mostly, plain, all]), name(background, Word),
     more_verbs(Scene, singular, VP, closed, VPs).
 % "Brightness is below 0.2", "the width of the cup is over 50%"
 everyday_clause(says(NP, [vp(Polarity, measure(Name, Op, N))])) -->
@@ -63,10 +70,10 @@ everyday_clause(says(NP, [vp(Polarity, measure(Name, Op, N))])) -->
         name(measure, Name), of_image
     ;   one_of([the]), name(measure, Name), one_of([of]), np(outer, _, closed, NP)
     ),
-    ( be(_, Polarity) ; { Polarity = yes } ), threshold(Op), quantity(N).
+    ( be(singular, Polarity) ; { Polarity = yes } ), threshold(Op), quantity(N).
 everyday_clause(says(NP, [vp(Polarity, has(property(Attribute, Value)))])) -->
     one_of([the]), name(attribute, Attribute), one_of([of]), np(outer, _, closed, NP),
-    be(_, Polarity), name(value(Attribute), Value).
+    be(singular, Polarity), name(value(Attribute), Value).
 everyday_clause(there(np(ref(_, From, To), new(count(Op, N), any, Description, [], none)))) -->
     maybe([the]), one_of([[number, of]]), here(From), description(plural, Description), here(To),
     maybe([is]), count_bound(Op, N).
@@ -101,23 +108,23 @@ twice(First, Second, Tokens, Rest) :-
     once(( vp(outer, singular, _, Second, Tokens, After), After == Rest, \+ First \= Second )).
 
 mutual(Polarity, same(Attribute)) -->
-    ( verb(_, Polarity, has, have) ; be(_, Polarity) ; one_of([share]), { Polarity = yes } ),
+    ( verb(singular, Polarity, has, have) ; be(singular, Polarity) ; one_of([share]), { Polarity = yes } ),
     one_of([[the, same]]), name(compared, Attribute).
 mutual(Polarity, different(Attribute)) -->
-    ( verb(_, Polarity, has, have) ; be(_, Polarity) ), one_of([different]), stuff(Noun),
+    ( verb(singular, Polarity, has, have) ; be(singular, Polarity) ), one_of([different]), stuff(Noun),
     { Noun == color -> Attribute = colour ; Attribute = Noun }.
 mutual(Polarity, close_to) -->
-    be(_, Polarity),
+    be(singular, Polarity),
     (   one_of([[close, together], [side, by, side], adjacent])
     ;   place(close_to), one_of([[each, other]])
     ).
 
 presence(Polarity) -->
-    (   be(_, Polarity), maybe([both, all, also]), ( visibly ; in_image ; visibly, in_image )
+    (   be(singular, Polarity), maybe([both, all, also]), ( visibly ; in_image ; visibly, in_image )
     ;   ( one_of([is, are]), one_of([missing, absent, gone]), { Polarity = no } ),
         ( [] ; in_image ; one_of([from]), this_image )
-    ;   (   verb(_, Polarity, appears, appear)
-        ;   verb(_, Polarity, exists, exist)
+    ;   (   verb(singular, Polarity, appears, appear)
+        ;   verb(singular, Polarity, exists, exist)
         ;   one_of([can]), not(Polarity), one_of([[be, seen], [be, found]])
         ),
         ( [] ; in_image )
@@ -152,10 +159,12 @@ having([Clause]) -->
     contents(Polarity, Clause).
 
 %   "The" means no more than "a" here: "if the wheel is missing".
-contents(Polarity, says(Scene, [Item|VPs])) -->
+contents(Polarity, Clause) --> contents(Polarity, _, Clause).
+
+contents(Polarity, Number, says(Scene, [Item|VPs])) -->
     { the_scene(Scene), VP = vp(Polarity, related(contain, NP)) },
     ( { Item = VP } ; one_of([either]), { Item = either(inside, VP) } ),
-    ( held(_, End, NP) ; mentioned(End, NP) ),
+    ( held(Number, End, NP) ; mentioned(End, NP) ),
     more_verbs(Scene, singular, VP, End, VPs).
 
 %!  everyday_elided(+Previous, +Joint, -End, -VP)// is nondet.
