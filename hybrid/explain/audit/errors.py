@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hybrid.explain.audit.findings import DISAGREEMENT, ERRORS, Finding
+from hybrid.explain.audit.findings import DISAGREEMENT, ERRORS, NOTABLE, Finding
 from hybrid.explain.examples import Examples
 from hybrid.explain.experiment.cues import pattern_rule, quality_cues, ranked_patterns
-from hybrid.explain.experiment.dependence import MIN_EFFECT
 from hybrid.explain.experiment.stock import Stock
 from hybrid.explain.reference import MOST_CLASSES, Reference, Subset
 from hybrid.logic.evidence import Evidence
@@ -131,9 +130,7 @@ def _about(label: str, program: Rules) -> Rules:
 
 def _stands_out(group: Flags, errors: Flags, among: Flags, tests: int) -> bool:
     counts = Evidence.of(group, errors, among)
-    return counts.precision >= MIN_EFFECT + counts.outside.value and significant(
-        counts.pvalue, tests
-    )
+    return counts.precision >= NOTABLE + counts.outside.value and significant(counts.pvalue, tests)
 
 
 def words_of(rules: Rules) -> tuple[str, ...]:

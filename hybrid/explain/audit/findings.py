@@ -10,6 +10,8 @@ from hybrid.logic.rules import Rules
 from hybrid.statistics import Rate
 
 SHORTCUT, EXPECTED, ERRORS, DISAGREEMENT = "shortcut", "expected", "errors", "disagreement"
+NOTABLE = 0.25
+"""The share of some images that must err, or turn, for them to be worth a finding."""
 TITLES = {
     SHORTCUT: "Shortcut",
     EXPECTED: "Expected from the class's name",

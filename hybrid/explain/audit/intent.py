@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from hybrid.explain.audit.findings import NOTABLE
 from hybrid.explain.examples import WORTHWHILE, Examples
-from hybrid.explain.experiment.dependence import MIN_EFFECT, Dependence
+from hybrid.explain.experiment.dependence import Dependence
 from hybrid.explain.reference import NEGATIVE, Pattern, Reference, Subset
 from hybrid.logic.evidence import Evidence
 from hybrid.logic.facts import ground
@@ -53,7 +54,7 @@ def _against_labels(seen: Subset, has: Flags, label: str) -> bool:
     drawn = Rate.of(given & ~true, seen.labelled & has)
     missed = Rate.of(~given & true, seen.labelled & ~has)
     strata = (Evidence.of(has, given, seen.labelled & side) for side in (true, ~true))
-    return max(drawn.value, missed.value) >= MIN_EFFECT and any(
+    return max(drawn.value, missed.value) >= NOTABLE and any(
         significant(s.pvalue, 2) for s in strata
     )
 

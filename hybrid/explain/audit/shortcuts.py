@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from hybrid.explain.audit.findings import EXPECTED, SHORTCUT, Finding
+from hybrid.explain.audit.findings import EXPECTED, NOTABLE, SHORTCUT, Finding
 from hybrid.explain.audit.intent import unintended
 from hybrid.explain.behaviour import Behaviour
 from hybrid.explain.experiment.cues import BACKGROUND, OBJECT, QUALITY, pattern_rule
-from hybrid.explain.experiment.dependence import MIN_EFFECT, ROUND, Dependence
+from hybrid.explain.experiment.dependence import ROUND, Dependence
 from hybrid.explain.reference import Reference
 from hybrid.logic.facts import weighted
 from hybrid.logic.rules import Ignored, Rules
@@ -57,7 +57,7 @@ def checks(behaviour: Behaviour) -> tuple[tuple[str, ...], tuple[str, ...]]:
             continue
         if turned.total < ROUND:
             unchecked.append(f"{name}, as too few images could be altered")
-        elif control.value >= MIN_EFFECT:
+        elif control.value >= NOTABLE:
             unchecked.append(f"{name}, as changes that should not matter turned {control} answers")
         else:
             checked.append(f"{name}: changing it turned {turned} answers")

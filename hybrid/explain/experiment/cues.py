@@ -233,8 +233,7 @@ def ranked_patterns(images: Subset, wanted: Flags, strata: list[Flags]) -> list[
 
 def _background(stock: Stock, label: str) -> BackgroundCue:
     images, given = stock.images, stock.images.said == label
-    linked = [name for name in images.types_with(given) if name in stock.background]
-    if types := sorted(linked, key=lambda name: name not in stock.surroundings)[:TRIED]:
+    if types := [name for name in images.types_with(given) if name in stock.surroundings][:TRIED]:
         has = images.patterns[1, (("type", types[0]),)]
         return BackgroundCue(stock, label, has, tuple(types), None)
     grounds = [

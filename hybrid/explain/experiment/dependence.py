@@ -18,7 +18,7 @@ from hybrid.progress import track
 from hybrid.scene import Scene
 from hybrid.statistics import Flags, Rate, mean_interval, sign_pvalue, significant
 
-MIN_EFFECT = 0.25
+MIN_EFFECT = 0.15
 """A dependence takes the model's log odds this share of the way to another class, on average.
 
 Counting turned answers would miss most of it on the images that the model was trained on.

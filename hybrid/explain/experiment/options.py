@@ -17,10 +17,11 @@ from hybrid.explain.experiment.changes import (
     Recolour,
 )
 from hybrid.explain.experiment.placing import carried, centred, hidden, patch_like, places, resized
+from hybrid.explain.experiment.sample import share
 from hybrid.explain.experiment.stock import Stock
 from hybrid.perception.qualities import QUALITIES
 from hybrid.perception.retouching import area, box_of, overlap
-from hybrid.scene import Part, Scene
+from hybrid.scene import Box, Part, Scene
 
 Group = tuple[Part, ...]
 """Parts that are changed together."""
@@ -97,12 +98,19 @@ def _additions(occasion: Occasion) -> Iterator[Change]:
             # A mark that is always in one corner misleads most in that corner.
             home = carried(box_of(*group), stock.scene(at), scene)
             spots = sorted([home, *places(home, scene, subject)], key=lambda b: hidden(b, boxes))
+            solid = sum(share(part, stock.scene(at)) for part in group) / _share_of(home, scene)
             # Whatever covers much of the subject turns the model, and shows nothing.
             clear = (
-                b for b in spots if 3 * sum(overlap(b, o) for o in boxes) <= sum(map(area, boxes))
+                b
+                for b in spots
+                if 3 * solid * sum(overlap(b, o) for o in boxes) <= sum(map(area, boxes))
             )
             for box in list(clear)[: 2 * DONORS]:
                 yield Paste(group, box, partial(stock.sample, at))
+
+
+def _share_of(box: Box, scene: Scene) -> float:
+    return share(Part("", "", box=box), scene)
 
 
 def _blank_additions(occasion: Occasion, change: Change) -> Iterator[Change]:

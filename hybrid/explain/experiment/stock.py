@@ -11,7 +11,7 @@ from hybrid.explain.experiment.changes import backdrop
 from hybrid.explain.experiment.sample import Sample, share
 from hybrid.explain.reference import Subset
 from hybrid.perception.drawing import PALETTE
-from hybrid.perception.retouching import cut
+from hybrid.perception.retouching import box_of, cut
 from hybrid.scene import Part, Scene
 from hybrid.statistics import Flags
 
@@ -63,12 +63,17 @@ class Stock:
     @cached_property
     def surroundings(self) -> frozenset[str]:
         """The background words that can only be exchanged, as erasing them leaves nothing."""
-        shares: defaultdict[str, Counter[int]] = defaultdict(Counter)
+        extents = defaultdict(list)
         for at in np.flatnonzero(self.usable)[:REMEMBERED].tolist():
-            for part in (scene := self.images.scenes[at]).objects:
-                if part.type in self.background:
-                    shares[part.type][at] += share(part, scene)  # type: ignore[assignment]
-        return frozenset(n for n, of in shares.items() if np.median(list(of.values())) >= LARGE)
+            scene = self.images.scenes[at]
+            for name in {part.type for part in scene.objects} & self.background:
+                parts = [part for part in scene.objects if part.type == name]
+                around = share(Part("", name, box=box_of(*parts)), scene)
+                extents[name].append((sum(share(part, scene) for part in parts), around))
+        usual = {name: np.median(found, 0) for name, found in extents.items()}
+        # A frame is large too, but it is a thin ring about the whole picture.
+        frames = {name for name, (own, around) in usual.items() if around > 0.9 and own < 0.4}
+        return frozenset(name for name, (own, _) in usual.items() if own >= LARGE) - frames
 
     @cached_property
     def _kinds(self) -> list[tuple[str, str]]:
