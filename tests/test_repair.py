@@ -5,6 +5,7 @@ import json
 import runpy
 import shutil
 from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -50,6 +51,11 @@ def predict(images):
     (model := net()).load_state_dict({k[7:]: v for k, v in saved["state_dict"].items()})
     rows = model.eval()(pixels(images)).softmax(1).tolist()
     return [dict(zip(saved["classes"], row)) for row in rows]
+
+
+def redder(images):
+    apples = [(np.diff(np.asarray(image, int))[..., 0] < -100).any() for image in images]
+    return [{"apple": 0.9 if apple else 0.1, "lime": 0.1 if apple else 0.9} for apple in apples]
 
 
 def detect(images):
@@ -163,13 +169,13 @@ def test_unusual_last_layers(planted, run, design, depth):
     assert accuracy(folder, result["checkpoint"], design) > 0.95
 
 
-def test_ignoring_what_makes_the_classes_is_refused_or_flagged(planted, run, tmp_path, monkeypatch):
-    monkeypatch.setattr("hybrid.explain.correction.settling.MOST_ROUNDS", 1)
+def test_ignoring_what_makes_the_classes_is_refused_or_flagged(planted, run, tmp_path):
     refused = run(planted("ground"), "Ignore the circle.")
     assert refused.status == 2 and "what the classes are about" in refused.err
     assert not (tmp_path / "out").exists()
-    flagged = run(planted("sticker"), "Ignore the square. Colour does not matter.")
-    assert flagged.status == 1 and json.loads(flagged.out)["problems"]
+    model = f"{planted('ground')}/design.py:redder"
+    flagged = run(planted("ground"), "Colour does not matter.", model=model)
+    assert flagged.status == 1 and "can hardly tell" in json.loads(flagged.out)["problems"][0]
 
 
 def test_the_labels_that_it_asks_for_are_used_and_never_lost(planted, run, tmp_path):
@@ -256,3 +262,28 @@ def test_what_does_not_matter_for_one_class_leaves_the_others_alone(planted):
     with pytest.raises(HybridError, match="at least 10"):
         few = sorted((folder / "train" / "images").iterdir())[:6]
         correct(explainer.fit(few, lazy=True), SENTENCES["ground"])
+
+
+@pytest.mark.parametrize("labels", [1, 5])
+def test_a_transformer_loads_again_with_from_pretrained(planted, run, tmp_path, labels):
+    transformers = pytest.importorskip("transformers")
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "image_size": 16, "patch_size": 8}
+    depth = {"num_hidden_layers": 1, "num_attention_heads": 2, "initializer_range": 0.2}
+    kind, hub = transformers.ViTForImageClassification, tmp_path / "hub"
+    torch.manual_seed(0)
+    kind(transformers.ViTConfig(**sizes, **depth, num_labels=labels)).save_pretrained(hub)
+    processor = transformers.ViTImageProcessor(size={"height": 16, "width": 16})
+    processor.save_pretrained(hub)
+    folder = planted("light")
+    names = ("--classes", "apple,lime") * (labels == 1)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("hybrid.explain.correction.settling.MOST_ROUNDS", 1)
+        done = run(folder, SENTENCES["light"], *names, model=hub)
+    assert done.status < 2, done.err
+    images = opened(folder / "test")[0]
+    new = kind.from_pretrained(Path(json.loads(done.out)["checkpoint"]).parent)
+    assert not new.classifier.weight.equal(kind.from_pretrained(hub).classifier.weight)
+    scores = new(**processor(images, return_tensors="pt")).logits.detach()
+    theirs = torch.nn.functional.pad(scores, (int(labels == 1), 0)).softmax(1)
+    ours = [list(one.values()) for one in load_model(tmp_path / "out").predict(images)]
+    assert np.allclose(ours, theirs, atol=1e-4)

@@ -155,7 +155,7 @@ def choose(old: Head, seen: Observations, lossy: bool, seed: int) -> Choice:
 
 def _paired(strength: Strength, *, balanced: bool = False, altered: bool = True) -> Method:
     def method(old: Head, seen: Observations) -> Head:
-        weights = (seen.real | altered) * (_balance(seen) if balanced else 1.0)
+        weights = np.where(seen.real | altered, _balance(seen) if balanced else 1.0, 0.0)
         rows = Rows(seen.features, seen.features[seen.sources], seen.targets, weights, seen.binds)
         classes = seen.binds.any(0) | (seen.labels >= 0).any()
         return refit(old, rows[weights > 0], strength, classes)

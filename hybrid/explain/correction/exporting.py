@@ -17,7 +17,8 @@ KIND = "a folder of altered images"
 
 def export_images(lessons: Lessons, out: StrPath) -> int:
     """Write each image and its copies into a folder for their class, and return their number."""
-    pool, ignored, rows = lessons.pool, list(lessons.ignored), []
+    pool, ignored = lessons.pool, list(lessons.ignored)
+    rows: list[tuple[str, ...]] = []
     names = (re.sub(r"[^\w ,()+-]", "_", name)[:100].strip() or "_" for name in lessons.classes)
     folders = dict(zip(lessons.classes, distinct(names), strict=True))
     with replacing(out, DESCRIPTION, KIND) as draft:

@@ -3,7 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -73,7 +73,8 @@ class NetworkLayer(LastLayer):
         import torch
 
         network = copy.deepcopy(self.network.network)
-        layer, table = network.get_submodule(self.name), np.column_stack([head.weights, head.bias])
+        layer: Any = network.get_submodule(self.name)
+        table = np.column_stack([head.weights, head.bias])
         table = table[1:] - table[:1] if len(layer.weight) == 1 else table
         with torch.no_grad():
             layer.weight.copy_(torch.tensor(table[:, :-1]).reshape(layer.weight.shape))

@@ -52,6 +52,7 @@ class Pool(Stock):
         self, reference: Reference, classes: Sequence[str], side: int, ignored: Iterable[str] = ()
     ) -> None:
         super().__init__(Subset(reference, range(len(reference))), side)
+        self.side: int = side
         self.paths, self.scenes, self.classes = reference.paths, reference.scenes, classes
         self.background = reference.background.union(ignored)
         self.capacity = MEMORY // (10 * side**2)
@@ -63,7 +64,8 @@ class Pool(Stock):
         """For each image, the fraction that each type covers."""
         found: list[Mapping[str, float]] = []
         for scene, usable in zip(self.scenes, self.usable, strict=True):
-            found.append(sums := defaultdict(float))
+            sums: dict[str, float] = defaultdict(float)
+            found.append(sums)
             for part in scene.objects if usable else ():
                 sums[part.type] += share(part, scene)
         return found

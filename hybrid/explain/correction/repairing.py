@@ -182,7 +182,7 @@ def repair(model: Classifier, lessons: Lessons, scene_source: SceneSource) -> Re
         np.mean([retention(seen, firmest, label, seen.real) for label in set(seen.classes)])
         >= ENOUGH
     )
-    asked = _questions(lessons, seen, choice.unseen, sure)
+    asked = _questions(lessons, seen, choice.unseen, bool(sure))
     enough = sure and not any(one.remains for one in dependences(seen, firmest, lessons.ignored))
     # A few labels are outvoted in training, and could not show whether it had helped.
     if not (wrapped or enough or assessment.cross_validated):
