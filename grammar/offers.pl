@@ -98,8 +98,8 @@ candidate(Next, Uses, Tokens, Setting, Key, Text) :-
         member(Follower, [name(noun(singular)), name(class(singular)), name(measure), probability]),
         memberchk(Follower, Next)
     ->  % The article, and not the letter that names an object.
-        (   Item = name(_)
-        ->  true
+        (   Item = name(Kind)
+        ->  Kind \== class(many)
         ;   memberchk(Text, [object, part, different, probability])
         ),
         ( atom_concat('"', Name, Text) -> true ; Name = Text ),
