@@ -40,8 +40,10 @@ def discover(
     check_unedited(out)
     paths = find_images(photos)
     classifier = load_model(model, **model_options) if model else None
-    work = {"words": words, "seed": seed, "jobs": jobs, "scheduler": scheduler}
-    found = discovery.Words.of(discovery.discover(paths, model=classifier, **work))
+    detector = discovery.discover(
+        paths, model=classifier, words=words, seed=seed, jobs=jobs, scheduler=scheduler
+    )
+    found = discovery.Words.of(detector)
     assert found is not None
     discovery.save_words(found, out)
     listed = [

@@ -26,13 +26,14 @@ from hybrid.perception.discovery.fitting import fit
 from hybrid.perception.discovery.folder import load_words, save_words
 from hybrid.perception.discovery.naming import Lexicon
 from hybrid.perception.discovery.regions import name_regions, segment
+from hybrid.perception.discovery.weights import DINO, SIGLIP
 from hybrid.perception.discovery.words import Words, checked_name
 from hybrid.perception.observe import predict_images
 from hybrid.progress import track
 
 __all__ = ["Words", "discover", "load_words", "name_regions", "save_words", "segment"]
 
-REVISION = 4
+REVISION = 6
 """Raised when the same photographs would give other words, so that cached words lapse."""
 MOST_PHOTOGRAPHS = 600
 """Of more, a sample is used."""
@@ -68,6 +69,8 @@ def discover(
         with suppress(HybridError):  # A damaged entry is made again.
             return load_words(kept).detector(str(kept.resolve()))
 
+    for needed in (DINO, SIGLIP):  # Before the long work, and before workers would each fetch them.
+        needed.folder()
     features = Features()
     found = features.hold([*contents] or paths, jobs, scheduler)
     used = list(found)

@@ -13,6 +13,8 @@ class Category:
     """Whether touching pieces are one region: half of an insect is no ant if the rest is a bee."""
     parts: tuple[str, ...] = ()
     """The categories that its parts have."""
+    kin: tuple[str, ...] = ()
+    """The categories that a true region of it is often taken for."""
     broad: str = ""
     """The name that fits any of its regions."""
     whole: str = ""
@@ -39,14 +41,24 @@ CATEGORIES = {
     "component": Category(countable=True, parts=("component",)),
     "shape": Category(countable=True),
     "plant": Category(countable=True),
-    "greenery": Category(blends=True, broad="greenery", setting=_COUNTRY),
+    "greenery": Category(blends=True, broad="greenery", kin=("plant",), setting=_COUNTRY),
     "sky": Category(blends=True, broad="sky", parts=("backdrop",), setting=_COUNTRY),
     "water": Category(blends=True, broad="water", setting=_COUNTRY),
-    "land": Category(blends=True, setting=_COUNTRY),
-    "ground": Category(blends=True, broad="ground", setting=_COUNTRY),
+    "land": Category(blends=True, kin=("ground",), setting=_COUNTRY),
+    "ground": Category(
+        blends=True,
+        broad="ground",
+        kin=(
+            "land",
+            "road",
+        ),
+        setting=_COUNTRY,
+    ),
     "nature": Category(setting=_COUNTRY),
-    "building": Category(blends=True, broad="building", whole="street", setting=_TOWN),
-    "road": Category(blends=True, broad="road", setting=_TOWN),
+    "building": Category(
+        blends=True, broad="building", kin=("road",), whole="street", setting=_TOWN
+    ),
+    "road": Category(blends=True, broad="road", kin=("building",), setting=_TOWN),
     "town": Category(setting=_TOWN),
     "indoors": Category(setting=_ROOM),
     "material": Category(setting=("material", "unnamed")),

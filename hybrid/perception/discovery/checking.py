@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from hybrid.perception.discovery.categories import CATEGORIES
 from hybrid.perception.discovery.codebook import Families
 from hybrid.perception.discovery.families import Cluster, classifier
 from hybrid.perception.discovery.features import Floats
@@ -47,12 +46,7 @@ def verified(
         if head.category in ("sky", "backdrop", "mark") or not head.name or not len(own):
             continue
         own = own[np.argsort(-regions.gains[own], kind="stable")]
-        about = CATEGORIES[head.category]
-        fitting = [
-            t.category in (head.category, *about.parts) or t.general == about.whole != ""
-            for t in lexicon.terms
-        ]
-        total = np.cumsum(beliefs[own] @ fitting - AGREES)
+        total = np.cumsum(beliefs[own] @ lexicon.bears_out(head.category) - AGREES)
         last = total.argmax()
         if total[last] < min(BORNE_OUT, AGREES * len(own)):
             names[family] = UNNAMED

@@ -35,7 +35,7 @@ def describe(
     rng: np.random.Generator,
 ) -> Words:
     """The words of a codebook, whose groups have these terms."""
-    readings = [book.read(own) for own in features]
+    readings = [book.read(own) for own in track(features, "Finding regions")]
     areas = np.array([np.bincount(g, shares.mean(0), len(terms)) for g, shares in readings])
     styles = [_style(term, g < len(book.spots.cores)) for g, term in enumerate(terms)]
 

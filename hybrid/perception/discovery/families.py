@@ -117,7 +117,7 @@ def classifier(families: Sequence[Sequence[Cluster]], features: Floats) -> Famil
     """What finds these families in any photograph."""
     clusters = [cluster for family in families for cluster in family]
     weights = np.stack([cluster.weights for cluster in clusters], 1)
-    biases = np.float32([cluster.bias for cluster in clusters])
+    biases = np.array([cluster.bias for cluster in clusters], np.float32)
     starts = np.cumsum([0, *map(len, families[:-1])])
     countable = np.array([CATEGORIES[family[0].term.category].countable for family in families])
     free = Families(weights, biases, starts, np.ones(len(families), np.float32), countable)
@@ -132,7 +132,7 @@ def classifier(families: Sequence[Sequence[Cluster]], features: Floats) -> Famil
         weights,
         biases,
         starts,
-        np.float32(np.maximum(FAINT * leniency * typical, FAINTEST)),
+        np.array(np.maximum(FAINT * leniency * typical, FAINTEST), np.float32),
         countable,
     )
 
@@ -156,4 +156,6 @@ def _mean_weights(clusters: Sequence[Cluster]) -> Floats:
 
 
 def _grouped(clusters: Sequence[Cluster], labels: Indexes) -> list[list[Cluster]]:
-    return [[clusters[i] for i in np.flatnonzero(labels == label)] for label in np.unique(labels)]
+    return [
+        [clusters[int(i)] for i in np.flatnonzero(labels == label)] for label in np.unique(labels)
+    ]

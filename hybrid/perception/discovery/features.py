@@ -23,7 +23,7 @@ LIKENESS, REACH = 0.12, 2
 RECIPE = f"{DINO.name}@{DINO.commit[:12]} {SIDE}px layers 9+12"
 """All that decides the features. Saved words fit no others."""
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating]
 
 _PLACES = np.indices((GRID, GRID), np.float32).reshape(2, -1, 1)
 _APART = ((_PLACES - _PLACES.swapaxes(1, 2)) ** 2).sum(0)

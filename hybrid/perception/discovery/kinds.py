@@ -19,6 +19,7 @@ from hybrid.perception.discovery.features import WIDTH, Floats, unit
 from hybrid.perception.discovery.glossary import UNNAMED, Term
 from hybrid.perception.discovery.roles import USUAL
 from hybrid.perception.discovery.viewing import Viewer
+from hybrid.progress import track
 
 CELL = 24
 """About this many regions make a cell, and a family has about CELLS at most."""
@@ -27,11 +28,12 @@ VIEWS, MORE_VIEWED = 2.5, 32
 """Each cell is named from this many photographs, while no more than so many are needed."""
 OWN_CLASS = 4
 """The odds by which a cell is likelier beforehand to show what its class is called."""
-RARE = 0.02
+RARE = 0.08
 """Added to probabilities before their ratio is taken."""
 SYNONYMS = 0.65
 """The overlap from which two kinds have the same names, or the same classes."""
 SAME_CLASSES = 0.93
+SHUFFLES = 500
 SHRINKAGE = 3
 """Far more than for patches: there are fewer regions than dimensions."""
 FEWEST = 0.025
@@ -51,7 +53,7 @@ class Regions:
     @staticmethod
     def of(families: Families, features: Floats) -> "Regions":
         """Those that a classifier finds."""
-        found = [families.regions(own) for own in features]
+        found = [families.regions(own) for own in track(features, "Finding regions")]
         return Regions(
             np.repeat(np.arange(len(found)), [len(owners) for owners, _ in found]),
             np.concatenate([owners for owners, _ in found]),
@@ -77,10 +79,14 @@ def find_kinds(
 ) -> tuple[Kinds, list[Term]]:
     """The classifier of regions, and each kind's name. `heads` has a name for each family."""
     classes = np.array(labels)[regions.images]
-    split = [
-        f for f, head in enumerate(heads) if head.name and head.category not in ("mark", "backdrop")
+    main = main_families(regions, heads, labels)
+    # Whole photographs say little about marks and blank regions, which were named on their own.
+    settled = [
+        not head.name or (head.category in ("mark", "backdrop", "sky") and f not in main.values())
+        for f, head in enumerate(heads)
     ]
-    cells = {f: _cells(regions, f, classes, rng) for f in split}
+    heads = [lexicon["sky"] if head.category == "sky" else head for head in heads]
+    cells = {f: _cells(regions, f, classes, rng) for f in range(len(heads)) if not settled[f]}
     areas = regions.shares.mean(1)
     clarity = np.zeros((len(labels), sum(map(len, cells.values()))), np.float32)
     for column, cell in zip(clarity.T, (c for own in cells.values() for c in own), strict=True):
@@ -97,7 +103,6 @@ def find_kinds(
         return lexicon.beliefs(total)
 
     found: list[tuple[Floats, float, int, Term]] = []
-    main = main_families(regions, heads, labels)
     fewest = max(FEWEST * len(labels), 3)
     for family, head in enumerate(heads):
         own = np.flatnonzero(regions.families == family)
@@ -110,8 +115,9 @@ def find_kinds(
             found.append((np.zeros(WIDTH, np.float32), 0, family, term))
         else:
             found += zip(weights.T, biases, [family] * len(terms), terms, strict=True)
-    weights, biases, families, terms = map(list, zip(*found, strict=True))
-    return Kinds(np.float32(weights).T, np.float32(biases), np.array(families)), terms
+    *arrays, names = zip(*found, strict=True)
+    weights, biases = (np.array(each, np.float32).T for each in arrays[:2])
+    return Kinds(weights, biases, np.array(arrays[2])), list(names)
 
 
 def main_families(regions: Regions, heads: Sequence[Term], labels: Sequence[str]) -> dict[str, int]:
@@ -123,6 +129,7 @@ def main_families(regions: Regions, heads: Sequence[Term], labels: Sequence[str]
 def _main(regions: Regions, heads: Sequence[Term], own: NDArray[np.bool_]) -> int:
     families, images = regions.families[own], regions.images[own]
     areas = np.bincount(families, regions.shares[own].mean(1), len(heads))
+    areas[[head.category in ("sky", "backdrop") for head in heads]] /= 2
     usual = [len(set(images[families == f])) >= USUAL * len(set(images)) for f in range(len(heads))]
     things = [f for f, head in enumerate(heads) if usual[f] and CATEGORIES[head.category].countable]
     return things[0] if things else int(areas.argmax())
@@ -141,21 +148,31 @@ def _named(
         return {}
     every = np.concatenate(cells)
     pools = {label: believe(every[classes[every] == label]) for label in np.unique(classes[every])}
-    usual = believe(every)
+    within = np.array([term.category == head.category for term in lexicon.terms])
+
+    def shares(belief: Floats) -> Floats:
+        return (
+            lexicon.general(belief * within / (belief @ within + 1e-9))[lexicon.general_of] + RARE
+        )
+
     # A glacier is a mountain too. What sets a class apart is the better name for it.
+    usual = shares(believe(every))
     priors = {
-        label: ((lexicon.general(own) + RARE) / (lexicon.general(usual) + RARE))[lexicon.general_of]
-        * np.where(lexicon.is_class(label), OWN_CLASS, 1)
+        label: shares(own) / usual * np.where(lexicon.is_class(label), OWN_CLASS, 1)
         for label, own in pools.items()
     }
     taken = {c: lexicon.name(pools[c] * priors[c], head.category) for c in telling if c in pools}
+    broad, fitting = CATEGORIES[head.category].broad, lexicon.bears_out(head.category)
     kinds: dict[Term, Indexes] = {}
     for cell in cells:
         label = classes[cell[0]]
         main = label in taken and (classes[cell] == label).all()
         belief = believe(cell) * (priors[label] if main else 1)
-        # The sky is named with little confidence, but was named alone as a cluster.
-        term = lexicon.name(belief, head.category) or (head if head.category == "sky" else UNNAMED)
+        term = lexicon.name(belief, head.category) or UNNAMED
+        if not term.name and (head.category == "sky" or believe(cell) @ fitting > 0.5):
+            # A car that is seen as its grille, or a sky as what is under it.
+            own = belief * within
+            term = lexicon[broad] if broad else lexicon.name(own, head.category) or head
         rivals = [pools[other] for other in taken if other != label and taken[other] == term]
         if rivals and term.name and main and lexicon.classes.get(label) != term:
             term = lexicon.narrower(term, belief, pools[label], np.mean(rivals, 0))
@@ -199,9 +216,8 @@ def _cells(
     if not len(own):
         return []
     size = max(CELL, len(own) / CELLS)
-    names, counts = np.unique(classes[own], return_counts=True)
-    # The classes with few regions are pooled.
-    pools = np.where(np.isin(classes[own], names[counts >= CELL // 3]), classes[own], "")
+    apart = [c for c in np.unique(classes[own]) if _differ(regions.looks[own], classes[own] == c)]
+    pools = np.where(np.isin(classes[own], apart), classes[own], "")
     cells = []
     for pool in np.unique(pools):
         members = own[pools == pool]
@@ -209,6 +225,22 @@ def _cells(
         nearest = (points @ k_means(points, int(len(members) / size + 1), rng).T).argmax(1)
         cells += [members[nearest == cell] for cell in np.unique(nearest)]
     return cells
+
+
+def _differ(looks: Floats, own: NDArray[np.bool_]) -> bool:
+    """Whether one class's regions really look unlike the rest.
+
+    Cells of one class each would otherwise learn by heart the answers of a model that has no rule.
+    """
+    if min(own.sum(), (~own).sum()) < CELL // 3:
+        return bool(own.sum() >= CELL // 3)
+    centred = looks - looks.mean(0)
+    alike = centred @ centred.T
+    np.fill_diagonal(alike, 0)
+    shuffled = np.random.default_rng(0).permuted(
+        np.tile(np.array(own, np.float32), (SHUFFLES, 1)), axis=1
+    )
+    return bool(own @ alike @ own > ((shuffled @ alike) * shuffled).sum(1).max())
 
 
 def _fitted(
@@ -220,7 +252,7 @@ def _fitted(
     """
     terms = list(kinds)
     rows = np.concatenate([own[:0], *kinds.values()])
-    labels = np.repeat(np.arange(len(terms)), np.int64([*map(len, kinds.values())]))
+    labels = np.repeat(np.arange(len(terms)), np.array([*map(len, kinds.values())], np.int64))
     weights = biases = np.zeros(0, np.float32)
     for _ in range(3):
         kept = np.flatnonzero(np.bincount(labels, minlength=1) >= fewest)

@@ -134,7 +134,13 @@ class Lexicon:
         generals = tuple(by_name[name] for name in names)
         meant = {label: by_name[name] for label, name in spoken.items() if name in by_name}
         return Lexicon(
-            tuple(terms), vectors, np.float32(prior), generals, general_of, meant, frozenset(wanted)
+            tuple(terms),
+            vectors,
+            np.array(prior, np.float32),
+            generals,
+            general_of,
+            meant,
+            frozenset(wanted),
         )
 
     def beliefs(self, summaries: Floats) -> Floats:
@@ -154,19 +160,21 @@ class Lexicon:
 
         `small` is for a spot, which is likely to be some mark even if it is not clear which.
         """
+        laid_over = ("mark", "shape") if small else ()
+        belief = belief * np.where([t.category in laid_over for t in self.terms], EXPECTED, 1)
         general = self.general(belief / belief.sum())
         of = np.array([term.category for term in self.generals])
-        pooled = [c for c, about in CATEGORIES.items() if about.blends or (small and c == "mark")]
+        pooled = [c for c, about in CATEGORIES.items() if about.blends or c in laid_over]
         if category is None:
             # A wave is surely water, even where "sea", "wave" and "surf" share the odds.
             totals = {c: general[of == c].sum() for c in pooled}
             surest = max(totals, key=totals.__getitem__)
             category = surest if totals[surest] > general.max() else of[general.argmax()]
-        general *= of == category
+        whole = CATEGORIES[str(category)].whole
+        general *= (of == category) | [term.name == whole != "" for term in self.generals]
         term = self.generals[general.argmax()]
         sure = general.sum() if term.category in pooled else general.max()
-        overlaid = term.category == "mark" or (small and term.category == "shape")
-        allowed = self.everyday or overlaid or term.name in self.wanted
+        allowed = self.everyday or term.category in ("mark", *laid_over) or term.name in self.wanted
         return term if term.name and sure >= SURE and allowed else None
 
     def suited(self, views: Iterable[View]) -> "Lexicon":
@@ -193,6 +201,11 @@ class Lexicon:
         """`name`, for a blank region. Faint specks there would pass for a watermark."""
         term = self.name(belief * [term.category != "mark" for term in self.terms])
         return term or (self["backdrop"] if self.everyday else None)
+
+    def bears_out(self, category: str) -> NDArray[np.bool_]:
+        """Which terms a region of this category may well be taken for."""
+        about = CATEGORIES[category]
+        return np.array([t.category in (category, *about.parts, *about.kin) for t in self.terms])
 
     def is_class(self, label: str) -> NDArray[np.bool_]:
         """Which terms stand for what a class is called."""

@@ -26,7 +26,7 @@ EPSILON = 1e-6
 TEXT_TOKENS = 64
 """SigLIP was trained on texts padded to this length, and reads the last place."""
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating]
 
 
 class _Transformer:
@@ -87,7 +87,10 @@ class PatchNetwork(_Transformer):
     LAYERS = (9, 12)
     """The last tells kinds of things apart best; an earlier one keeps small marks and edges."""
     POSITIONS = "embeddings.position_embeddings"
-    MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+    MEAN, DEVIATION = (
+        np.array([0.485, 0.456, 0.406], np.float32),
+        np.array([0.229, 0.224, 0.225], np.float32),
+    )
 
     def __init__(self) -> None:
         super().__init__(DINO)

@@ -41,7 +41,7 @@ def outline(image: Image.Image, shares: Floats, styles: Sequence[Style]) -> NDAr
     colours = (pixels.astype(np.intp) * LEVELS >> 8) @ (LEVELS**2, LEVELS, 1)
     # A colour says which side of an edge a point is on only where both sides are near.
     doubt = (1.05 - wide.max(0)).ravel()
-    odds = np.float32([HALO if style == "thing" else 1 for style in styles])
+    odds = np.array([HALO if style == "thing" else 1 for style in styles], np.float32)
     prior, belief = (spread + wide) * odds[:, None, None], spread
     for _ in range(ROUNDS):
         counts = np.stack(
@@ -84,7 +84,7 @@ def expanses(pixels: NDArray[np.uint8]) -> NDArray[np.int32]:
 
 def is_border(masks: Mask) -> bool:
     """Whether masks of patches lie along the rim, and on opposite sides of it."""
-    rim = 1 - masks[:, 2:-2, 2:-2].sum() / max(masks.sum(), 1)
+    rim = 1 - masks[:, 2:-2, 2:-2].sum() / max(int(masks.sum()), 1)
     sides = np.array([np.rot90(masks, turn, (1, 2))[:, :2, 3:-3].any(1).sum() for turn in range(4)])
     return bool(rim > 0.75 and np.minimum(sides[:2], sides[2:]).max() > 2 * len(masks))
 
@@ -106,7 +106,7 @@ def _strips(pixels: NDArray[np.uint8], patches: Floats) -> Mask:
         lines = np.rot90(pixels, turn)[: FINE // 4].astype(np.int16)
         along = np.rot90(patches, turn)[:4, 2:-2]
         apart = np.quantile(np.abs(lines - np.median(lines[0], 0)).max(2), 0.75, axis=1)
-        depth = (apart < FLAT).argmin()
+        depth = int((apart < FLAT).argmin())
         # A plain sky ends too, but not all at once along a straight line.
         step = np.median(np.abs(lines[min(depth + 1, len(lines) - 1)] - lines[depth - 1]).max(1))
         if depth and step > FLAT and along[:2].max(0).mean() > 0.1:

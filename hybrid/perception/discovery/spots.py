@@ -13,6 +13,7 @@ from scipy import ndimage
 from hybrid.perception.discovery.clustering import k_means, principal_axes, sample
 from hybrid.perception.discovery.features import GRID, WIDTH, Floats, unit
 from hybrid.perception.masks import Mask
+from hybrid.progress import track
 
 SEARCHED = 56
 """Patches of each image."""
@@ -23,9 +24,9 @@ RIM = [GRID * y + x for y in (0, GRID // 2, GRID - 1) for x in (0, GRID // 2, GR
 CANDIDATES = 1500
 FEWEST = 5
 """Images that must show a spot."""
-SPLIT = 0.8
+SPLIT = 0.85
 """The least share of the variance in images' matches that "there or not" explains."""
-SLACK = 0.05
+SLACK = 0.1
 """What refining a candidate may add to that."""
 TELLING = 0.1
 """What going perfectly with a class adds, in choosing which candidates to try."""
@@ -71,24 +72,24 @@ def find_spots(
 ) -> tuple[Spots, Floats]:
     """The spots in some images, and how cleanly each splits them, from 0 to 1."""
     mean, variances, axes = principal_axes(features, rng)
-    whitening = np.float32(axes / np.sqrt(variances + 0.1 * variances.mean() + 1e-9))
-    points = features @ whitening
+    whitening = np.array(axes / np.sqrt(variances + 0.1 * variances.mean() + 1e-9), np.float32)
+    points: Floats = features @ whitening
     points -= mean @ whitening
     searched = _searched(features, points, classes)
     points = unit(points)
     pool = np.take_along_axis(points, searched[..., None], 1)
-    found = []
+    found: list[tuple[Floats, float, Floats, float]] = []
     if len(points) >= 2 * FEWEST:
         cores, matches = _candidates(pool, rng)
         splits, thresholds = _otsu(matches)
-        member = np.float32(classes[:, None] == np.unique(classes))
+        member = np.array(classes[:, None] == np.unique(classes), np.float32)
         spread = np.outer(matches.std(1), member.std(0)) * len(pool) + 1e-6
         telling = (matches @ (member - member.mean(0)) / spread).max(1)
         left = np.argsort(-splits - TELLING * telling, kind="stable")
         left = left[splits[left] >= SPLIT - SLACK]
         hits = _alike(cores[left], pool) > thresholds[left, None, None]
         known = np.zeros(pool.shape[:2], bool)
-        for _ in range(3 * MOST):
+        for _ in track(range(3 * MOST), "Looking for marks"):
             if not len(left) or len(found) == MOST:
                 break
             core, threshold, split = _refined(
@@ -106,7 +107,9 @@ def find_spots(
             other = (hits & (taken | peaks)).sum((1, 2)) < 0.5 * hits.sum((1, 2))
             left, hits = left[other], hits[other]
     shapes = (-1, WIDTH), (-1,), (-1, PIECES, WIDTH), (-1,)
-    *own, splits = (np.float32([f[i] for f in found]).reshape(s) for i, s in enumerate(shapes))
+    *own, splits = (
+        np.array([f[i] for f in found], np.float32).reshape(s) for i, s in enumerate(shapes)
+    )
     return Spots(mean, whitening, *own), splits
 
 
@@ -135,7 +138,7 @@ def _candidates(pool: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]
     """
     cores = sample(pool[:, : SEARCHED // 2].reshape(-1, WIDTH), CANDIDATES, rng)
     neighbours = max(len(pool) // 25, FEWEST)
-    for _ in range(2):
+    for _ in track(range(2), "Looking for marks"):
         alike = _alike(cores, pool)
         images = np.argpartition(alike.max(-1), -neighbours)[:, -neighbours:]
         members = pool[images, np.take_along_axis(alike.argmax(-1), images, 1)]
@@ -154,7 +157,7 @@ def _refined(pool: Floats, having: NDArray[np.bool_], core: Floats) -> tuple[Flo
         if not FEWEST <= having.sum() < len(pool):
             return core, 1, 0
         best = pool[np.arange(len(pool)), (pool @ core).argmax(1)]
-        away = AWAY * best[~having].sum(0) / max((~having).sum(), 20)
+        away = AWAY * best[~having].sum(0) / max(int((~having).sum()), 20)
         core = unit(best[having].mean(0) - away)
         matches = (pool @ core).max(1)
         matches[having] = _to_the_others(best[having], away)

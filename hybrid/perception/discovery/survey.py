@@ -30,7 +30,7 @@ SHARPNESS = 0.25
 RECURS = 6
 """The effective number of photographs that a cluster must come from."""
 CLEAN = 0.9
-"""A spot that splits the photographs this cleanly is a word, even if it is no mark."""
+"""A spot that splits the photographs this cleanly may be a word, whatever the model does."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -136,10 +136,10 @@ def choose_spots(
     present = masks.any((2, 3))
     for spot, term in enumerate(names):
         again = (term == names[s] and present[s, present[spot]].mean() > 0.7 for s in kept)
-        clean = splits[spot] >= CLEAN or (
-            term.category == "shape" and is_telling(present[spot], labels)
-        )
-        if not any(again) and _is_word(term, clean, masks[spot], clusters):
+        telling = term.category in ("mark", "shape") and is_telling(present[spot], labels)
+        # A border is checked against the pixels of each photograph.
+        clean = splits[spot] >= CLEAN or telling or term.name == "border"
+        if clean and not any(again) and _is_word(term, masks[spot], clusters):
             kept.append(spot)
     taken = ndimage.maximum_filter(masks[kept].any(0), (1, 3, 3))
     others = [
@@ -151,11 +151,9 @@ def choose_spots(
     return kept, others or list(clusters)
 
 
-def _is_word(term: Term, clean: bool, masks: Mask, clusters: Sequence[Cluster]) -> bool:
+def _is_word(term: Term, masks: Mask, clusters: Sequence[Cluster]) -> bool:
     """A spot may also be a dog's nose, or a ripple on the sea."""
-    if term.category == "mark" or not clean:
-        return term.category == "mark"
-    if term.category in ("shape", "unnamed"):
+    if term.category in ("mark", "shape", "unnamed"):
         return True
     under = max(clusters, key=lambda cluster: (cluster.masks & masks).sum()).term.category
     part = term.category in (under, *CATEGORIES[under].parts)
