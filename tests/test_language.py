@@ -232,7 +232,10 @@ def test_a_slip_of_the_hand_is_read_or_refused(start, length, typed):
     try:
         rules = Rules.parse(text[:start] + typed + text[start + length :])
     except RuleError as error:
-        assert "^" in str(error)
+        assert 0 <= error.start <= error.end <= len(text) + len(typed)
+        # Suggestions take time, so only some are tried.
+        if start % 16 == 1 and error.suggestions:
+            assert Rules.parse(error.suggestions[0])
     else:
         assert Rules.parse(rules.text).equivalent(rules)
 
