@@ -34,12 +34,15 @@ def discover(
     from hybrid.perception import discovery
     from hybrid.perception.classifiers import load_model
     from hybrid.perception.discovery.folder import EXAMPLES, NAMES, ROLES, check_unedited
+    from hybrid.perception.observe import survey_images
 
     if model_options and model is None:
         raise HybridError(f"--{next(iter(model_options)).replace('_', '-')} needs --model.")
     check_unedited(out)
     paths = find_images(photos)
     classifier = load_model(model, **model_options) if model else None
+    if classifier is None or not classifier.sees_pixels:
+        paths = list(survey_images(paths))  # It says which cannot be read, as a model's run would.
     detector = discovery.discover(
         paths, model=classifier, words=words, seed=seed, jobs=jobs, scheduler=scheduler
     )
@@ -52,9 +55,9 @@ def discover(
     ]
     width = max((len(word.name) for word in found.words), default=0)
     lines = [
-        f"Found {len(listed)} words in {found.photographs:,} photographs:",
+        f"The words, and in how many of {found.photographs:,} photographs each was found:",
         *(
-            f"  {w.name:{width}}  {ROLES[w.background]:10}  in {found.images(w.name):,}"
+            f"  {w.name:{width}}  {ROLES[w.background]:10}  {found.images(w.name):,}"
             for w in found.words
         ),
         f"See each in {out / EXAMPLES}, and rename, merge or drop them in {out / NAMES}.",

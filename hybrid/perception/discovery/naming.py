@@ -32,6 +32,8 @@ SURE = 0.3
 APART = 4
 """A narrower name must be this many times likelier for one class than for its rivals."""
 BLANK = 0.6
+UNLIKELY = 0.15
+"""The odds, beforehand, that a blank region is a thing."""
 SCRATCH = 1e-3
 """The attention beyond which a patch counts for much less than others; 1/196 is the mean."""
 
@@ -198,8 +200,10 @@ class Lexicon:
         return self[names[(belief * narrow).argmax()]] if narrow.any() else term
 
     def name_blank(self, belief: Floats) -> Term | None:
-        """`name`, for a blank region. Faint specks there would pass for a watermark."""
-        term = self.name(belief * [term.category != "mark" for term in self.terms])
+        """`name`, for a blank region. Faint specks there would pass for a mark, or a feather."""
+        odds = {name: UNLIKELY for name, about in CATEGORIES.items() if about.countable}
+        odds |= {"nature": UNLIKELY, "mark": 0, "shape": 0}
+        term = self.name(belief * [odds.get(term.category, 1) for term in self.terms])
         return term or (self["backdrop"] if self.everyday else None)
 
     def bears_out(self, category: str) -> NDArray[np.bool_]:
