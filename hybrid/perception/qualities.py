@@ -60,6 +60,8 @@ class Quality:
     attribute: str | None = None
     words: tuple[tuple[str, float, float], ...] = ()
     """The values of `attribute`, each with the range of the number in which it is true."""
+    fades: bool = False
+    """Whether an image can lose it for good, so that giving it more is only an imitation."""
 
     def of(self, image: Image.Image) -> float:
         """Its value for an RGB image."""
@@ -221,6 +223,7 @@ QUALITIES: Mapping[str, Quality] = {
             ("drained of colour", "made more colourful"),
             "palette",
             (("grey", 0, 0.01), ("colourful", 0.1, _ANY)),
+            fades=True,
         ),
         Quality(
             "sharpness",
@@ -229,6 +232,7 @@ QUALITIES: Mapping[str, Quality] = {
             ("blurred", "sharpened"),
             "focus",
             (("blurred", 0, 0.47), ("sharp", 0.47, _ANY)),
+            fades=True,
         ),
         Quality(
             "blockiness",

@@ -34,6 +34,11 @@ class Cue(ABC):
     """For each learning image."""
 
     kind = OBJECT
+    least_effect = 0.15
+    """A dependence takes the model's log odds this share of the way to another class, on average.
+
+    Counting turned answers would miss most of it on the images that the model was trained on.
+    """
     removable = False
     """Whether it can be taken from an image, as well as given."""
 
@@ -105,6 +110,8 @@ class QualityCue(Cue):
     above: bool
     threshold: float
     kind = QUALITY
+    least_effect = 0.25
+    """More, as the change reaches the subject too, and any model minds that a little."""
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -125,7 +132,8 @@ class QualityCue(Cue):
         """No further than to what is usual in the class, or any model would give way."""
         scene, own = self.stock.images.scenes[at], self.stock.images.said[at]
         change, like = (Adjust.of(scene, self.name, self._usual[of]) for of in (self.label, own))
-        if change is None or change.raises != self.above:
+        imitation = self.above and QUALITIES[self.name].fades
+        if change is None or change.raises != self.above or imitation:
             return None
         return Design((change,), (like,) if like else None)
 

@@ -18,11 +18,6 @@ from hybrid.progress import track
 from hybrid.scene import Scene
 from hybrid.statistics import Flags, Rate, mean_interval, sign_pvalue, significant
 
-MIN_EFFECT = 0.15
-"""A dependence takes the model's log odds this share of the way to another class, on average.
-
-Counting turned answers would miss most of it on the images that the model was trained on.
-"""
 ROUND, ENOUGH, MOST = 8, 32, 72
 """Images altered at a time; for a dependence that is plain; and for one that is in doubt."""
 MOST_CUES = 48
@@ -156,7 +151,9 @@ def _test(
         done += zip(images.indexes[list(batch)].tolist(), outcomes, strict=True)
         turned += flipped(outcomes)
         # Most cues end here, and need no control. So does the subject, which is no shortcut.
-        if cue.of_subject or (not len(effects) and (after - before).mean() / gap < MIN_EFFECT / 2):
+        if cue.of_subject or (
+            not len(effects) and (after - before).mean() / gap < cue.least_effect / 2
+        ):
             if len(done) >= least:
                 break
             continue
@@ -166,12 +163,16 @@ def _test(
         control += flipped(controls)
         effects = np.append(effects, (after - before) / gap)
         low, high = mean_interval(effects)
-        if (high < MIN_EFFECT and len(done) >= least) or (low > MIN_EFFECT and len(done) >= ENOUGH):
+        if (high < cue.least_effect and len(done) >= least) or (
+            low > cue.least_effect and len(done) >= ENOUGH
+        ):
             break
     effect = float(effects.mean()) if len(effects) else 0.0
+    # Erasing does damage of its own. Where no control can show how much, most answers must turn.
+    baseline = control.value if gives or control.total else 0.5
     confirmed = (
-        effect >= MIN_EFFECT
-        and turned.value > control.value
+        effect >= cue.least_effect
+        and turned.value > baseline
         and significant(sign_pvalue(effects), tests)
     )
     cases = [(index, one) for index, one in done if confirmed and flipped([one]).count]
