@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from hybrid.explain.audit.findings import EXPECTED, SHORTCUT, Finding
 from hybrid.explain.audit.result import Audit
 from hybrid.explain.editing import unlayered
+from hybrid.explain.experiment.cues import BACKGROUND
 from hybrid.explain.experiment.dependence import Case
+from hybrid.explain.experiment.sample import share
+from hybrid.explain.reference import Reference
 from hybrid.formats.images import upright_size
 from hybrid.logic.facts import ground
 from hybrid.logic.rules import Rules
@@ -15,6 +18,7 @@ from hybrid.perception.classifiers import Classifier
 from hybrid.perception.classifiers.function import FunctionClassifier
 from hybrid.perception.classifiers.onnx import OnnxClassifier
 from hybrid.perception.classifiers.stored import StoredClassifier
+from hybrid.scene import Scene
 from hybrid.statistics import spaced
 from hybrid.web.figures import Figure, Span
 from hybrid.web.gallery import Item
@@ -96,6 +100,7 @@ def _portrait(name: str, items: Sequence[Item], audit: Audit | None) -> Portrait
     seen = reference.seen
     types = seen.types_with(seen.said == name)[:MOST_WORDS] if name in reference.classes else []
     words = [Span(word.replace("_", " "), link) for link, word in enumerate(types)]
+    figures.sort(key=lambda pair: -len({part.type for part in pair[0].scene.objects} & {*types}))
     for item, figure in figures[:PICTURES]:
         for link, word in enumerate(types):
             figure.link([part for part in item.scene.objects if part.type == word], link)
@@ -123,9 +128,17 @@ def exhibits(items: Sequence[Item], audit: Audit) -> Iterator[Exhibit]:
     )
     for number, finding in ranked:
         present = [case for case in finding.cases if items[case.index].path.is_file()]
+        if finding.trait == BACKGROUND:  # A reader must see that the subject is still there.
+            present.sort(key=lambda case: -_subject(items[case.index].scene, audit.reference))
+            present = present[:MOST_CASES]
         cases = [
             (items[present[at].index], present[at])
             for at in spaced(range(len(present)), MOST_CASES)
         ]
         examples = [] if cases else [places[p] for p in finding.examples if p.is_file()]
         yield Exhibit(number, finding, cases, examples)
+
+
+def _subject(scene: Scene, reference: Reference) -> float:
+    """The share of the image that its subject covers."""
+    return sum(share(p, scene) for p in scene.objects if p.type not in reference.background)
