@@ -1,6 +1,6 @@
 import pytest
-from street import Site, Street, brightness_network, day_or_night
 
+from editor.street import Site, Street, brightness_network, day_or_night
 from hybrid import Explainer
 from hybrid.perception.generate import write_set
 

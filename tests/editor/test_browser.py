@@ -8,9 +8,9 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from browsers import BROWSERS
-from street import COUNT, DISC, FILE, MARKUP, SUN
 
+from editor.browsers import BROWSERS
+from editor.street import COUNT, DISC, FILE, MARKUP, SUN
 from hybrid.formats.labels import read_labels
 from hybrid.formats.table import write_table
 from hybrid.web.reports import write_audit, write_explanations

@@ -12,8 +12,8 @@ import time
 import httpx
 import pytest
 from PIL import Image
-from street import COUNT, DISC, SUN, edit, text, write
 
+from editor.street import COUNT, DISC, SUN, edit, text, write
 from hybrid import Explainer
 from hybrid.errors import HybridError
 from hybrid.formats.table import write_table

@@ -8,8 +8,8 @@ from functools import partial
 
 import pytest
 from PIL import Image
-from street import COUNT, MARKUP, SUN, text, write
 
+from editor.street import COUNT, MARKUP, SUN, text, write
 from hybrid import Explainer, Rules
 from hybrid.formats.labels import read_labels
 from hybrid.logic.bridge import _LOCK
