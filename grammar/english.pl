@@ -39,7 +39,7 @@ comma(Item); connectives.pl works out what belongs together. also(VP) leaves out
 
 sentence(if(Clauses, Heads)) -->
     w(if), clauses(Clauses), comma, ws(joint(then), [then]), heads(Heads), w('.'),
-    { \+ noun_as_verb(Clauses, Heads) }.
+    { \+ noun_as_verb(Clauses, Heads), \+ verb_as_noun(Clauses, Heads) }.
 sentence(always(Heads)) -->
     ws([in, every, case]), comma, heads(Heads), w('.').
 sentence(otherwise(NP, Class)) -->
@@ -240,6 +240,22 @@ noun_as_verb(Clauses, [head(np(_, Subject), _, _)|_]) :-
     Kind = new(_, _, d([], type(_), [], []), [], none),
     memberchk(State, [disappear, standing, walking, running]).
 
+%   In a video, and after "or", "a dog runs" is a clause and no further object.
+verb_as_noun(Clauses, [head(np(_, scene(action)), _, _)|_]) :-
+    member(Clause, Clauses),
+    joined(Clause, _, says(_, VPs)),
+    member(Item, VPs),
+    joined(Item, _, also(vp(_, related(_, NP)))),
+    ends_in_verb(NP).
+
+ends_in_verb(np(ref(_, Tokens, _), Kind)) :-
+    ( Kind = new(_, _, Description, [], _) ; Kind = the(Description) ),
+    Description = d([First], type(_), [], []),
+    \+ common_colour(First),
+    once(( member(t(Form, Role, _, _), Tokens), Role = name(noun(_), _) )),
+    Form = w(Verb),
+    free_word(Verb).
+
 %   What "contains a branch and leaves" contains foliage.
 further_noun(Previous, w(Word), vp(_, chain(_, [step(_, alone)|_]))) :-
     ( Previous = either(_, Last) -> true ; Last = Previous ),
@@ -255,7 +271,8 @@ elided(vp(Polarity, related(Name, Last)), Before, Joint, End, vp(Polarity, relat
     (   { Joint \== or, Polarity-Name == yes-contain }, held(_, End, NP)
     ;   % "A cup on a plate or a tray" has two readings, and "no cat or a dog" is likely a slip.
         { Joint == or, Before == closed, Last \= np(_, new(no, _, _, _, _)) },
-        ( { Name == contain } -> held(_, End, NP) ; np(outer, _, End, NP) )
+        ( { Name == contain } -> held(_, End, NP) ; np(outer, _, End, NP) ),
+        { \+ ends_in_verb(NP) }
     ).
 elided(vp(yes, adjective(_)), _, _, closed, vp(yes, adjective(Word))) -->
     name(colour, Word), { common_adjective(Word) }.

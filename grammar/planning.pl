@@ -40,12 +40,34 @@ statement_plan(ignore(What, Classes), _, _, ignore(Mood, [What], Groups)) :-
     ( Classes == all -> Groups = [] ; maplist(class_wording(image, plain), Classes, Groups) ).
 statement_plan(rule(Heads0, Body), Asked, program(Defined, Medium), Plan) :-
     rule_core(rule(Heads0, Body), core(Scene, Heads, Written)),
-    ( Asked == plain -> affirmed(Written, Scope) ; Scope = Written ),
+    (   Asked == plain
+    ->  affirmed(Written, Affirmed),
+        without_implied(Defined, [], []-Affirmed, _-Scope)
+    ;   Scope = Written
+    ),
     frame(Scene, Scope, Asked, Medium, Frame),
     ( Asked == paper, has_chain(Scope) -> Style = brief ; Style = Asked ),
     Outer = c(rule(Style, Defined, Timing, Scope), [], [], []),
     once(( timing(Scope, Timing), core_plan(core(Scene, Heads, Scope), Frame, Outer, Plan) )),
     describe_referents(Plan, Style).
+
+%   An inequality that goes unsaid must not decide how the rest is worded.
+without_implied(Defined, Around, Counted-scope(Locals, Literals0),
+                Counted-scope(Locals, Literals)) :-
+    append(Literals0, Around, Facts),
+    append(Counted, Locals, Own),
+    convlist(needed(Defined, Facts, Own), Literals0, Literals).
+
+needed(Defined, Facts, Own, Literal, Kept) :-
+    (   nesting(Literal, Form, Inners0)
+    ->  maplist(without_implied(Defined, Facts), Inners0, Inners),
+        once(nesting(Kept, Form, Inners))
+    ;   \+ ( Literal = (X \= Y),
+             ( memberchk(X, Own) -> true ; memberchk(Y, Own) ),
+             implied_distinct(X, Y, Facts, Defined)
+           ),
+        Kept = Literal
+    ).
 
 frame(Scene, Scope, Style, Medium, Frame) :-
     (   Scene == none
