@@ -76,7 +76,7 @@ def test_a_pillow_image_gives_what_its_file_gives(explainer, data):
 def test_an_image_with_nothing_in_it_is_no_error(explainer):
     explanation = explainer.explain(Image.new("RGB", (64, 64), "white"))
     assert explanation.scene.objects == ()
-    assert explanation.missing or explanation.text.startswith("No rule fits")
+    assert explanation.precision is None and "contains" not in explanation.text
 
 
 def test_the_papers_test_for_positive_samples_is_an_option(explainer, data):
@@ -224,4 +224,5 @@ def test_a_correction_says_when_the_model_has_no_second_choice(data):
         lambda images: [{"house": 0.8, "shed": 0.1, "tent": 0.1} for _ in images],
         annotations=folder / "scenes.jsonl",
     ).fit(folder)
-    assert any("between shed, tent" in note for note in explainer.correct(HOUSE).notes)
+    closed = f"{HOUSE} Nothing else is a house."
+    assert any("between shed, tent" in note for note in explainer.correct(closed).notes)

@@ -74,6 +74,14 @@ def test_deleting_one_word_fixes_a_biased_network(told):
         assert picture.width > picture.height
 
 
+def test_the_biased_network_has_one_shortcut(told):
+    assert [
+        finding.words
+        for finding in told.explanation.explainer.audit().findings
+        if finding.kind == "shortcut"
+    ] == [("triangle", "blue")]
+
+
 def test_what_another_picture_lacks_is_shown_to_be_the_cause(told):
     explainer = told.explanation.explainer
     reference = explainer.reference

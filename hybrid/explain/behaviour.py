@@ -24,7 +24,7 @@ from hybrid.perception.classifiers import Classifier
 from hybrid.perception.qualities import GROUND, QUALITIES
 from hybrid.statistics import Rate
 
-REVISION = "experiments 3"
+REVISION = "experiments 4"
 """Raised when the same images would be altered otherwise, so that cached results lapse."""
 
 
@@ -88,6 +88,12 @@ class Behaviour:
         )
         altered = [scene for one in telling for scene in one.scenes]
         return Examples(self.reference, [*real, *altered], hidden, qualities)
+
+    @property
+    def unworded(self) -> Dependence | None:
+        """A background that settles the answers, where nothing that words describe does."""
+        decisive = [one for one in self.confirmed if one.decisive]
+        return decisive[0] if decisive and not any(one.rule for one in decisive) else None
 
     def refutation(self, rules: Rules, classes: Sequence[str]) -> Dependence | None:
         """A background that no word describes, and whose altered images `rules` get wrong."""

@@ -214,3 +214,10 @@ class Subset:
 def strengths(cues: Flags, wanted: Flags) -> np.ndarray:
     """For each row of `cues`, how closely it goes with `wanted`."""
     return statistics.association((cues & wanted).sum(1), cues.sum(1), wanted.sum(), len(wanted))
+
+
+def idle(cue: Flags, wanted: Flags, known: Flags) -> bool:
+    """Whether `cue` says nothing of `wanted`, once `known` is."""
+    return bool(
+        sum(strengths(cue[None, side], wanted[side])[0] for side in (known, ~known)) < LINKED
+    )

@@ -42,6 +42,8 @@ def told(
         rules = reasoner.class_rules(label)
     evidence = reasoner.measure(rules, label, reference.group_of(bare.image)) if rules else None
     if not rules or not evidence or not evidence.convincing:
+        if background := reasoner.behaviour.unworded:
+            return replace(bare, text=refuted(background))
         return alone(replace(bare, text=no_rule(reference, scene, label, evidence)))
     if refutation := reasoner.refutation(rules, label):
         return replace(bare, text=refuted(refutation))

@@ -11,14 +11,14 @@ from hybrid.explain.audit.intent import unintended
 from hybrid.explain.behaviour import Behaviour
 from hybrid.explain.experiment.cues import BACKGROUND, OBJECT, QUALITY, pattern_rule
 from hybrid.explain.experiment.dependence import ROUND, Dependence
-from hybrid.explain.reference import Reference
+from hybrid.explain.reference import Reference, idle
 from hybrid.logic.facts import weighted
 from hybrid.logic.rules import Ignored, Rules
 from hybrid.notes import some
 from hybrid.statistics import Flags, Rate
 
 ALIKE = 0.85
-"""Two cues that part this share of the images in the same way are one."""
+"""Two qualities that part this share of the images in the same way are one."""
 _IGNORED_AS = {"aspect_ratio": "shape", "greenness": "warmth", "resolution": "sharpness"}
 """The qualities whose repair is another's."""
 
@@ -30,7 +30,7 @@ def shortcuts(behaviour: Behaviour, style: str) -> list[Finding]:
     if any(one.kind == QUALITY for one in found):  # A background brings its image's qualities.
         found = [one for one in found if one.kind != BACKGROUND or one.rule]
     groups: list[list[Dependence]] = []
-    for one in sorted(found, key=lambda one: -round(one.strength * one.effect, 6)):
+    for one in sorted(found, key=_weight, reverse=True):
         if group := next((g for g in groups if _same(reference, g[0], one)), None):
             group.append(one)
         else:
@@ -66,6 +66,13 @@ def checks(behaviour: Behaviour) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return tuple(checked), tuple(unchecked)
 
 
+def _weight(one: Dependence) -> float:
+    """Of cues that go together, the weightiest is named. A bare count says least."""
+    if one.pattern is None:
+        return one.strength * one.effect
+    return one.strength * (1 if one.pattern[1] else 0.8)
+
+
 def _foreign(reference: Reference, one: Dependence) -> bool:
     if one.kind == QUALITY:
         return True
@@ -85,10 +92,10 @@ def _same(reference: Reference, one: Dependence, other: Dependence) -> bool:
         return False
     if one.kind == BACKGROUND or one.words[:1] == other.words[:1]:
         return True
-    agreement = np.mean(_holds(reference, one) == _holds(reference, other))
-    # Two marks that go together must each be repaired.
-    distinct = one.kind == OBJECT and bool(reference.words)
-    return not distinct and max(agreement, 1 - agreement) >= ALIKE
+    has, too = _holds(reference, one), _holds(reference, other)
+    if one.kind == OBJECT:  # Two marks that go together must each be repaired.
+        return not reference.words and idle(too, reference.seen.said == other.label, has)
+    return bool(abs(np.mean(has == too) - 0.5) >= ALIKE - 0.5)
 
 
 def _finding(reference: Reference, group: Sequence[Dependence], style: str) -> Finding:

@@ -12,12 +12,14 @@ from hybrid.explain.experiment.cues import OBJECT, QUALITY, Cue, ObjectCue, cues
 from hybrid.explain.experiment.planner import Design
 from hybrid.explain.experiment.stock import Stock
 from hybrid.explain.experiment.trials import Outcome, run
-from hybrid.explain.reference import LINKED, Pattern, strengths
+from hybrid.explain.reference import LINKED, Pattern, idle, strengths
 from hybrid.perception.classifiers import Classifier
 from hybrid.progress import track
 from hybrid.scene import Scene
 from hybrid.statistics import Flags, Rate, mean_interval, sign_pvalue, significant
 
+FEWEST_TURNED = 0.05
+"""Of the answers, beyond the control's. A sway that turns fewer is of no consequence."""
 ROUND, ENOUGH, MOST = 8, 32, 72
 """Images altered at a time; for a dependence that is plain; and for one that is in doubt."""
 MOST_CUES = 48
@@ -119,8 +121,7 @@ def _accounted(cue: Cue, sides: Sequence[Flags]) -> bool:
     """Whether another way to part the images fits the class better, and leaves it idle."""
     given = cue.stock.images.said == cue.label
     return any(
-        abs(strengths(has[None], given)[0]) > cue.strength + LINKED
-        and sum(strengths(cue.has[None, side], given[side])[0] for side in (has, ~has)) < LINKED
+        abs(strengths(has[None], given)[0]) > cue.strength + LINKED and idle(cue.has, given, has)
         for has in sides
     )
 
@@ -172,7 +173,7 @@ def _test(
     baseline = control.value if gives or control.total else 0.5
     confirmed = (
         effect >= cue.least_effect
-        and turned.value > baseline
+        and turned.value >= baseline + FEWEST_TURNED
         and significant(sign_pvalue(effects), tests)
     )
     cases = [(index, one) for index, one in done if confirmed and flipped([one]).count]

@@ -97,9 +97,11 @@ def _break_each(experiment: Experiment, planner: Planner) -> list[Effect]:
     ways = [(one.text, planner.breaking(scene, one)) for one in planner.conditions]
     designs = [(name, next(more, None)) for name, more in ways]
     effects = experiment.effects(designs)
-    if not any(effect.verdict == CAUSE for effect in effects):
-        further = experiment.effects([(name, next(more, None)) for name, more in ways])
-        effects = _better(effects, further)
+    pairs = zip(ways, effects, strict=True)
+    further = [
+        (name, None if e.verdict == CAUSE else next(more, None)) for (name, more), e in pairs
+    ]
+    effects = _better(effects, experiment.effects(further))
     involved = planner.ground(scene).involved
     rest = tuple(part for part in planner.stock.subject(scene) if part not in involved)
     if any(effect.verdict == CAUSE for effect in effects) or not 0 < len(rest) <= MOST_PARTS:

@@ -126,7 +126,9 @@ class Reasoner:
             plain = bool(own) and not asks_for_absence(own)
             if asks_for_absence(rivals) and (own or NEGATIVE in map(str.casefold, classes)):
                 return None
-            if plain and not clearly_better(mistakes, others, scale(given, ~given)):
+            # One exact rule for the other class says more than several for this one.
+            neater = not mistakes.any() and len(rivals) < len(own)
+            if plain and not neater and not clearly_better(mistakes, others, scale(given, ~given)):
                 return None
         return weighted(rivals, otherwise=label).given(self.behaviour.reference.concepts)
 
