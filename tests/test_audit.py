@@ -104,7 +104,7 @@ def red_pixels(image):
     ("counts", "answer", "named"),
     [
         ((0, 1), lambda image: len(red_pixels(image)), "circle"),
-        ((1, 2, 3, 3), lambda image: len(red_pixels(image)) > 90, ">= 5"),
+        ((1, 2, 3, 3), lambda image: len(red_pixels(image)) > 90, "circle))) >= 3"),
         ((1,), lambda image: (red_pixels(image)[:, 1] < 32).sum() > 18, "position"),
     ],
 )
