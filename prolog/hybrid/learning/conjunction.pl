@@ -148,7 +148,8 @@ handicap(Factor, Hundredths) :-
 pooled([], Scenes, Count, Own, Rival, Scenes, Raised, Sum) :-
     Raised is 1 + exp(Own / Count),
     Sum is Raised - 1 + exp(Rival / Count).
-pooled([term(_, N, Set, Raised0, Sum0)|Terms], Scenes0, Count0, Own0, Rival0, Scenes, Raised, Sum) :-
+pooled([Term|Terms], Scenes0, Count0, Own0, Rival0, Scenes, Raised, Sum) :-
+    Term = term(_, N, Set, Raised0, Sum0),
     Scenes1 is Scenes0 \/ Set,
     Count is Count0 + N,
     Own is Own0 + N * log(Raised0 - 1),

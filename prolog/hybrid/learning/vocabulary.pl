@@ -23,7 +23,7 @@ that grows with the number of its rivals.
 :- use_module(grid).
 :- use_module(score).
 
-%!  value_tests(+Scenes, +Grid, +Kinds, +Classes:list(pair), -Tests:list, -Compared:list(pair)) is det.
+%!  value_tests(+Scenes, +Grid, +Kinds, +Classes:list(pair), -Tests, -Compared) is det.
 %
 %   Tests has a test for each type and stated property of Kinds, types first. Compared has
 %   Attribute-Sets: the objects with each value, as same/1 and different/1 see them.

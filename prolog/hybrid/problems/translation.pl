@@ -123,7 +123,8 @@ narrowed(Words, Part, Literal, Kinds0, Kinds) :-
     (   meaning(Words, Literal, Parts, Meanings),
         nth1(Place, Parts, Other),
         Other == Part,
-        findall(Own, (member(meaning(_, _, _, _, _, Each), Meanings), nth1(Place, Each, Own)), Sets),
+        findall(Own, (member(meaning(_, _, _, _, _, Each), Meanings), nth1(Place, Each, Own)),
+                Sets),
         ord_union(Sets, Possible),
         ord_intersection(Kinds0, Possible, Kinds),
         Kinds \== []
