@@ -71,6 +71,7 @@ def learn(
     from hybrid.logic import learning
     from hybrid.logic.problems import is_problem, read_problem
     from hybrid.logic.rules import Rules
+    from hybrid.logic.vocabulary import Vocabulary
     from hybrid.notes import note
 
     Rules().say(style)  # Refuses an unknown style before the work, not after it.
@@ -92,6 +93,7 @@ def learn(
     if is_video_folder(scenes) and (relations, conditions, concepts) == (None, None, None):
         from hybrid.video import learn_rules
 
+        loaded = []
         learned = learn_rules(scenes, labels=labels, **options)
     else:
         loaded = problem.scenes if problem else read_scenes(scenes, labels, min_score)
@@ -120,5 +122,7 @@ def learn(
     summary = f"Training accuracy: {learned.training_accuracy:.1%}. Learned in {seconds:.2f} s."
     if problem:
         document["clauses"] = problem.clauses(learned.rules)
-    shown = [str(document[key]).strip() for key in ("text", "clauses") if document.get(key)]
-    show(document, "\n\n".join([*shown, summary]), as_json)
+    # A saved text must parse with no scenes at hand, but a reader is spared its quotes.
+    known = None if as_json or not loaded else Vocabulary.of(loaded, background=concepts)
+    shown = [rules.knowing(known).say(style), str(document.get("clauses", "")).strip(), summary]
+    show(document, "\n\n".join(filter(None, shown)), as_json)
