@@ -80,6 +80,7 @@ def run(folder: Path, mark: str, scratch: Path) -> None:
         for word in detector.words
     }
     word = max(right, key=right.__getitem__)
+    role = "background" if word.background else "subject"
     covered = [
         part_mask(part, scene.size)[test[path][1]].mean()
         for path, scene in scenes.items()
@@ -87,7 +88,7 @@ def run(folder: Path, mark: str, scratch: Path) -> None:
         if mark and part.type == word.name and test[path][1].any()
     ]
     print(
-        f"{folder.name} {mark}: {word} is right in {right[word]:.1%} of {len(test)}"
+        f"{folder.name} {mark}: {word.name} ({role}) is right in {right[word]:.1%} of {len(test)}"
         + (f", and covers {np.mean(covered):.1%} of the mark." if covered else "."),
         f"Words: {', '.join(word.name for word in detector.words)}",
         flush=True,

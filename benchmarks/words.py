@@ -91,7 +91,7 @@ def run(folder: Path, arguments: argparse.Namespace) -> None:
         f"on {np.mean(np.array(said) == answers[len(train) :]):.1%} of {len(test)}."
     )
     print(", ".join(w.name if w.background else w.name.upper() for w in detector.words))
-    print(rules.english(), flush=True)
+    print(rules.say(), flush=True)
     if arguments.sheets:
         save_words(Words.of(detector), arguments.sheets / folder.name)
     if arguments.craft:
