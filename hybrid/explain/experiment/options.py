@@ -214,7 +214,7 @@ BREAKING: dict[str, tuple[Way, ...]] = {
     "type": (SURROUNDING, ERASING, _by_donor(_other_subjects)),
     "property": (RECOLOURING, MOVING, ERASING),
     "relation": (RECOLOURING, MOVING),
-    "count": (RECOLOURING, ERASING, ADDING),
+    "count": (ERASING, RECOLOURING, ADDING),
     "negation": (*ADJUSTING, RECOLOURING, MOVING, ADDING, EXCHANGING),
     "quality": (*ADJUSTING, EXCHANGING),
     "measure": (*ADJUSTING, SURROUNDING, ERASING, MOVING, ADDING, EXCHANGING),
