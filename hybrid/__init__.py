@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from hybrid.logic.effects import idle_rules
     from hybrid.logic.facts import Facts
     from hybrid.logic.learning import learn
+    from hybrid.logic.problems import Problem, read_problem
     from hybrid.logic.rules import Ignored, Rules
     from hybrid.logic.syntax import RuleError
     from hybrid.logic.vocabulary import Vocabulary, complete, next_words
@@ -44,6 +45,7 @@ __all__ = [
     "HybridError",
     "Ignored",
     "Part",
+    "Problem",
     "RecogniserExplainer",
     "RuleError",
     "Rules",
@@ -67,6 +69,7 @@ __all__ = [
     "load_words",
     "next_words",
     "preview",
+    "read_problem",
     "save_model",
     "save_words",
     "write_timeline",
@@ -86,6 +89,7 @@ _HOMES = {
     "HybridError": "errors:HybridError",
     "Ignored": "logic.rules:Ignored",
     "Part": "scene:Part",
+    "Problem": "logic.problems:Problem",
     "RecogniserExplainer": "video.foreign.explainer:RecogniserExplainer",
     "RuleError": "logic.syntax:RuleError",
     "Rules": "logic.rules:Rules",
@@ -109,6 +113,7 @@ _HOMES = {
     "load_words": "perception.discovery:load_words",
     "next_words": "logic.vocabulary:next_words",
     "preview": "explain.editing:preview",
+    "read_problem": "logic.problems:read_problem",
     "save_model": "perception.classifiers:save_model",
     "save_words": "perception.discovery:save_words",
     "write_timeline": "web.timeline:write_timeline",
