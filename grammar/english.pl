@@ -220,7 +220,8 @@ more_verbs(Subject, Number, Previous, Before, [Item|VPs]) -->
       ( nonvar(Item) -> joined(Item, Joint, VP) ; true )
     },
     (   { VP = also(Full) },
-        joint(item, Joint), elided(Previous, Before, Joint, End, Full)
+        joint(item, Joint), elided(Previous, Before, Joint, End, Full),
+        { \+ ( Joint == or, Full = vp(_, related(_, NP)), ends_in_verb(NP) ) }
     ;   { \+ subsumes_term(also(_), VP) },
         joint(verb, Joint), here(Tokens), opening_vp(Number, End, VP),
         { Tokens = [t(Form, _, _, _)|_], \+ further_noun(Previous, Form, VP), Full = VP }
@@ -271,8 +272,7 @@ elided(vp(Polarity, related(Name, Last)), Before, Joint, End, vp(Polarity, relat
     (   { Joint \== or, Polarity-Name == yes-contain }, held(_, End, NP)
     ;   % "A cup on a plate or a tray" has two readings, and "no cat or a dog" is likely a slip.
         { Joint == or, Before == closed, Last \= np(_, new(no, _, _, _, _)) },
-        ( { Name == contain } -> held(_, End, NP) ; np(outer, _, End, NP) ),
-        { \+ ends_in_verb(NP) }
+        ( { Name == contain } -> held(_, End, NP) ; np(outer, _, End, NP) )
     ).
 elided(vp(yes, adjective(_)), _, _, closed, vp(yes, adjective(Word))) -->
     name(colour, Word), { common_adjective(Word) }.

@@ -142,10 +142,15 @@ def test_otherwise_speaks_of_an_action_only_where_every_rule_does():
         assert Rules.parse(text).say("brief") == text
 
 
-@pytest.mark.parametrize("rest", ["and a dog", "or a dog", "and ice", "or the box"])
+@pytest.mark.parametrize("rest", ["and a dog", "or a dog", "and ice"])
 def test_in_a_video_a_dog_runs_is_a_clause(rest):
     rules = Rules.parse(f"If a box contains a cup {rest} runs then the action is play.")
     assert "chain([running]" in rules.lpad
+
+
+def test_an_object_of_one_alternative_is_not_taken_for_a_colour_in_another():
+    with pytest.raises(RuleError, match="only under"):
+        Rules.parse("If a box contains a cup or the box runs then the action is play.")
 
 
 def test_an_open_relative_clause_is_said_last():
