@@ -11,9 +11,18 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from hybrid import Explainer, Facts
+from hybrid import Explainer, Explanation, Facts
 from hybrid.formats.labels import read_labels
+from hybrid.logic.facts import asks_for_absence
 from hybrid.perception.classifiers.training import train_classifier
+
+
+def leads_plainly(explanation: Explanation) -> bool:
+    """Whether its first sentence is short, and says what is there for the predicted class."""
+    if not explanation.rules or explanation.missing:
+        return False
+    first = next(iter(explanation.rules))
+    return not asks_for_absence(first) and len(explanation.text.splitlines()[0].split()) <= 25
 
 
 def main() -> None:
@@ -30,11 +39,11 @@ def main() -> None:
         model = arguments.model or Path(scratch, "model")
         if not model.exists():
             train_classifier({p: labels[p] for p in seen}, model, arch="resnet18", holdout=0)
-        explainer = Explainer(model, annotations=arguments.annotations, style="brief").fit(seen)
+        explainer = Explainer(model, annotations=arguments.annotations).fit(seen)
         explanations = explainer.explain_all(unseen)
 
     facts = Facts(explanation.scene for explanation in explanations)
-    explained = [explanation for explanation in explanations if explanation.rules]
+    explained = [one for one in explanations if one.rules and not one.alone]
     fresh = []
     for explanation in explained:
         agreements = [
@@ -45,7 +54,9 @@ def main() -> None:
         fresh += [statistics.mean(agreements)] if agreements else []
     right = statistics.mean(e.prediction == labels[e.image] for e in explanations)
     print(f"The network is right on {right:.1%} of {len(unseen)} unseen photographs.")
-    print(f"{len(explained)} get a rule.")
+    alone, short = (sum(map(test, explanations)) for test in (lambda e: e.alone, leads_plainly))
+    print(f"{len(explained)} get a general rule, and {alone} one about themselves.")
+    print(f"{short} lead with one positive sentence of at most 25 words.")
     print(f"Mean precision as shown: {statistics.mean(e.precision for e in explained):.3f}")
     print(f"Mean precision on the other unseen photographs: {statistics.mean(fresh):.3f}")
     print(f"Mean coverage: {statistics.mean(e.coverage for e in explained):.3f}")

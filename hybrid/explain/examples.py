@@ -16,7 +16,7 @@ from hybrid.scene import Scene
 from hybrid.statistics import Flags, sign_pvalue, significant
 
 PLAIN, RICH, DENYING = LEVELS = range(3)
-"""Rules of types alone; with colours, places and relations too; and with absences too."""
+"""Rules of types alone; with colours, places and relations too; and with sizes and absences too."""
 WORTHWHILE = 0.08
 """The share of the examples that a longer account must put right, unless it is flawless."""
 
@@ -91,7 +91,7 @@ class Examples:
         return Facts(map(self._view, self.scenes))
 
     def _options(self, level: int) -> dict[str, Any]:
-        kinds = set(CONDITIONS) if level > PLAIN else {"type"}
+        kinds = ({"type"}, set(CONDITIONS) - {"size", "share"}, set(CONDITIONS))[level]
         if self.qualities:
             kinds |= {"quality", "measure"}
         if self.reference.words:  # A region has no natural number, and "an object" says nothing.
@@ -115,16 +115,16 @@ def scale(positive: Flags, negative: Flags) -> int:
     return int(min((positive | negative).sum(), 3 * positive.sum()))
 
 
-def clearly_better(mistakes: Flags, others: Flags, size: int) -> bool:
-    """Whether one account of so many examples is worth preferring to a plainer one.
+def clearly_better(mistakes: Flags, others: Flags, size: int, longer: int = 0) -> bool:
+    """Whether one account of so many examples is worth `longer` more conditions.
 
     Photographs offer so many colours and relations that some always remove a few errors, by chance
     or as stand-ins for a type, and make a sentence that nobody recognises in the picture.
     """
-    gain = int(others.sum()) - int(mistakes.sum())
+    gain = int(others.sum()) - int(mistakes.sum()) - max(longer, 0)
     if mistakes.any():
         return gain > max(WORTHWHILE * size, mistakes.sum() / 2)
-    return gain > WORTHWHILE * size or significant(sign_pvalue(others))
+    return gain > WORTHWHILE * size or significant(sign_pvalue([1] * gain))
 
 
 def _plainest(attempt: Callable[[int], tuple[Rules, Flags]], size: int) -> Rules:
@@ -134,6 +134,7 @@ def _plainest(attempt: Callable[[int], tuple[Rules, Flags]], size: int) -> Rules
         if len(best) and not clearly_better(np.zeros_like(others), others, size):
             break
         rules, mistakes = attempt(level)
-        if not len(best) or clearly_better(mistakes, others, size):
+        longer = sum(map(len, rules.conditions())) - sum(map(len, best.conditions()))
+        if not len(best) or clearly_better(mistakes, others, size, longer):
             best, others = rules, mistakes
     return best

@@ -20,8 +20,8 @@ from hybrid.statistics import Flags
 
 SHOWN = 3
 """Of the rules that hold in an image."""
-DENIALS = 2
-"""A rule that denies more things, and still errs, only lists what other images had."""
+DENIALS, CONDITIONS = 2, 6
+"""A rule that has more, and still errs, only lists what some images happened to have."""
 REMEMBERED = 256
 
 
@@ -165,6 +165,6 @@ class Reasoner:
 
 def _tellable(rule: Rules, seen: Evidence) -> bool:
     """A rule with a probability of a half or less would not give its class."""
-    denials = [condition.kind for condition in rule.conditions()[0]].count("negation")
-    listing = denials > DENIALS and seen.mistakes > 0
+    kinds = [condition.kind for condition in rule.conditions()[0]]
+    listing = seen.mistakes > 0 and (kinds.count("negation") > DENIALS or len(kinds) > CONDITIONS)
     return seen.convincing and round(seen.precision, 2) > 0.5 and not listing
