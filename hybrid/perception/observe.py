@@ -106,8 +106,9 @@ def detect_scenes(
         job = _Job("Detecting objects", _Detect(source), Scene, source.fingerprint, chunk)
         here = dict.fromkeys(path for path in paths if path in source.at_hand)
         rest = dict.fromkeys(path for path in paths if path not in here)
-        results = dict.fromkeys(paths) | job.run(rest, required, jobs, scheduler)
-        results |= job.run(here, required, 1, None) if here else {}
+        found = job.run(rest, required, jobs, scheduler)
+        found |= job.run(here, required, 1, None) if here else {}
+        results = {path: found[path] for path in paths}
     ids = dict(zip(paths, scene_ids(paths), strict=True))
     scenes = {
         path: replace(scene.confident(min_score), id=ids[path])
