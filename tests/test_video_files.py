@@ -95,7 +95,7 @@ def test_saved_tracks_keep_fractions_of_the_image(cli, tmp_path):
             "frames 20-21  in",
         ),
         ("", 2, "no rules"),
-        ("a car overlaps a space", 2, 'Expected "if"'),
+        ("a car overlaps a space", 2, "stops too early"),
     ],
 )
 def test_rules_on_standard_input(cli, tmp_path, monkeypatch, text, status, said):
