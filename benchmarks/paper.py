@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from hybrid import Explainer, Facts, HybridError, Rules
+from hybrid import Explainer, Facts, HybridError, Rules, Vocabulary
 from hybrid.perception.classifiers.training import train_classifier
 from hybrid.perception.generate import generate
 
@@ -30,9 +30,9 @@ def shortenings(text: str) -> Iterator[str]:
                 yield text[: match.start(group)] + text[match.end(group) :]
 
 
-def means(text: str, rules: Rules) -> bool:
+def means(text: str, rules: Rules, vocabulary: Vocabulary | None = None) -> bool:
     try:
-        return Rules.parse(text).equivalent(rules)
+        return Rules.parse(text, vocabulary=vocabulary).equivalent(rules)
     except HybridError:
         return False
 
@@ -40,7 +40,7 @@ def means(text: str, rules: Rules) -> bool:
 @cache
 def minimal(rules: Rules) -> bool:
     """No shortening of the English still means the same."""
-    return not any(means(text, rules) for text in shortenings(rules.text))
+    return not any(means(text, rules) for text in shortenings(rules.say("paper")))
 
 
 def evaluate(name: str, folder: Path, count: int) -> None:
@@ -58,7 +58,7 @@ def evaluate(name: str, folder: Path, count: int) -> None:
                 "minimal": minimal(rules),
                 # On what was drawn, so a detector's mistake counts against us.
                 "correct": Facts([scene]).decide(rules)[0].label == explanation.prediction,
-                "round trip": means(explanation.text, rules),
+                "round trip": means(explanation.text, rules, explainer.reference.vocabulary),
             }
             passed.update(check for check, good in checks.items() if good)
             passed["all three"] += all(checks.values())
