@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from hybrid import Explainer, Facts, HybridError, Part, Rules, Scene
+from hybrid import Explainer, Facts, HybridError, Part, Rules, Scene, Vocabulary
 from hybrid.files import shipped
 from hybrid.formats.labels import write_labels
 from hybrid.formats.scenes import write_scenes
@@ -226,3 +226,9 @@ def test_a_correction_says_when_the_model_has_no_second_choice(data):
     ).fit(folder)
     closed = f"{HOUSE} Nothing else is a house."
     assert any("between shed, tent" in note for note in explainer.correct(closed).notes)
+
+
+def test_a_class_named_like_a_relation_is_read_back():
+    vocabulary = Vocabulary.of([Scene("a", (Part("1", "square", box=(0, 0, 1, 1)),))], ["left_of"])
+    rules = Rules.from_lpad("type(A, left_of) :- type(B, square), relation(B, C, left_of).")
+    assert Rules.parse(rules.knowing(vocabulary).text, vocabulary=vocabulary).equivalent(rules)

@@ -240,6 +240,8 @@ class Vocabulary:
             if len(words) == 1 and not (name.endswith("s") and folded[_fold(name[:-1])] == 0):
                 if folded[_fold(name)] == 1 and _BARE.fullmatch(name) and not name.islower():
                     entries.append(Term("single", name))
+            elif words[-1] in ("of", "to", "than"):
+                continue  # A class left_of would take the words of "to the left of".
             # "A red light" is a light that is red, wherever it can be.
             elif not (words[0] in colours and "".join(words[1:]) in types):
                 entries.append(Term("compound", words, name))
