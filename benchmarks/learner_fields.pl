@@ -3,7 +3,7 @@
 
 /** <module> Running tools and scoring clauses for learner_fields.py, in its scratch folder */
 
-:- use_module('../prolog/hybrid/problems/terms').
+:- use_module('../prolog/hybrid/facts/problems/terms').
 
 %!  aleph is det.
 %!  slipcover is det.

@@ -8,7 +8,7 @@ The nonterminals thread Known, as in ordering.pl. Whole is the scene's entity.
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- use_module('../prolog/hybrid/scopes').
+:- use_module('../prolog/hybrid/rules/scopes').
 :- use_module(aggregation).
 :- use_module(nesting).
 :- use_module(ordering).

@@ -8,7 +8,7 @@ What they introduce cannot be referred to afterwards. See ordering.pl for Known 
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- use_module('../prolog/hybrid/scopes').
+:- use_module('../prolog/hybrid/rules/scopes').
 :- use_module(aggregation).
 :- use_module(contents, [image_contents//5]).
 :- use_module(lexicon, [place_words/3, relation_words/3]).

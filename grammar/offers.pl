@@ -18,9 +18,9 @@ accepted. Names lists the scenes' names as in names.pl, and Words is as in known
 :- use_module(slips).
 :- use_module(spelling, [form_text/2]).
 :- use_module(tokens, [text_tokens/2]).
-:- use_module('../prolog/hybrid/names', [program_names/2]).
-:- use_module('../prolog/hybrid/ontology', [concept_rule/1]).
-:- use_module('../prolog/hybrid/validation', [check_program/1]).
+:- use_module('../prolog/hybrid/rules/names', [program_names/2]).
+:- use_module('../prolog/hybrid/facts/ontology', [concept_rule/1]).
+:- use_module('../prolog/hybrid/rules/validation', [check_program/1]).
 
 %!  offered_words(+Prefix, +Earlier, +Names, +Words, -Offers:list(atom)) is det.
 %

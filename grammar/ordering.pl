@@ -13,7 +13,7 @@ what holds in and around the scope, its own entities, and the literals that "ano
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- use_module('../prolog/hybrid/scopes').
+:- use_module('../prolog/hybrid/rules/scopes').
 :- use_module(nesting, [nested//4]).
 :- use_module(nouns, [noun_kind/2]).
 :- use_module(qualities, [quality_word/2, background_attribute/2, background_meant/2]).

@@ -14,7 +14,7 @@ action" of a video, or not at all, in a concept rule.
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- use_module('../prolog/hybrid/scopes').
+:- use_module('../prolog/hybrid/rules/scopes').
 :- use_module(aggregation).
 :- use_module(contents).
 :- use_module(nesting, [affirmed/2]).

@@ -16,10 +16,10 @@ one that takes it for an unknown name. If different meanings remain, none is cho
 :- use_module(lexicon, [doubtful/2, reserved/1]).
 :- use_module(qualities, [scene_word/2]).
 :- use_module(resolution).
-:- use_module('../prolog/hybrid/validation', [normal_statement/2]).
+:- use_module('../prolog/hybrid/rules/validation', [normal_statement/2]).
 :- autoload(known, [known_as/3]).
 :- autoload(library(solution_sequences), [limit/2]).
-:- autoload('../prolog/hybrid/equivalence', [equivalent_programs/2]).
+:- autoload('../prolog/hybrid/rules/equivalence', [equivalent_programs/2]).
 
 max_words(20_000).
 max_brackets(8).

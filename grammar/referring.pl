@@ -24,7 +24,7 @@ and reading both use fitting/4, so what is written to fit one entity is read as 
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- use_module('../prolog/hybrid/scopes', [implied_distinct/4]).
+:- use_module('../prolog/hybrid/rules/scopes', [implied_distinct/4]).
 :- use_module(lexicon, [noun_spelling/3]).
 :- use_module(nouns, [noun_kind/2, takes_no_article/1]).
 

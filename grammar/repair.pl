@@ -19,7 +19,7 @@ costs most, as it changes most what is meant.
 :- use_module(reading).
 :- use_module(referring, [description/6]).
 :- use_module(slips).
-:- use_module('../prolog/hybrid/ontology', [body_literal/3]).
+:- use_module('../prolog/hybrid/facts/ontology', [body_literal/3]).
 
 max_tries(120).
 max_tokens(200).

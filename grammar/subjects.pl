@@ -5,8 +5,8 @@
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- use_module('../prolog/hybrid/ontology', [scene_variable/2, body_literal/3]).
-:- use_module('../prolog/hybrid/scopes', [nesting/3]).
+:- use_module('../prolog/hybrid/facts/ontology', [scene_variable/2, body_literal/3]).
+:- use_module('../prolog/hybrid/rules/scopes', [nesting/3]).
 :- use_module(reference, [refuse/2, other_entity/2]).
 
 %!  find_scene(+Rule, ?Scene, +Known, -Body) is det.

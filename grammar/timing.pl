@@ -4,7 +4,7 @@
 /** <module> How a sentence says the order of its chains */
 
 :- use_module(library(lists)).
-:- use_module('../prolog/hybrid/scopes').
+:- use_module('../prolog/hybrid/rules/scopes').
 
 %!  timing(+Scope, ?Mode) is nondet.
 %

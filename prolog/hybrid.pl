@@ -29,15 +29,15 @@ they go in, one clause or English text serves too.
 :- use_module(library(error)).
 :- autoload(library(listing), [portray_clause/1]).
 :- use_module(library(lists)).
-:- use_module(hybrid/conditions, [rule_conditions/4]).
-:- use_module(hybrid/database).
-:- use_module(hybrid/inference).
-:- use_module(hybrid/language, except([equivalent/2])).
-:- use_module(hybrid/learning, [learn_program/3]).
-:- use_module(hybrid/ontology).
-:- autoload('hybrid/problems', [problem_examples/5, problem_clauses/4]).
-:- autoload('hybrid/problems/translation', [with_types/3]).
-:- use_module(hybrid/scopes, [defined_names/2]).
+:- use_module(hybrid/notation/conditions, [rule_conditions/4]).
+:- use_module(hybrid/facts/database).
+:- use_module(hybrid/rules/inference).
+:- use_module(hybrid/notation/language, except([equivalent/2])).
+:- use_module(hybrid/learning/learning, [learn_program/3]).
+:- use_module(hybrid/facts/ontology).
+:- autoload('hybrid/facts/problems', [problem_examples/5, problem_clauses/4]).
+:- autoload('hybrid/facts/problems/translation', [with_types/3]).
+:- use_module(hybrid/rules/scopes, [defined_names/2]).
 
 %!  learn(-Rules:list) is det.
 %!  learn(-Rules:list, +Options:list) is det.

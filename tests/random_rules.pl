@@ -10,10 +10,10 @@
 :- use_module('../grammar/diagnosis').
 :- use_module('../grammar/english').
 :- use_module('../grammar/tokens').
-:- use_module('../prolog/hybrid/inference').
-:- use_module('../prolog/hybrid/language').
-:- use_module('../prolog/hybrid/ontology').
-:- use_module('../prolog/hybrid/validation').
+:- use_module('../prolog/hybrid/rules/inference').
+:- use_module('../prolog/hybrid/notation/language').
+:- use_module('../prolog/hybrid/facts/ontology').
+:- use_module('../prolog/hybrid/rules/validation').
 
 %!  round_trips(+First, +Last) is semidet.
 %

@@ -117,7 +117,7 @@ def weighted(rules: Rules, probability: float | None = None, otherwise: str | No
 
 
 def scene_term(scene: Scene) -> Raw:
-    """`scene` as the term that prolog/hybrid/ontology.pl describes."""
+    """`scene` as the term that prolog/hybrid/facts/ontology.pl describes."""
     parts = [
         f"part({index},{_box(part)},{_attributes(*_kind(part))})"
         for index, part in enumerate(scene.objects)

@@ -1,4 +1,4 @@
-"""The problems of Popper, Aleph and cplint. The reading is in prolog/hybrid/problems."""
+"""The problems of Popper, Aleph and cplint. The reading is in prolog/hybrid/facts/problems."""
 
 import re
 from dataclasses import dataclass, field, replace

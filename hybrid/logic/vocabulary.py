@@ -262,7 +262,7 @@ class Vocabulary:
         return entries
 
     def terms(self) -> list[Term]:
-        """Every name, as prolog/hybrid/names.pl writes them."""
+        """Every name, as prolog/hybrid/rules/names.pl writes them."""
         kinds = ("type", "class", "relation", "state", "attribute", "measure")
         return [Term(kind, name) for kind in kinds for name in sorted(self._pool(kind, ""))] + [
             Term(kind, attribute, value)

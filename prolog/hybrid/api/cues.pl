@@ -6,8 +6,8 @@
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
-:- use_module('../cues').
-:- use_module('../ontology').
+:- use_module('../facts/cues').
+:- use_module('../facts/ontology').
 :- use_module(store).
 
 %!  cues(+Handle, -Reply:list) is det.

@@ -4,9 +4,9 @@
 /** <module> What hybrid.logic.problog asks for */
 
 :- use_module(library(lists)).
-:- use_module('../export').
-:- use_module('../lpad_text', [name_text/2]).
-:- use_module('../ontology', [class_rule/1]).
+:- use_module('../notation/export').
+:- use_module('../notation/lpad_text', [name_text/2]).
+:- use_module('../facts/ontology', [class_rule/1]).
 
 %!  whole_program(+Program, +Dialect, +Scenes, -Text) is det.
 %

@@ -6,10 +6,10 @@
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(occurs), [sub_var/2]).
-:- use_module('../inference').
-:- use_module('../matching').
-:- use_module('../ontology').
-:- use_module('../scopes', [nesting/3]).
+:- use_module('../rules/inference').
+:- use_module('../rules/matching').
+:- use_module('../facts/ontology').
+:- use_module('../rules/scopes', [nesting/3]).
 :- use_module(store).
 
 %!  decisions(+Handle, +Program, -Reply:dict) is det.

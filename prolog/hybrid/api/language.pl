@@ -13,13 +13,14 @@
 :- use_module('../../../grammar/lexicon').
 :- use_module('../../../grammar/nouns').
 :- use_module('../../../grammar/qualities').
-:- use_module('../language').
-:- use_module('../ontology', [program_term/2, concept_rule/1, class_rule/1, derived_measure/1]).
-:- use_module('../scopes', [defined_names/2]).
-:- use_module('../validation', [check_program/1]).
-:- autoload('../conditions', [rule_conditions/4, plan_spans/2]).
-:- autoload('../messages', [located_report/5, problem_text/2]).
-:- autoload('../names', [program_names/2, renamed_program/3]).
+:- use_module('../notation/language').
+:- use_module('../facts/ontology',
+              [program_term/2, concept_rule/1, class_rule/1, derived_measure/1]).
+:- use_module('../rules/scopes', [defined_names/2]).
+:- use_module('../rules/validation', [check_program/1]).
+:- autoload('../notation/conditions', [rule_conditions/4, plan_spans/2]).
+:- autoload('../notation/messages', [located_report/5, problem_text/2]).
+:- autoload('../rules/names', [program_names/2, renamed_program/3]).
 
 %!  say(+Program, +Background, +Style, -Sentences:list(string)) is det.
 

@@ -6,9 +6,9 @@
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
-:- use_module('../geometry').
-:- use_module('../learning').
-:- use_module('../ontology').
+:- use_module('../facts/geometry').
+:- use_module('../learning/learning').
+:- use_module('../facts/ontology').
 :- use_module(store).
 
 %!  program(+Handle, +Labels:list, +Background, +Options, -Reply:dict) is det.

@@ -4,9 +4,9 @@
 /** <module> Other learners' problems, for Python */
 
 :- use_module(library(apply)).
-:- use_module('../ontology').
-:- use_module('../problems').
-:- use_module('../problems/translation', [clauses_text/2]).
+:- use_module('../facts/ontology').
+:- use_module('../facts/problems').
+:- use_module('../facts/problems/translation', [clauses_text/2]).
 
 %!  examples(+Source, +Options, -Reply:dict) is det.
 %

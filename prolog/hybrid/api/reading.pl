@@ -10,8 +10,8 @@ Words are the known words of grammar/known.pl.
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module('../../../grammar/tokens').
-:- use_module('../language').
-:- use_module('../ontology', [program_term/2]).
+:- use_module('../notation/language').
+:- use_module('../facts/ontology', [program_term/2]).
 :- autoload(library(occurs), [sub_term/2]).
 :- autoload(library(terms), [mapsubterms/3]).
 :- autoload('../../../grammar/english', [sentence//1]).
@@ -21,9 +21,9 @@ Words are the known words of grammar/known.pl.
 :- autoload('../../../grammar/offers', [offered_words/5]).
 :- autoload('../../../grammar/qualities', [aspect_words/3]).
 :- autoload('../../../grammar/reading', [ended/2]).
-:- autoload('../refusals', [refusal_report/6, meant/3]).
-:- autoload('../scopes', [defined_names/2, nesting/3]).
-:- autoload('../validation', [normal_statement/2]).
+:- autoload('../notation/refusals', [refusal_report/6, meant/3]).
+:- autoload('../rules/scopes', [defined_names/2, nesting/3]).
+:- autoload('../rules/validation', [normal_statement/2]).
 
 %!  parse(+Text, +Source, +Words, -Reply) is det.
 %

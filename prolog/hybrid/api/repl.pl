@@ -7,8 +7,8 @@ Python writes the scenes and rules to a file of terms, which is read as data.
 */
 
 :- use_module(library(aggregate), [aggregate_all/3]).
-:- use_module('../database').
-:- use_module('../language', [program_clauses/2]).
+:- use_module('../facts/database').
+:- use_module('../notation/language', [program_clauses/2]).
 :- use_module(library(readutil), [read_file_to_terms/3]).
 :- use_module(library(lists), [member/2]).
 

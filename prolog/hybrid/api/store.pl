@@ -8,7 +8,7 @@ They live in global variables, which are read without being copied.
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- autoload('../matching', [indexed_scene/2]).
+:- autoload('../rules/matching', [indexed_scene/2]).
 
 %!  store(+Handle:atom, +Scenes:list, +Released:list(atom), -Reply) is det.
 %

@@ -10,9 +10,9 @@ A video is a scene, its tracks are the parts, and each chain holds from a frame.
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(solution_sequences)).
-:- use_module('../inference').
-:- use_module('../ontology').
-:- use_module('../scopes', [nesting/3]).
+:- use_module('../rules/inference').
+:- use_module('../facts/ontology').
+:- use_module('../rules/scopes', [nesting/3]).
 
 most_matches(1_000_000).
 

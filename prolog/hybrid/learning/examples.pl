@@ -6,7 +6,7 @@
 :- use_module(library(apply)).
 :- use_module(library(option)).
 :- use_module(library(pairs)).
-:- use_module('../concepts').
+:- use_module('../rules/concepts').
 :- use_module(grid).
 :- use_module(stages).
 

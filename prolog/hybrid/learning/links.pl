@@ -17,8 +17,8 @@ Scenes come in the order of their grid.
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
 :- use_module(library(solution_sequences), [limit/2]).
-:- use_module('../geometry').
-:- use_module('../ontology').
+:- use_module('../facts/geometry').
+:- use_module('../facts/ontology').
 :- use_module(grid).
 :- use_module(pattern).
 

@@ -16,8 +16,8 @@ Scenes come as Start-Scene, where Start is the place of the first part in the gr
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
-:- use_module('../measures').
-:- use_module('../ontology').
+:- use_module('../facts/measures').
+:- use_module('../facts/ontology').
 :- use_module(grid).
 :- use_module(pattern).
 :- use_module(thresholds).

@@ -10,7 +10,7 @@ A class's rules come as Label-Rules, and a rule as Body-Scenes.
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
-:- use_module('../inference', [fired_scores/3]).
+:- use_module('../rules/inference', [fired_scores/3]).
 :- use_module(likelihood).
 :- use_module(literals).
 

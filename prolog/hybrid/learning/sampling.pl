@@ -10,8 +10,8 @@ are sought on a sample, and then weighed and scored on all the scenes.
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
-:- use_module('../inference', [fired_rules/3]).
-:- use_module('../matching', [indexed_scene/2]).
+:- use_module('../rules/inference', [fired_rules/3]).
+:- use_module('../rules/matching', [indexed_scene/2]).
 :- use_module(examples).
 :- use_module(grid).
 :- use_module(literals).

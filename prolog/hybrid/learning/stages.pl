@@ -29,8 +29,8 @@ Rules that vote relate no objects, and have two stages: `words`, and then `numbe
 :- use_module(library(lists)).
 :- use_module(library(option)).
 :- use_module(library(pairs)).
-:- use_module('../geometry').
-:- use_module('../ontology').
+:- use_module('../facts/geometry').
+:- use_module('../facts/ontology').
 :- use_module(clock).
 :- use_module(grid).
 :- use_module(links).

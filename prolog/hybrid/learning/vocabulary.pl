@@ -18,8 +18,8 @@ that grows with the number of its rivals.
 :- use_module(library(lists)).
 :- use_module(library(ordsets)).
 :- use_module(library(pairs)).
-:- use_module('../geometry').
-:- use_module('../ontology').
+:- use_module('../facts/geometry').
+:- use_module('../facts/ontology').
 :- use_module(grid).
 :- use_module(score).
 

@@ -13,7 +13,7 @@ These are whole/3 conditions of pattern.pl. Scenes come as in numbers.pl.
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- use_module('../measures').
+:- use_module('../facts/measures').
 :- use_module(grid).
 :- use_module(pattern).
 :- use_module(vocabulary).

@@ -8,13 +8,13 @@ A variable is named by its position in term_variables/2 of its rule, from 0.
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- use_module('../../grammar/english', [clauses//1]).
-:- use_module('../../grammar/planning', [literal_plan/6, statement_plan/4]).
-:- use_module('../../grammar/referring', [plan_labels/2, plan_phrases/2, referent/2]).
-:- use_module('../../grammar/spelling', [tokens_text/5]).
-:- use_module('../../grammar/tokens', [phrase_span/3]).
+:- use_module('../../../grammar/english', [clauses//1]).
+:- use_module('../../../grammar/planning', [literal_plan/6, statement_plan/4]).
+:- use_module('../../../grammar/referring', [plan_labels/2, plan_phrases/2, referent/2]).
+:- use_module('../../../grammar/spelling', [tokens_text/5]).
+:- use_module('../../../grammar/tokens', [phrase_span/3]).
 :- use_module(language, [style_voice/3]).
-:- use_module(scopes).
+:- use_module('../rules/scopes').
 
 %!  rule_conditions(+Rule, +Style, +Defined, -Conditions) is det.
 %

@@ -16,8 +16,8 @@ has the inferences that one rule may take in one scene before it is refused.
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
-:- use_module(measures).
-:- use_module(ontology).
+:- use_module('../facts/measures').
+:- use_module('../facts/ontology').
 :- use_module(scopes, [nesting/3, is_nested/1]).
 
 :- create_prolog_flag(hybrid_search_limit, 100_000_000, [keep(true)]).

@@ -9,7 +9,7 @@ measure(M) or, of the whole scene, quality(Attribute, V).
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- use_module(ontology, [class_rule/1]).
+:- use_module('../facts/ontology', [class_rule/1]).
 :- use_module(scopes, [nesting/3]).
 
 %!  program_names(+Program, -Names) is det.

@@ -9,10 +9,10 @@ is a text, and advice on what to do next.
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- use_module('../../grammar/slips').
-:- use_module('../../grammar/phrases', [definite//2]).
-:- use_module('../../grammar/referring', [description/6]).
-:- use_module('../../grammar/spelling', [tokens_text/5]).
+:- use_module('../../../grammar/slips').
+:- use_module('../../../grammar/phrases', [definite//2]).
+:- use_module('../../../grammar/referring', [description/6]).
+:- use_module('../../../grammar/spelling', [tokens_text/5]).
 
 %!  problem_text(+Problem, -Text:string) is det.
 %

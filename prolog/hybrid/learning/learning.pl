@@ -21,12 +21,12 @@ Both predicates take these options:
 :- use_module(library(lists)).
 :- use_module(library(option)).
 :- use_module(library(pairs)).
-:- use_module(learning/classes).
-:- use_module(learning/clock).
-:- use_module(learning/examples).
-:- use_module(learning/program).
-:- use_module(learning/sampling).
-:- use_module(learning/single).
+:- use_module(classes).
+:- use_module(clock).
+:- use_module(examples).
+:- use_module(program).
+:- use_module(sampling).
+:- use_module(single).
 
 %!  learn_program(+Examples:list(pair), -Program, +Options) is det.
 %

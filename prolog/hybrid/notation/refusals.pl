@@ -5,11 +5,11 @@
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- use_module('../../grammar/diagnosis').
-:- use_module('../../grammar/lexicon', [doubtful/1]).
-:- use_module('../../grammar/numbers', [cardinal_word/2]).
-:- use_module('../../grammar/reading', [ended/2, loose_tokens/2]).
-:- use_module('../../grammar/repair').
+:- use_module('../../../grammar/diagnosis').
+:- use_module('../../../grammar/lexicon', [doubtful/1]).
+:- use_module('../../../grammar/numbers', [cardinal_word/2]).
+:- use_module('../../../grammar/reading', [ended/2, loose_tokens/2]).
+:- use_module('../../../grammar/repair').
 :- use_module(messages, [problem_report/5]).
 
 %!  refusal_report(+Source, +Text, +Words, +Span, +Problem, -Report:dict) is det.

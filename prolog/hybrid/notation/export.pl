@@ -13,9 +13,9 @@ A Dialect is `problog` or `cplint`, and the result is a list of lines.
 :- use_module(library(lists)).
 :- use_module(library(terms), [mapsubterms/3]).
 :- use_module(lpad_text).
-:- use_module(measures).
-:- use_module(ontology).
-:- use_module(scopes).
+:- use_module('../facts/measures').
+:- use_module('../facts/ontology').
+:- use_module('../rules/scopes').
 
 %!  export_frame(+Dialect, +Lines, -Text:string) is det.
 %

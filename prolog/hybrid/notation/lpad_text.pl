@@ -5,7 +5,7 @@
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- use_module(ontology, [body_literal/3]).
+:- use_module('../facts/ontology', [body_literal/3]).
 
 %!  statement_lpad(+Statement, -Text:string) is det.
 %

@@ -12,7 +12,7 @@ see that "B is left of C" says the same as "C is right of B".
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(occurs), [sub_term/2]).
-:- use_module(ontology, [concept_rule/1]).
+:- use_module('../facts/ontology', [concept_rule/1]).
 :- use_module(scopes).
 
 max_inferences(50_000_000).

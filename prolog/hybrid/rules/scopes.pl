@@ -28,9 +28,9 @@ scope introduces.
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(pairs), [pairs_values/2]).
-:- use_module(ontology, [scene_variable/2, concept_rule/1]).
-:- use_module('../../grammar/lexicon', [place_words/3, relation_words/3]).
-:- use_module('../../grammar/seconds', [binary_state/1]).
+:- use_module('../facts/ontology', [scene_variable/2, concept_rule/1]).
+:- use_module('../../../grammar/lexicon', [place_words/3, relation_words/3]).
+:- use_module('../../../grammar/seconds', [binary_state/1]).
 
 %!  rule_core(+Rule, -Core) is det.
 

@@ -13,7 +13,7 @@ least one half; ProbLog gives the exact numbers for uncertain concepts.
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
 :- use_module(matching).
-:- use_module(ontology).
+:- use_module('../facts/ontology').
 :- autoload(library(ugraphs), [vertices_edges_to_ugraph/3, transitive_closure/2]).
 
 %!  with_concepts(+Program, +Scene0, -Scene) is det.

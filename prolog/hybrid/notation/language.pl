@@ -19,16 +19,16 @@ Bad input raises hybrid_error(Text), whose Text is fit to show.
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- use_module('../../grammar/english', [sentence//1]).
-:- use_module('../../grammar/planning').
-:- use_module('../../grammar/spelling').
-:- use_module('../../grammar/tokens').
-:- use_module(ontology, [body_literal/3, class_rule/1]).
-:- use_module(scopes, [defined_names/2]).
-:- use_module(validation).
+:- use_module('../../../grammar/english', [sentence//1]).
+:- use_module('../../../grammar/planning').
+:- use_module('../../../grammar/spelling').
+:- use_module('../../../grammar/tokens').
+:- use_module('../facts/ontology', [body_literal/3, class_rule/1]).
+:- use_module('../rules/scopes', [defined_names/2]).
+:- use_module('../rules/validation').
 % These are loaded on first use, as saying a rule needs none of them.
-:- autoload('../../grammar/reading', [read_sentence/3, sentence_pieces/2]).
-:- autoload(equivalence, [equivalent_programs/2]).
+:- autoload('../../../grammar/reading', [read_sentence/3, sentence_pieces/2]).
+:- autoload('../rules/equivalence', [equivalent_programs/2]).
 :- autoload(lpad, [clause_statements/2]).
 :- autoload(lpad_text, [statement_lpad/2]).
 :- autoload(messages, [problem_text/2]).

@@ -9,9 +9,9 @@ Clauses are data here: none is ever called or asserted.
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(occurs), [sub_var/2]).
-:- use_module(ontology, [body_literal/3]).
-:- use_module(scopes, [nesting/3, is_nested/1]).
-:- use_module('../../grammar/qualities', [ignorable_quality/1]).
+:- use_module('../facts/ontology', [body_literal/3]).
+:- use_module('../rules/scopes', [nesting/3, is_nested/1]).
+:- use_module('../../../grammar/qualities', [ignorable_quality/1]).
 
 %!  clause_statements(+Clause, -Statements) is det.
 %

@@ -19,7 +19,7 @@ on it fires. A rule's probability applies once, however many ways its body holds
 :- use_module(library(lists)).
 :- use_module(concepts).
 :- use_module(matching).
-:- use_module(ontology).
+:- use_module('../facts/ontology').
 
 %!  decide(+Program, +Scene, -Class, -Probability) is det.
 

@@ -8,7 +8,7 @@ Both predicates throw problem(Place, Problem), which messages.pl puts into words
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- use_module(ontology, [scene_variable/2, concept_rule/1, body_literal/3]).
+:- use_module('../facts/ontology', [scene_variable/2, concept_rule/1, body_literal/3]).
 :- use_module(scopes).
 
 max_literals(5000).
