@@ -239,19 +239,32 @@ def test_the_shipped_embeddings_are_those_of_the_list():
     assert (fresh * shipped[places]).sum(1) == pytest.approx(1, abs=0.003)
 
 
+def cosines(one, other):
+    return torch.cosine_similarity(torch.as_tensor(one), torch.as_tensor(other), dim=-1)
+
+
+def unrounded(network):
+    return type("Exact", (network,), {"ROUNDED": False})()
+
+
+def test_eight_bits_change_little(cars):
+    pixels = features.square(Image.open(cars[0]))
+    exact = unrounded(networks.PatchNetwork)(pixels)
+    assert cosines(networks.patch_network()(pixels), exact).quantile(0.02) > 0.98
+    rounded, exact = networks.image_network(), unrounded(networks.ImageNetwork)
+    assert cosines(*(exact.embed(each(pixels)[0].mean(0)) for each in (rounded, exact))) > 0.99
+
+
 @torch.inference_mode()
 def test_the_networks_agree_with_transformers():
     from transformers import AutoModel, AutoTokenizer
 
     from hybrid.perception.hub import model_folder
 
-    def cosines(ours, theirs):
-        return torch.cosine_similarity(torch.as_tensor(ours), theirs, dim=-1)
-
     pixels = np.array(ink(Image.radial_gradient("L").resize((224, 224)).convert("RGB")))
     batch = torch.tensor(pixels).permute(2, 0, 1)[None] / 255
     ours, dino = (
-        networks.patch_network(),
+        unrounded(networks.PatchNetwork),
         AutoModel.from_pretrained(model_folder(weights.DINO.name)),
     )
     normal = (batch - torch.tensor(ours.MEAN)[:, None, None]) / torch.tensor(ours.DEVIATION)[
@@ -262,7 +275,7 @@ def test_the_networks_agree_with_transformers():
     assert cosines(ours(pixels), sum(layers)).mean() > 0.998
 
     folder = model_folder(weights.SIGLIP.name)
-    siglip, ours = AutoModel.from_pretrained(folder), networks.image_network()
+    siglip, ours = AutoModel.from_pretrained(folder), unrounded(networks.ImageNetwork)
     offers, attention = ours(pixels)
     whole = ours.embed((offers * attention.repeat(networks.HEAD, 1)).sum(0))
     assert cosines(whole, siglip.vision_model(batch * 2 - 1).pooler_output) > 0.998
