@@ -34,13 +34,10 @@ class Cue(ABC):
     """For each learning image."""
 
     kind = OBJECT
-    least_effect = 0.15
-    """A dependence takes the model's log odds this share of the way to another class, on average.
-
-    Counting turned answers would miss most of it on the images that the model was trained on.
-    """
     removable = False
     """Whether it can be taken from an image, as well as given."""
+    damages = False
+    """Whether giving it alters the subject too, which no control can match."""
 
     @property
     def of_subject(self) -> bool:
@@ -110,8 +107,7 @@ class QualityCue(Cue):
     above: bool
     threshold: float
     kind = QUALITY
-    least_effect = 0.25
-    """More, as the change reaches the subject too, and any model minds that a little."""
+    damages = True
 
     @property
     def words(self) -> tuple[str, ...]:

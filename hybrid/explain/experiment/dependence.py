@@ -18,8 +18,11 @@ from hybrid.progress import track
 from hybrid.scene import Scene
 from hybrid.statistics import Flags, Rate, mean_interval, sign_pvalue, significant
 
-FEWEST_TURNED = 0.05
-"""Of the answers, beyond the control's. A sway that turns fewer is of no consequence."""
+LEAST_EFFECT = 0.15
+"""A dependence takes the model's log odds this share of the way to another class, on average.
+
+Counting turned answers would miss most of it on the images that the model was trained on.
+"""
 ROUND, ENOUGH, MOST = 8, 32, 72
 """Images altered at a time; for a dependence that is plain; and for one that is in doubt."""
 MOST_CUES = 48
@@ -139,6 +142,9 @@ def _test(
     odds = _log_odds([images.reference.scores[index] for index in images.indexes], cue.label)
     own = images.said == cue.label
     gap = (odds[own].mean() - odds[~own].mean()) * (1 if gives else -1)
+    # Blur makes any model less sure. It leans to the class only once the blurred images of other
+    # classes are less sure than the class's own, which are blurred already.
+    damage = max(-(odds[own].mean() + odds[~own].mean()) / gap, 0) if cue.damages else 0
     designs, effects = _designs(cue, gives, staying), np.zeros(0)
     done: list[tuple[int, Outcome]] = []
     turned = control = Rate(0, 0)
@@ -153,7 +159,7 @@ def _test(
         turned += flipped(outcomes)
         # Most cues end here, and need no control. So does the subject, which is no shortcut.
         if cue.of_subject or (
-            not len(effects) and (after - before).mean() / gap < cue.least_effect / 2
+            not len(effects) and (after - before).mean() / gap - damage < LEAST_EFFECT / 2
         ):
             if len(done) >= least:
                 break
@@ -162,18 +168,16 @@ def _test(
         controls = list(run(model, ((stock.sample(at), plan) for at, plan in plans.items())))
         before[[at in plans for at in batch]] = _log_odds([c.scores for c in controls], cue.label)
         control += flipped(controls)
-        effects = np.append(effects, (after - before) / gap)
+        effects = np.append(effects, (after - before) / gap - damage)
         low, high = mean_interval(effects)
-        if (high < cue.least_effect and len(done) >= least) or (
-            low > cue.least_effect and len(done) >= ENOUGH
-        ):
+        if len(done) >= (least if high < LEAST_EFFECT else ENOUGH if low > LEAST_EFFECT else MOST):
             break
     effect = float(effects.mean()) if len(effects) else 0.0
     # Erasing does damage of its own. Where no control can show how much, most answers must turn.
     baseline = control.value if gives or control.total else 0.5
     confirmed = (
-        effect >= cue.least_effect
-        and turned.value >= baseline + FEWEST_TURNED
+        effect >= LEAST_EFFECT
+        and turned.value > baseline
         and significant(sign_pvalue(effects), tests)
     )
     cases = [(index, one) for index, one in done if confirmed and flipped([one]).count]
@@ -196,8 +200,8 @@ def _test(
 
 
 def _log_odds(answers: Sequence[Mapping[str, float]], label: str) -> np.ndarray:
-    """Beyond a thousand to one they are cut off, so that a sure answer is like a bare label."""
-    chances = np.array([answer.get(label, 0.0) for answer in answers]).clip(1e-3, 1 - 1e-3)
+    """They are cut off where single precision ends, which is also where a bare label lies."""
+    chances = np.array([answer.get(label, 0.0) for answer in answers]).clip(1e-6, 1 - 1e-6)
     return np.asarray(np.log(chances / (1 - chances)))
 
 
