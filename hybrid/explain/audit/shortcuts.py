@@ -57,6 +57,8 @@ def checks(behaviour: Behaviour) -> tuple[tuple[str, ...], tuple[str, ...]]:
             continue
         if turned.total < ROUND:
             unchecked.append(f"{name}, as too few images could be altered")
+        elif not all(one.settled for one in tests):
+            unchecked.append(f"{name}, as the experiments went to larger effects")
         elif control.value >= NOTABLE:
             unchecked.append(f"{name}, as changes that should not matter turned {control} answers")
         else:

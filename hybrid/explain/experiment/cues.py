@@ -49,6 +49,11 @@ class Cue(ABC):
             and self.words[0] not in reference.background
         )
 
+    @property
+    def topic(self) -> str:
+        """What is changed, whatever the class and the direction."""
+        return self.kind
+
     @cached_property
     def strength(self) -> float:
         """How closely it goes with the class."""
@@ -75,6 +80,10 @@ class ObjectCue(Cue):
 
     pattern: Pattern
     removable = True
+
+    @property
+    def topic(self) -> str:
+        return repr(self.pattern)
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -108,6 +117,10 @@ class QualityCue(Cue):
     threshold: float
     kind = QUALITY
     damages = True
+
+    @property
+    def topic(self) -> str:
+        return self.name
 
     @property
     def words(self) -> tuple[str, ...]:

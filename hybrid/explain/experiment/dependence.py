@@ -2,19 +2,20 @@
 
 import io
 import random
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 
+from hybrid.explain.experiment.changes import Plan
 from hybrid.explain.experiment.cues import OBJECT, QUALITY, Cue, ObjectCue, cues_for
 from hybrid.explain.experiment.planner import Design
 from hybrid.explain.experiment.stock import Stock
 from hybrid.explain.experiment.trials import Outcome, run
 from hybrid.explain.reference import LINKED, Pattern, idle, strengths
 from hybrid.perception.classifiers import Classifier
-from hybrid.progress import track
+from hybrid.progress import progress
 from hybrid.scene import Scene
 from hybrid.statistics import Flags, Rate, mean_interval, sign_pvalue, significant
 
@@ -23,9 +24,13 @@ LEAST_EFFECT = 0.15
 
 Counting turned answers would miss most of it on the images that the model was trained on.
 """
+IMITATION = 0.1
+"""So much of that way a change of quality takes a sound model too, by being unlike a photograph."""
 ROUND, ENOUGH, MOST = 8, 32, 72
 """Images altered at a time; for a dependence that is plain; and for one that is in doubt."""
 MOST_CUES = 48
+BUDGET = 48
+"""Rounds beyond each test's first, for the objects and again for the other cues."""
 SHOWN = 3
 THUMBNAIL = 320
 
@@ -53,6 +58,8 @@ class Dependence:
     label: str
     words: tuple[str, ...]
     pattern: Pattern | None
+    topic: str
+    """The same for every test of one thing, whatever the class and the direction."""
     rule: str | None
     """The term of the rule that gives `label` wherever the cue is."""
     gives: bool
@@ -63,14 +70,11 @@ class Dependence:
     effect: float
     """The share of the way between the classes that it moves the model, beyond its control."""
     confirmed: bool
+    settled: bool
+    """False where the budget ran out while it might still have been confirmed."""
     scenes: tuple[Scene, ...]
     """The altered ones, each labelled with the model's answer."""
     cases: tuple[Case, ...]
-
-    @property
-    def topic(self) -> Hashable:
-        """The same for every test of one thing, whatever the class and the direction."""
-        return self.pattern or (self.words[0] if self.kind == QUALITY else self.kind)
 
     @property
     def decisive(self) -> bool:
@@ -84,20 +88,29 @@ def dependences(model: Classifier, stock: Stock) -> list[Dependence]:
     classes = [label for label in reference.classes if (stock.images.said != label).any()]
     cues = [cue for label in classes for cue in cues_for(stock, label)]
     strongest = sorted(cues, key=lambda cue: -cue.strength)[:MOST_CUES]
+    pairs = [(c, gives) for c in cues if c in strongest for gives in (True, False)]
+    pairs = [pair for pair in pairs if _sensible(*pair)]
+    done: list[_Test] = []
     # A mark is tested first, and then left in place, or the background would get its blame.
-    tests = [(cue, gives) for cue in cues for gives in (True, False) if cue in strongest]
-    tests = sorted((t for t in tests if _sensible(*t)), key=lambda test: test[0].kind != OBJECT)
-    found: list[Dependence] = []
-    marks: frozenset[str] = frozenset()
-    for cue, gives in track(tests, "Testing the model on altered images"):
-        found.append(one := _test(model, cue, gives, marks, len(tests), ROUND))
-        marks |= set(one.words if one.confirmed and one.pattern else ())
-    # Where a cue counts, the images that it does not turn are the other half of the rule.
-    counting = {one.topic for one in found if one.confirmed}
-    for at, (cue, gives) in enumerate(track(tests, "Testing the model further")):
-        if found[at].topic in counting and found[at].turned.total == ROUND:
-            found[at] = _test(model, cue, gives, marks, len(tests), ENOUGH)
-    return _without_proxies([(cue, one) for (cue, _), one in zip(tests, found, strict=True)])
+    for objects in (True, False):
+        marks = frozenset(word for test in done if test.confirmed for word in test.cue.words)
+        some = (pair for pair in pairs if (pair[0].kind == OBJECT) == objects)
+        done += _carried_out([_Test(model, *pair, marks, len(pairs)) for pair in some])
+    return _without_proxies([(test.cue, test.result()) for test in done])
+
+
+def _carried_out(tests: list["_Test"]) -> list["_Test"]:
+    """Each has one round, and the budget then goes to the largest effects."""
+    with progress("Testing the model on altered images", len(tests) + BUDGET) as show:
+        for rounds in range(len(tests) + BUDGET):
+            # Where a cue counts, the images that it does not turn are the other half of the rule.
+            counting = {test.cue.topic for test in tests if test.confirmed}
+            waiting = [test for test in tests if test.unfinished(test.cue.topic in counting)]
+            if not waiting:
+                break
+            max(waiting, key=lambda test: (not test.outcomes, test.effect)).advance()
+            show(rounds + 1)
+    return tests
 
 
 def _without_proxies(found: list[tuple[Cue, Dependence]]) -> list[Dependence]:
@@ -134,69 +147,87 @@ def _sensible(cue: Cue, gives: bool) -> bool:
     return not gives if cue.of_subject else gives or cue.removable
 
 
-def _test(
-    model: Classifier, cue: Cue, gives: bool, staying: frozenset[str], tests: int, least: int
-) -> Dependence:
-    """`least` images are altered, and more while the cue may count; `tests` are made in all."""
-    stock, images = cue.stock, cue.stock.images
-    odds = _log_odds([images.reference.scores[index] for index in images.indexes], cue.label)
-    own = images.said == cue.label
-    gap = (odds[own].mean() - odds[~own].mean()) * (1 if gives else -1)
-    # Blur makes any model less sure. It leans to the class only once the blurred images of other
-    # classes are less sure than the class's own, which are blurred already.
-    damage = max(-(odds[own].mean() + odds[~own].mean()) / gap, 0) if cue.damages else 0
-    designs, effects = _designs(cue, gives, staying), np.zeros(0)
-    done: list[tuple[int, Outcome]] = []
-    turned = control = Rate(0, 0)
+class _Test:
+    """One cue, given or taken, a round of images at a time. It is one of so many `tests`."""
 
-    def flipped(outcomes: Sequence[Outcome]) -> Rate:
-        return Rate.of([(outcome.prediction == cue.label) == gives for outcome in outcomes])
+    def __init__(
+        self, model: Classifier, cue: Cue, gives: bool, staying: frozenset[str], tests: int
+    ) -> None:
+        self.model, self.cue, self.gives, self.tests = model, cue, gives, tests
+        images, self.designs = cue.stock.images, _designs(cue, gives, staying)
+        self.odds = _log_odds([images.reference.scores[i] for i in images.indexes], cue.label)
+        own, others = (self.odds[(images.said == cue.label) == side].mean() for side in (1, 0))
+        self.gap = (own - others) * (1 if gives else -1)
+        # Blur makes any model less sure. It leans to the class only once the blurred images of
+        # other classes are less sure than the class's own, which are blurred already.
+        self.damage = max(-(own + others) / self.gap, IMITATION) if cue.damages else 0
+        self.outcomes: list[tuple[int, Outcome]] = []
+        self.effects, self.exhausted = np.zeros(0), False
+        self.turned = self.control = Rate(0, 0)
 
-    while len(done) < MOST and (batch := dict(islice(designs, ROUND))):
-        outcomes = list(run(model, ((stock.sample(at), one.plan) for at, one in batch.items())))
-        before, after = odds[list(batch)], _log_odds([one.scores for one in outcomes], cue.label)
-        done += zip(images.indexes[list(batch)].tolist(), outcomes, strict=True)
-        turned += flipped(outcomes)
-        # Most cues end here, and need no control. So does the subject, which is no shortcut.
-        if cue.of_subject or (
-            not len(effects) and (after - before).mean() / gap - damage < LEAST_EFFECT / 2
-        ):
-            if len(done) >= least:
-                break
-            continue
-        plans = {at: one.control for at, one in batch.items() if one.control}
-        controls = list(run(model, ((stock.sample(at), plan) for at, plan in plans.items())))
-        before[[at in plans for at in batch]] = _log_odds([c.scores for c in controls], cue.label)
-        control += flipped(controls)
-        effects = np.append(effects, (after - before) / gap - damage)
-        low, high = mean_interval(effects)
-        if len(done) >= (least if high < LEAST_EFFECT else ENOUGH if low > LEAST_EFFECT else MOST):
-            break
-    effect = float(effects.mean()) if len(effects) else 0.0
-    # Erasing does damage of its own. Where no control can show how much, most answers must turn.
-    baseline = control.value if gives or control.total else 0.5
-    confirmed = (
-        effect >= LEAST_EFFECT
-        and turned.value > baseline
-        and significant(sign_pvalue(effects), tests)
-    )
-    cases = [(index, one) for index, one in done if confirmed and flipped([one]).count]
-    cases.sort(key=lambda case: -case[1].scores[case[1].prediction])
-    return Dependence(
-        cue.kind,
-        cue.label,
-        cue.words,
-        cue.pattern if isinstance(cue, ObjectCue) else None,
-        cue.rule.term.text if cue.rule else None,
-        gives,
-        cue.strength,
-        turned,
-        control,
-        effect,
-        confirmed,
-        tuple(replace(one.sample.scene, label=one.prediction) for _, one in done),
-        tuple(_case(*case) for case in cases[:SHOWN]),
-    )
+    def advance(self) -> None:
+        batch, label = dict(islice(self.designs, ROUND)), self.cue.label
+        self.exhausted = len(batch) < ROUND
+        outcomes = self._run({at: one.plan for at, one in batch.items()})
+        before, after = self.odds[list(batch)], _log_odds([one.scores for one in outcomes], label)
+        self.outcomes += zip(batch, outcomes, strict=True)
+        self.turned += self._flipped(outcomes)
+        if not batch or self.cue.of_subject:  # The subject is no shortcut, whatever it does.
+            return
+        if len(self.effects) or (after - before).mean() / self.gap - self.damage > LEAST_EFFECT / 2:
+            plans = {at: one.control for at, one in batch.items() if one.control}
+            controls = self._run(plans)
+            before[[at in plans for at in batch]] = _log_odds([c.scores for c in controls], label)
+            self.control += self._flipped(controls)
+            self.effects = np.append(self.effects, (after - before) / self.gap - self.damage)
+
+    def unfinished(self, counts: bool) -> bool:
+        low, high = mean_interval(self.effects) if len(self.effects) else (0, 0)
+        plain = low > LEAST_EFFECT or (high < LEAST_EFFECT and counts)
+        wanted = ENOUGH if plain else ROUND if high < LEAST_EFFECT else MOST
+        return not self.exhausted and len(self.outcomes) < wanted
+
+    @property
+    def effect(self) -> float:
+        return float(self.effects.mean()) if len(self.effects) else 0.0
+
+    @property
+    def confirmed(self) -> bool:
+        # Erasing does damage of its own. Where no control shows how much, most answers must turn.
+        baseline = self.control.value if self.gives or self.control.total else 0.5
+        return (
+            self.effect >= LEAST_EFFECT
+            and self.turned.value > baseline
+            and significant(sign_pvalue(self.effects), self.tests)
+        )
+
+    def result(self) -> Dependence:
+        cue, confirmed = self.cue, self.confirmed
+        cases = [case for case in self.outcomes if confirmed and self._flipped([case[1]]).count]
+        cases.sort(key=lambda case: -case[1].scores[case[1].prediction])
+        return Dependence(
+            cue.kind,
+            cue.label,
+            cue.words,
+            cue.pattern if isinstance(cue, ObjectCue) else None,
+            cue.topic,
+            cue.rule.term.text if cue.rule else None,
+            self.gives,
+            cue.strength,
+            self.turned,
+            self.control,
+            self.effect,
+            confirmed,
+            confirmed or not self.unfinished(False),
+            tuple(replace(one.sample.scene, label=one.prediction) for _, one in self.outcomes),
+            tuple(_case(int(cue.stock.images.indexes[at]), one) for at, one in cases[:SHOWN]),
+        )
+
+    def _run(self, plans: Mapping[int, Plan]) -> list[Outcome]:
+        return list(run(self.model, ((self.cue.stock.sample(at), p) for at, p in plans.items())))
+
+    def _flipped(self, outcomes: Sequence[Outcome]) -> Rate:
+        return Rate.of([(one.prediction == self.cue.label) == self.gives for one in outcomes])
 
 
 def _log_odds(answers: Sequence[Mapping[str, float]], label: str) -> np.ndarray:
