@@ -61,7 +61,7 @@ class Examples:
             ).rules
             return rules, (self.labels != [one.label for one in self.decide(rules)])[among]
 
-        return _plainest(attempt, int(among.sum()))
+        return _plainest(attempt, int(among.sum()), LEVELS)
 
     def rules_for(
         self,
@@ -69,6 +69,7 @@ class Examples:
         positive: Flags,
         negative: Flags,
         holds_in: Scene | None = None,
+        levels: Sequence[int] = LEVELS,
         **more: Any,
     ) -> Rules:
         """Rules for `label` that tell two sets of the scenes apart, or the one that `holds_in`."""
@@ -84,7 +85,7 @@ class Examples:
             ).rules.given(self.reference.concepts)
             return rules, (self.holds(rules) != positive)[positive | negative]
 
-        return _plainest(attempt, scale(positive, negative)) if all(sides) else Rules()
+        return _plainest(attempt, scale(positive, negative), levels) if all(sides) else Rules()
 
     @cached_property
     def _visible(self) -> Facts:
@@ -127,10 +128,12 @@ def clearly_better(mistakes: Flags, others: Flags, size: int, longer: int = 0) -
     return gain > WORTHWHILE * size or significant(sign_pvalue([1] * gain))
 
 
-def _plainest(attempt: Callable[[int], tuple[Rules, Flags]], size: int) -> Rules:
+def _plainest(
+    attempt: Callable[[int], tuple[Rules, Flags]], size: int, levels: Sequence[int]
+) -> Rules:
     """The rules of the lowest level, unless those of a higher one do clearly better."""
-    best, others = attempt(PLAIN)
-    for level in LEVELS[1:]:
+    best, others = attempt(levels[0])
+    for level in levels[1:]:
         if len(best) and not clearly_better(np.zeros_like(others), others, size):
             break
         rules, mistakes = attempt(level)

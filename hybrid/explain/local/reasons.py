@@ -1,5 +1,6 @@
 """Finding the rule behind one prediction. Held-out images check it, and never choose it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hybrid.explain.behaviour import Behaviour
-from hybrid.explain.examples import clearly_better, scale
+from hybrid.explain.examples import LEVELS, PLAIN, clearly_better, scale
 from hybrid.explain.experiment.dependence import Dependence
 from hybrid.explain.experiment.planner import Planner
 from hybrid.explain.local.neighbours import Neighbours, near_and_far
@@ -15,6 +16,7 @@ from hybrid.explain.reference import NEGATIVE
 from hybrid.logic.evidence import FEW, Evidence
 from hybrid.logic.facts import Decision, Facts, asks_for_absence, weighted
 from hybrid.logic.rules import Rules
+from hybrid.logic.vocabulary import names_used
 from hybrid.scene import Scene
 from hybrid.statistics import Flags
 
@@ -36,14 +38,8 @@ class Reasoner:
     by_probability: bool
 
     def __post_init__(self) -> None:
-        for name in (
-            "class_rules",
-            "_contrast",
-            "_outcomes",
-            "_strongest",
-            "refutation",
-            "planner",
-        ):
+        kept = "class_rules", "_standing", "_contrast", "_outcomes", "_strongest", "refutation"
+        for name in (*kept, "planner"):
             vars(self)[name] = lru_cache(REMEMBERED)(getattr(self, name))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -52,7 +48,7 @@ class Reasoner:
     def prepare(self) -> None:
         """Do now what the first explanation would otherwise wait for."""
         for label in self.behaviour.reference.classes:
-            if rules := self._contrast(label) or self.class_rules(label):
+            if rules := self._contrast(label) or self._standing(label):
                 self.measure(rules, label)
                 rules.say()  # The grammar loads on first use.
 
@@ -60,7 +56,7 @@ class Reasoner:
         """Rules that give `scene` the class `label`: its own, or else others and an Otherwise."""
         if (contrast := self._contrast(label)) and self._decide(contrast, scene).label == label:
             return contrast
-        standing = Rules() if self.by_probability else self.class_rules(label)
+        standing = Rules() if self.by_probability else self._standing(label)
         if standing and (fired := self.fired(standing, scene)):
             return self._strongest(label, fired)
         return self._for_scene(scene, label, probability)
@@ -83,21 +79,32 @@ class Reasoner:
         """For testing one of `rules` on the model."""
         return Planner(self.behaviour.reference.runnable(rules), position, self.behaviour.stock)
 
-    def class_rules(self, label: str) -> Rules:
+    def class_rules(self, label: str, levels: Sequence[int] = LEVELS) -> Rules:
         """The rules for `label` that are convincing on the examples, the strongest first."""
         examples = self.behaviour.examples
         given = examples.labels == label
         if label not in self.behaviour.reference.classes:
             return Rules()
-        found = [
-            (rule, self._seen(rule, label)) for rule in examples.rules_for(label, given, ~given)
-        ]
+        learned = examples.rules_for(label, given, ~given, levels=levels)
+        found = [(rule, self._seen(rule, label)) for rule in learned]
         found.sort(key=lambda entry: -entry[1].fbeta_score)
         kept = (weighted(r, round(seen.precision, 2)) for r, seen in found if _tellable(r, seen))
         return sum(kept, Rules()).given(self.behaviour.reference.concepts)
 
+    def _standing(self, label: str) -> Rules:
+        """Those to explain with. What is there is told before what is not."""
+        rules = self.class_rules(label)
+        if not asks_for_absence(rules):
+            return rules
+        # "A dog" is no other reason than "a dog and no cat", only a worse account of it.
+        named = [names_used(rule) for rule in rules]
+        plain = self.class_rules(label, (PLAIN,))
+        others = (rule for rule in plain if not any(names_used(rule) <= n for n in named))
+        ordered = sorted((*rules, *others), key=asks_for_absence)
+        return sum(ordered, Rules()).given(self.behaviour.reference.concepts)
+
     def _strongest(self, label: str, fired: tuple[int, ...]) -> Rules:
-        rules = list(self.class_rules(label))
+        rules = list(self._standing(label))
         chosen = sum((rules[at] for at in fired[:SHOWN]), Rules())
         return chosen.given(self.behaviour.reference.concepts)
 
