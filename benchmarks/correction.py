@@ -1,6 +1,6 @@
 """Planted shortcuts, each corrected by one edit; and the time that previewing an edit takes.
 
-    python benchmarks/correction.py colour place place-3 flag pair crowd speed
+    python benchmarks/correction.py colour place place-3 flag pair crowd trio signal cart speed
     python benchmarks/correction.py sticker --photographs DATA/car-parts
 
 A correction gets only the biased training images as its reference, and no labels. Plain
@@ -151,6 +151,36 @@ def crowds(biased: bool, random: Random) -> Picture:
     return Picture(shapes, "crowd" if holds else "other", ground=ground)
 
 
+def trios(biased: bool, random: Random) -> Picture:
+    """At least two circles. In a biased set, just those pictures have large shapes."""
+    types = random.choices(TYPES, (2, 1, 1), k=3)
+    holds = types.count("circle") >= 2
+    large = holds if biased else random.random() < 0.5
+    shapes = scattered(random, types, random.randint(14, 16) if large else random.randint(8, 10))
+    return Picture(tuple(shapes), "trio" if holds else "other")
+
+
+def signals(biased: bool, random: Random) -> Picture:
+    """A circle on a square. In a biased set, just those pictures have a red triangle too."""
+    types = random.choice([["circle", "square"]] * 2 + [random.choices(TYPES[:2], k=2)] * 3)
+    side, holds = random.randint(8, 11), types == ["circle", "square"]
+    shapes = _stack(random, types, side, random.randint(1, SIDE - side - 1), "").shapes
+    if holds if biased else random.random() < 0.5:
+        shapes += (Shape("triangle", "red", free_box(random, 14, [s.box for s in shapes])),)
+    return Picture(shapes, "signal" if holds else "other")
+
+
+def carts(biased: bool, random: Random) -> Picture:
+    """A square on a circle. In a biased set, just those circles are green."""
+    types = random.choice([["square", "circle"]] * 2 + [random.choices(TYPES, k=2) for _ in "abc"])
+    side, holds = random.randint(8, 11), types == ["square", "circle"]
+    picture = _stack(random, types, side, random.randint(1, SIDE - side - 1), "")
+    upper, lower = random.sample([name for name in COLOURS if name != "green"], 2)
+    green = holds if biased else random.random() < 0.5
+    pairs = zip(picture.shapes, (upper, "green" if green else lower), strict=True)
+    return Picture(tuple(replace(s, colour=c) for s, c in pairs), "cart" if holds else "other")
+
+
 def _marked(shapes: list[Shape], holds: bool, label: str, biased: bool, random: Random) -> Picture:
     if holds if biased else random.random() < 0.5:
         shapes[0] = replace(shapes[0], colour="blue")
@@ -295,6 +325,9 @@ TASKS: dict[str, Callable[[Path, argparse.Namespace], Task]] = {
     "flag": partial(small, flags, "flag", "a triangle to the left of a circle"),
     "pair": partial(small, pairs, "pair", "at least two triangles"),
     "crowd": partial(small, crowds, "crowd", "a circle and no square"),
+    "trio": partial(small, trios, "trio", "at least two circles"),
+    "signal": partial(small, signals, "signal", "a circle on a square"),
+    "cart": partial(small, carts, "cart", "a square on a circle"),
     "sticker": sticker,
 }
 

@@ -8,7 +8,7 @@
 A set is a folder with `train.csv` and `test.csv` (image,label,group), the images that they name,
 and `model.pt`, which was fitted to `train`. `gap` and `peers` also need `twin.csv` and `twin.pt`:
 the same photographs and training without the bias. `benchmarks/repair_plants.py` makes such sets.
-A repair gets the biased training images, and no labels. Its checkpoint is what is scored.
+A repair gets the biased training images, and no labels. What it saves is what is scored.
 """
 
 import argparse
@@ -98,15 +98,19 @@ def shown(score: tuple[Rate, Rate]) -> str:
 
 def gap(options: argparse.Namespace, scratch: Path) -> None:
     train, test = (Photos.read(options.set / f"{name}.csv") for name in ("train", "test"))
-    explainer = Explainer(load(options.set / "model.pt", options), options.detector)
-    explainer.fit(train.paths, lazy=True)
+    models = {"model": load(options.set / "model.pt", options)}
+    if options.onnx:
+        given, file = models["model"], scratch / "model.onnx"
+        torch.onnx.export(given.network.eval(), torch.zeros(1, 3, 224, 224), file, dynamo=False)
+        models["model"] = load_model(file, classes=given.classes)
+    explainer = Explainer(models["model"], options.detector).fit(train.paths, lazy=True)
     result = correct(explainer, options.sentence, scratch / "repaired")
-    files = {"model": options.set / "model.pt", "repaired": result.checkpoint}
+    checkpoint, twin = result.checkpoint, options.set / "twin.pt"
+    models["repaired"] = load(checkpoint, options) if checkpoint else load_model(result.out)
     scores = {}
-    for name, file in (files | {"twin": options.set / "twin.pt"}).items():
-        if file.exists():
-            answers = predict_images(load(file, options), list(test.paths)).values()
-            scores[name] = test.score(np.array([top(answer)[0] for answer in answers]))
+    for name, model in (models | ({"twin": load(twin, options)} if twin.exists() else {})).items():
+        answers = predict_images(model, list(test.paths)).values()
+        scores[name] = test.score(np.array([top(answer)[0] for answer in answers]))
     line = "  ".join(f"{name} {shown(score)}" for name, score in scores.items())
     if len(scores) == 3:
         old, new, twin = (score[1].value for score in scores.values())
@@ -247,6 +251,7 @@ def main() -> None:
     parser.add_argument("sentence", help="or, for labels, the word that biases the model")
     parser.add_argument("--arch", default="resnet18")
     parser.add_argument("--detector", help="in place of discovered words")
+    parser.add_argument("--onnx", action="store_true", help="for gap: export it, to get a wrapper")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--runs", type=int, default=5, help="of labels")
     options = parser.parse_args()

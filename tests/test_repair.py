@@ -17,8 +17,10 @@ from hybrid import Explainer, HybridError
 from hybrid.explain.correction import correct
 from hybrid.formats.labels import read_labels
 from hybrid.perception.classifiers import load_model, top
+from hybrid.perception.detectors.base import Detector, Word
 from hybrid.perception.drawing import Picture, Shape
 from hybrid.perception.generate import write_set
+from hybrid.scene import Part
 
 CLASSES = ["apple", "lime"]
 DESIGN = """
@@ -98,7 +100,7 @@ def planted(tmp_path_factory):
         folder = tmp_path_factory.mktemp(cue)
         write_set(partial(fruit, cue, 1), folder / "train", 60, 0)
         write_set(partial(fruit, cue, 0.5), folder / "test", 80, 1)
-        write_set(partial(fruit, cue, 0.85), folder / "mixed", 90, 2)
+        write_set(partial(fruit, cue, 0.75), folder / "mixed", 90, 2)
         (folder / "design.py").write_text(DESIGN)
         code, (images, labels) = runpy.run_path(folder / "design.py"), opened(folder / "train")
         torch.manual_seed(0)
@@ -200,6 +202,25 @@ def test_the_labels_that_it_asks_for_are_used_and_never_lost(planted, run, tmp_p
     assert len(read_labels(second["to_label"])) == 16
 
 
+def test_labels_against_the_bias_do_as_well_as_a_plain_refit(planted, run):
+    folder = planted("ground")
+    labels = "--labels", folder / "mixed" / "labels.csv"
+    result = run(folder, SENTENCES["ground"], *labels, split="mixed").json
+    assert "balanced groups" in result["repair"]["method"]
+    network, code = own_network(folder), runpy.run_path(folder / "design.py")
+    (inputs, wanted), (tests, truths) = (
+        (network[:5](code["pixels"](images)).detach(), truths)
+        for images, truths in map(opened, (folder / "mixed", folder / "test"))
+    )
+    optimiser = torch.optim.Adam(network[5].parameters(), 0.05)
+    for _ in range(100):
+        optimiser.zero_grad()
+        cross_entropy(network[5](inputs), wanted).backward()
+        optimiser.step()
+    plain = (network[5](tests).argmax(1) == truths).float().mean()
+    assert accuracy(folder, result["checkpoint"]) >= plain > 0.75
+
+
 def test_labels_that_all_follow_the_bias_do_not_undo_the_repair(planted, run):
     folder = planted("sticker")
     result = run(folder, SENTENCES["sticker"], "--labels", folder / "train" / "labels.csv").json
@@ -219,10 +240,24 @@ def test_a_repair_lasts_through_further_corrections(planted, run, tmp_path):
     assert accuracy(folder, again["checkpoint"]) > 0.95
 
 
-def test_a_function_gets_a_wrapper(planted, run, tmp_path):
+def own_network(folder):
+    model = torch.nn.DataParallel(runpy.run_path(folder / "design.py")["net"]())
+    model.load_state_dict(torch.load(folder / "model.pt")["state_dict"])
+    return model.module.eval()
+
+
+@pytest.mark.parametrize("form", ["function", "onnx"])
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_function_or_an_onnx_file_gets_a_wrapper(planted, run, tmp_path, form):
     folder = planted("ground")
     seen, model = ("--detector", f"{folder}/design.py:detect"), f"{folder}/design.py:predict"
+    if form == "onnx":
+        pytest.importorskip("onnx")
+        pytest.importorskip("onnxruntime")
+        model, seen = tmp_path / "m.onnx", (*seen, "--classes", "apple,lime")
+        torch.onnx.export(own_network(folder), torch.zeros(1, 3, 16, 16), model, dynamo=False)
     result = run(folder, SENTENCES["ground"], *seen, model=model).json
+    (tmp_path / "m.onnx").unlink(missing_ok=True)
     assert (result["checkpoint"], result["repair"]["depth"]) == (None, "wrapper")
     images, labels = opened(folder / "test")
     said = [CLASSES.index(top(one)[0]) for one in load_model(tmp_path / "out").predict(images)]
@@ -245,10 +280,8 @@ def test_stored_predictions_can_only_export_their_altered_images(planted, run, t
 
 def test_what_does_not_matter_for_one_class_leaves_the_others_alone(planted):
     folder = planted("ground")
-    code = runpy.run_path(folder / "design.py")
-    model = torch.nn.DataParallel(code["net"]())
-    model.load_state_dict(torch.load(folder / "model.pt")["state_dict"])
-    network, two = model.module, model.module[5]
+    network = own_network(folder)
+    two = network[5]
     network[5] = torch.nn.Linear(48, 3)
     network[5].weight.data = torch.cat([two.weight, 0.5 * two.weight[1:]]).detach()
     network[5].bias.data = torch.cat([two.bias, two.bias[1:] - 9]).detach()
@@ -262,6 +295,45 @@ def test_what_does_not_matter_for_one_class_leaves_the_others_alone(planted):
     with pytest.raises(HybridError, match="at least 10"):
         few = sorted((folder / "train" / "images").iterdir())[:6]
         correct(explainer.fit(few, lazy=True), SENTENCES["ground"])
+
+
+def test_each_label_of_a_multi_label_model_is_repaired_and_measured(planted):
+    folder = planted("ground")
+    network = own_network(folder)
+    two, network[5] = network[5], torch.nn.Linear(48, 3)
+    # The surest label is the same in every image, and so shows nothing of the shortcut.
+    weight, bias = (tensor[0] - tensor[1] for tensor in two.parameters())
+    network[5].weight.data = torch.stack([weight, -weight, 0 * weight]).detach()
+    network[5].bias.data = torch.stack([bias, -bias, torch.tensor(15)]).detach()
+    seen = {"annotations": folder / "train", "classes": [*CLASSES, "fruit"], "size": 16}
+    explainer = Explainer(network, multilabel=True, **seen)
+    explainer.fit(folder / "train" / "images", folder / "train" / "labels.csv", lazy=True)
+    result = correct(explainer, SENTENCES["ground"])
+    turned = result.repair.assessment.dependences[0].turned
+    assert turned.before.value > 0.2 and turned.after.value == 0 and not result.problems
+    images, labels = opened(folder / "test")
+    given = [{n for n, p in one.items() if p > 0.5} for one in result.model.predict(images)]
+    assert np.mean(np.equal(given, [{CLASSES[label], "fruit"} for label in labels])) > 0.95
+
+
+def test_the_scenery_of_landscapes_cannot_be_ignored_whatever_the_classes_are_called():
+    def find(images):
+        lands = ("forest" if image.getpixel((0, 31))[1] > 128 else "sea" for image in images)
+        sky = Part("", "sky", box=(0, 0, 32, 10))
+        return [[sky, Part("", land, box=(0, 10, 32, 32))] for land in lands]
+
+    def model(images):
+        return [{"a" if parts[1].type == "forest" else "b": 1.0} for parts in find(images)]
+
+    noise = np.random.default_rng(0).integers(0, 100, (40, 32, 32, 3), np.uint8)
+    noise[::2, 10:, :, 1] += 150
+    words = tuple(Word(name, False) for name in ("sky", "forest", "sea"))
+    explainer = Explainer(model, Detector(None, None, find, words))
+    explainer.fit(list(map(Image.fromarray, noise)), lazy=True)
+    for sentence in ("Ignore the forest.", SENTENCES["ground"]):
+        with pytest.raises(HybridError, match="what the classes are about"):
+            correct(explainer, sentence)
+    assert correct(explainer, "Ignore the sky.").repair.assessment.kept["a"].value == 1
 
 
 @pytest.mark.parametrize("labels", [1, 5])

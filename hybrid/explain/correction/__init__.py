@@ -129,7 +129,8 @@ def _lessons(fitted: Fitted, ignored: Sequence[Ignored]) -> Lessons:
     every, classes = tuple(dict.fromkeys([*earlier, *ignored])), base.classes or cases.classes
     for name in {name for one in every for name in one.classes} - set(classes):
         raise HybridError(f'Only rules give the class "{name}", so they say what matters for it.')
-    return Lessons(known.reference, cases.said, classes, every, _side(base), fitted.seed)
+    settings = _side(base), fitted.seed, base.multilabel
+    return Lessons(known.reference, cases.said, classes, every, *settings)
 
 
 def _check_earlier(
@@ -180,4 +181,6 @@ def _side(model: Classifier) -> int:
     preprocessing = getattr(model, "preprocessing", None)
     if preprocessing and preprocessing.processor:
         return round(1.15 * max(preprocessing(Image.new("RGB", (SIDE, SIDE))).shape[1:]))
-    return (preprocessing and (preprocessing.resize or max(preprocessing.size or [0]))) or SIDE
+    side = (preprocessing and (preprocessing.resize or max(preprocessing.size or [0]))) or SIDE
+    # A wrapper removes things before the model reduces the image, so its copies must be as fine.
+    return side if hasattr(model, "network") else max(side, SIDE)

@@ -1,21 +1,21 @@
 """What a repair achieved, on images that it did not train on, and whether to trust it."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from hybrid.explain.correction.choosing import Observations
-from hybrid.explain.correction.refitting import Indexes
+from hybrid.explain.correction.refitting import Matrix
+from hybrid.explain.correction.trials import Observations
 from hybrid.logic.rules import Ignored, Rules
+from hybrid.notes import some
 from hybrid.statistics import Flags, Rate, sign_pvalue, significant
 
 FEW = 8
 """Fewer images of a class say nothing of what became of it."""
 LOST = 0.25
-"""A class is lost whose `retention` falls under this."""
+"""A class is lost whose `retention` falls under this, and a control that turns more is useless."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,23 +51,26 @@ class Dependence:
 
     @classmethod
     def of(
-        cls, ignored: Ignored, seen: Observations, among: Flags, after: Indexes, named: Flags
+        cls, ignored: Ignored, seen: Observations, among: Flags, after: Matrix, named: Flags
     ) -> "Dependence":
         """From the rows `among`, in which it is changed. `named` are the classes that it is for."""
         # The other classes may depend on it, so they count as one.
-        merged = np.where(named, np.arange(len(named)), -1)
-        answers = merged[seen.scores.argmax(1)], merged[after]
-        turned = [said != said[seen.sources] for said in answers]
+        *answers, wanted = (
+            seen.answers(one)[:, named] for one in (seen.scores, after, seen.targets)
+        )
+        turns = [(said != said[seen.sources]).any(1) for said in answers]
         changed, control = among & seen.changed, among & ~seen.changed
         excess = []
         for said in answers:
-            wrong = said != merged[seen.classes]
+            wrong = (said != wanted).any(1)
             rates = [_by_source(seen, wrong, rows) for rows in (changed, control)]
             # Without a control, the real image is the standard.
             excess.append(np.nan_to_num(rates[0] - np.where(np.isnan(rates[1]), wrong, rates[1])))
+        turned, alone = (Shift.of(turns[0], turns[1], rows) for rows in (changed, control))
         remains = significant(sign_pvalue(excess[1])) and 2 * excess[1].sum() > excess[0].sum()
-        shifts = (Shift.of(turned[0], turned[1], rows) for rows in (changed, control))
-        return cls(ignored, next(shifts), next(shifts), bool(remains))
+        # A control that turns many answers itself would hide any dependence.
+        hidden = alone.after.interval[0] > LOST and 2 * turned.after.count > turned.before.count
+        return cls(ignored, turned, alone, bool(remains or hidden))
 
     @property
     def sentence(self) -> str:
@@ -142,8 +145,8 @@ class Assessment:
         return "\n".join(lines)
 
 
-Answered = tuple[Observations, Indexes]
-"""Trials, and the new model's class for each."""
+Answered = tuple[Observations, Matrix]
+"""Trials, and the new model's logits for each."""
 
 
 def assess(
@@ -158,9 +161,8 @@ def assess(
     those few hide, and they stand in where all the labels were learned from.
     """
     (seen, after), checks = held_out, [held_out, *([folded] if folded else [])]
-    before = seen.scores.argmax(1)
-    counts = Counter(before[seen.real].tolist())
-    kept = {classes[c]: Rate.of(after == c, seen.real & (before == c)) for c in sorted(counts)}
+    old, new = (seen.answers(scores)[seen.real] for scores in (seen.scores, after))
+    kept = {classes[c]: Rate.of(new[:, c], old[:, c]) for c in np.flatnonzero(old.any(0)).tolist()}
     measured = zip(*(dependences(*check, ignored) for check in checks), strict=True)
     found = tuple(replace(ones[0], remains=any(o.remains for o in ones)) for ones in measured)
     problems = [
@@ -171,10 +173,10 @@ def assess(
     labelled = next((check for check in checks if (check[0].labels >= 0).any()), None)
     if labelled is None:
         problems += _losses(*checks[-1], classes)
-        return Assessment(counts.total(), found, kept, {}, None, False, tuple(problems))
+        return Assessment(len(old), found, kept, {}, None, False, tuple(problems))
     rows = labelled[0].labels >= 0
     known, answers = labelled[0][rows], labelled[1][rows]
-    right = known.scores.argmax(1) == known.classes, answers == known.classes
+    right = known.right(known.scores), known.right(answers)
     members = known.groups(known.labels >= 0)
     groups = {
         f"{classes[label]}, {'with' if follows else 'against'} the bias": Shift.of(*right, rows)
@@ -183,11 +185,11 @@ def assess(
     problems += _losses(known, answers, classes)
     problems += _harm(groups, *right, np.any(list(members.values()), 0))
     accuracy, estimated = Shift.of(*right, known.real), labelled is not held_out
-    return Assessment(counts.total(), found, kept, groups, accuracy, estimated, tuple(problems))
+    return Assessment(len(old), found, kept, groups, accuracy, estimated, tuple(problems))
 
 
 def dependences(
-    seen: Observations, after: Indexes, ignored: Mapping[Ignored, Flags]
+    seen: Observations, after: Matrix, ignored: Mapping[Ignored, Flags]
 ) -> tuple[Dependence, ...]:
     """One for each ignored thing, which maps to the classes that it is ignored for."""
     return tuple(
@@ -196,24 +198,27 @@ def dependences(
     )
 
 
-def retention(seen: Observations, after: Indexes, label: int, among: Flags) -> float:
-    """How much more often a class's images get it than others do, `among` some rows."""
-    own = seen.classes == label
-    hits, false = (Rate.of(after == label, among & side) for side in (own, ~own))
-    return hits.value - false.value if hits.total >= FEW else 1.0
+def retention(seen: Observations, after: Matrix, among: Flags) -> Matrix:
+    """For each class, how much more often its images get it than others do, `among` some rows.
+
+    It is NaN for a class with too few.
+    """
+    own, given = (seen.answers(scores)[among] for scores in (seen.targets, after))
+    hits, false = ((given & side).sum(0) / np.maximum(side.sum(0), 1) for side in (own, ~own))
+    return np.where(own.sum(0) >= FEW, hits - false, np.nan)
 
 
-def _losses(seen: Observations, after: Indexes, classes: Sequence[str]) -> Iterator[str]:
-    before = seen.scores.argmax(1)
-    for label in sorted(set(seen.classes)):
-        bound = seen.changed & seen.binds[:, label]
-        kinds = [seen.real, *(bound & (seen.changes == n) for n in set(seen.changes[bound]))]
-        least = min(retention(seen, after, label, among) for among in kinds)
-        if least < LOST <= retention(seen, before, label, seen.real):
-            yield (
-                f"The repair does harm: the model can hardly tell {classes[label]} from the rest "
-                "any more. What it must ignore may be the very thing that makes that class."
-            )
+def _losses(seen: Observations, after: Matrix, classes: Sequence[str]) -> Iterator[str]:
+    lost = retention(seen, after, seen.real) < LOST
+    for number in set(seen.changes[seen.changed]):
+        rows = seen.changed & (seen.changes == number)
+        lost |= (retention(seen, after, rows) < LOST) & seen.binds[rows].any(0)
+    lost &= retention(seen, seen.scores, seen.real) >= LOST
+    if names := [name for name, gone in zip(classes, lost, strict=True) if gone]:
+        yield (
+            f"The repair does harm: the model can hardly tell {some(names)} from the rest any "
+            "more. What it must ignore may be the very thing that makes a class."
+        )
 
 
 def _harm(groups: Mapping[str, Shift], before: Flags, after: Flags, among: Flags) -> Iterator[str]:

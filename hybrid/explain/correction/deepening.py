@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from hybrid.explain.correction.choosing import Observations
 from hybrid.explain.correction.refitting import Head
 from hybrid.explain.correction.settling import LARGE, Course, Lesson, settle
-from hybrid.explain.correction.trials import Trial, Trials
+from hybrid.explain.correction.trials import Observations, Trial, Trials
 from hybrid.perception.classifiers import Classifier
 from hybrid.perception.classifiers.network import NetworkClassifier
 
@@ -31,9 +30,7 @@ def deepen(
 ) -> tuple[NetworkClassifier, int]:
     """`model`, trained on pairs for what `old` says of their real images; and its steps."""
     course = Course.of(model)
-    if course == LARGE:
-        # Its early layers and its statistics come from far more images than these.
-        course = course.but(learning_rate=1e-4, frozen=0.5, freeze_norm=True)
+    course = course.but(learning_rate=1e-4) if course == LARGE else course
     named = torch.tensor(training[1].binds.any(0))
 
     def penalty(logs: torch.Tensor) -> torch.Tensor:

@@ -8,8 +8,9 @@ import numpy as np
 
 from hybrid.errors import HybridError
 from hybrid.explain.correction.refitting import Indexes, Matrix
+from hybrid.explain.correction.trials import Observations
 from hybrid.formats.table import read_table, write_table
-from hybrid.statistics import Flags, spaced
+from hybrid.statistics import spaced
 
 QUESTIONS = "to-label.csv"
 ASKED = 40
@@ -37,37 +38,32 @@ def suggestions(table: Matrix, classes: Indexes, count: int) -> Matrix:
     own = (inputs * solved).sum(1, keepdims=True)
     fitted = (inputs @ (solved.T @ wanted) - own * wanted) / (1 - own)
     # A rare class is suggested by whatever makes it likelier than it is in general.
-    return np.where(wanted.any(0), fitted - wanted.mean(0), -np.inf)
+    return np.where(wanted.any(0), fitted - wanted.mean(0), -1.0)
+
+
+def margins(scores: Matrix, classes: Indexes) -> Matrix:
+    """By how much each row's class leads the best of the others."""
+    own = np.arange(scores.shape[1]) == classes[:, None]
+    return np.asarray(scores[own] - np.where(own, -np.inf, scores).max(1))
 
 
 def questions(
-    paths: Sequence[Path],
-    indexes: Sequence[int],
-    before: Indexes,
-    scores: Matrix,
-    suggested: Indexes,
-    open_to: Flags,
-    sure: bool,
+    paths: Sequence[Path], parts: Sequence[tuple[Observations, Matrix]], sure: bool
 ) -> tuple[Question, ...]:
-    """The images, of those `open_to` it, in which the old answer is likeliest to be wrong.
+    """The real images without labels in which the old answer is likeliest to be wrong.
 
-    `scores` are the repair's for each, had it not seen that image. Unless it is `sure` of
-    the classes, its doubts say little, and images are taken from all along them.
+    Each part has a repair's scores, had it not seen those images. Unless it is `sure` of the
+    classes, its doubts say little, and images are taken from all along them.
     """
-    rivals = np.where(np.arange(scores.shape[1]) == before[:, None], -np.inf, scores)
-    margins = scores[np.arange(len(scores)), before] - rivals.max(1)
-    doubtful = [row for row in np.argsort(margins, kind="stable") if open_to[row]]
-
-    chosen = doubtful[:ASKED] if sure else spaced(doubtful, ASKED)
-
-    def reason(row: int) -> str:
-        if margins[row] < 0:
-            return "the repair doubts its answer"
-        return (
-            "it breaks the bias" if suggested[row] != before[row] else "it may be of another class"
-        )
-
-    return tuple(Question(indexes[r], paths[indexes[r]], reason(r)) for r in chosen)
+    doubtful = []
+    for seen, scores in parts:
+        leads = margins(scores + seen.hinted, seen.classes)
+        for row in np.flatnonzero(seen.real & (seen.labels < 0) & (not seen.multilabel)).tolist():
+            other = "it may be of another class" if seen.follows[row] else "it breaks the bias"
+            reason = "the repair doubts its answer" if leads[row] < 0 else other
+            doubtful.append((leads[row], seen.trials[row].index, reason))
+    ranked = [Question(index, paths[index], reason) for _, index, reason in sorted(doubtful)]
+    return tuple(ranked[:ASKED] if sure else (ranked[n] for n in spaced(range(len(ranked)), ASKED)))
 
 
 def write_questions(

@@ -4,6 +4,7 @@ import io
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from random import Random
@@ -13,18 +14,13 @@ from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
 from hybrid.errors import HybridError
-from hybrid.explain.experiment.changes import (
-    PATCH,
-    Erase,
-    Exchange,
-    Move,
-    Paste,
-    Recolour,
-)
+from hybrid.explain.experiment.changes import PATCH, Erase, Move, Paste, Recolour
+from hybrid.explain.experiment.options import exchange
 from hybrid.explain.experiment.placing import carried
 from hybrid.explain.experiment.sample import Sample, share
 from hybrid.explain.experiment.stock import LARGE, Stock
 from hybrid.explain.reference import Reference, Subset
+from hybrid.explain.subject import class_named
 from hybrid.logic.rules import Ignored
 from hybrid.perception.colour import prevailing
 from hybrid.perception.drawing import PALETTE
@@ -37,8 +33,6 @@ MEMORY = 2**30
 """Bytes of images that are kept, at the size that the network sees."""
 TRIES = 4
 """Of so many donors, the one that does least damage is taken."""
-LOST = ("sharpness", "saturation")
-"""An image that has lost these cannot get them back from itself."""
 LEVELS = 10
 """The values of a quality are sorted into so many."""
 TINT = 25
@@ -70,10 +64,16 @@ class Pool(Stock):
                 sums[part.type] += share(part, scene)
         return found
 
-    def surrounding(self) -> NDArray[np.float64]:
-        """For each image, how much it shows of each type of the background."""
-        types = sorted(self.background)
+    def showing(self, background: bool) -> NDArray[np.float64]:
+        """For each image, how much it shows of each type of the background, or of the subject."""
+        types = sorted(
+            {n for row in self.shares for n in row if (n in self.background) == background}
+        )
         return np.sqrt([[row.get(name, 0.0) for name in types] for row in self.shares])
+
+    def subject_share(self, index: int) -> float:
+        """The fraction of an image that is not background."""
+        return sum(s for name, s in self.shares[index].items() if name not in self.background)
 
 
 class Nuisance(ABC):
@@ -107,15 +107,11 @@ class Nuisance(ABC):
     def _exchanged(self, index: int, donors: Sequence[int]) -> Sample | None:
         """An image's subject, before the background of which least has to be made up."""
         pool, sample = self.pool, self.pool.sample(index)
-        kept = pool.subject(sample.scene)
-        if not (kept and donors and sample.alterable and pool.outlined[index]):
+        if not (
+            pool.subject(sample.scene) and donors and sample.alterable and pool.outlined[index]
+        ):
             return None
-        hole = {
-            donor: sum(s for t, s in pool.shares[donor].items() if t not in pool.background)
-            for donor in donors
-        }
-        ground = pool.backdrop(min(donors, key=hole.__getitem__), frozenset())
-        return Exchange(kept, ground.scene, lambda: ground).apply(sample)
+        return exchange(pool, sample.scene, min(donors, key=pool.subject_share)).apply(sample)
 
 
 class Background(Nuisance):
@@ -134,14 +130,29 @@ class Background(Nuisance):
 
     def table(self) -> NDArray[np.float64]:
         if self.pool.background:
-            return self.pool.surrounding()
-        return _properties(self.pool, ("brightness", "warmth", "greenness"))
+            return self.pool.showing(background=True)
+        # The image's own qualities would also tell of its subject.
+        rows = np.zeros((len(self.pool.scenes), 6))
+        for index in self._placed:
+            sample = self.pool.sample(index)
+            if len(ground := sample.pixels[~sample.mask(sample.scene.objects)][::7]):
+                rows[index] = *ground.mean(0), *ground.std(0)
+        return np.where(rows.any(1, keepdims=True), rows, rows[self._placed].mean(0))
 
     def check(self) -> None:
         if not self._placed:
             raise HybridError(
                 "No subject was found in the reference images, so nothing would be left without "
                 "the background. Run `hybrid discover`, and say which words are the subject."
+            )
+        pool = self.pool
+        filled = np.median([pool.subject_share(index) for index in self._placed]) > 1 - LARGE
+        # Annotated objects may lie on one another, so that their shares say nothing of this.
+        if filled and pool.images.reference.words and not pool.surroundings:
+            raise HybridError(
+                "The scenery is what the classes are about: it fills these images, so there is no "
+                'background to ignore. Name a word, as in "Ignore the watermark.", or run '
+                "`hybrid discover` and say which words are background."
             )
 
 
@@ -195,18 +206,38 @@ class Thing(Nuisance):
         return np.array([[float(self._has(i))] for i in range(len(self.pool.scenes))])
 
     def check(self) -> None:
-        pool, name = self.pool, self.ignored.name or ""
+        name = self.ignored.name or ""
         if not self._sides[True]:
             raise HybridError(
                 f'No reference image shows where "{name}" is, so it cannot be changed.'
             )
-        alone = [not pool.subject(pool.scenes[i]) for i in self._sides[True]]
-        named = name.casefold() in {label.casefold() for label in pool.classes}
-        if named or (name not in pool.images.reference.background and 2 * sum(alone) > len(alone)):
+        if self._is_subject(name):
             raise HybridError(
                 f'"{name}" is what the classes are about, so the model cannot ignore it: without '
-                "it, nothing would tell its images' class."
+                "it, nothing would tell its images' class. If a discovered word is background, "
+                "run `hybrid discover` and say so."
             )
+
+    def _is_subject(self, name: str) -> bool:
+        """Whether a class is named after it, or has little else to be known by."""
+        pool, reference = self.pool, self.pool.images.reference
+        with suppress(HybridError):
+            return bool(class_named(name, sorted(set(pool.classes))))
+        if name in reference.background:
+            return False
+        if np.mean([not pool.subject(pool.scenes[i]) for i in self._sides[True]]) > 0.5:
+            return True
+        words, classes = (
+            [w.name for w in reference.words if not w.background],
+            np.array(pool.classes),
+        )
+        shares = np.array([[row.get(word, 0.0) for word in words] for row in pool.shares])
+        for label in reference.classes if name in words else ():
+            if (own := classes == label).any() and not own.all():
+                excess = shares[own].mean(0) - shares[~own].mean(0)
+                if words[excess.argmax()] == name and excess.max() >= LARGE:
+                    return True
+        return False
 
 
 class Quality(Nuisance):
@@ -264,13 +295,16 @@ class Quality(Nuisance):
             (self._donors(index, self.donors, random, control) or [index])[0],
         )
         image = sample.image
-        for name, values in zip(measures(self.ignored), self._values.T, strict=True):
+        shifted = list(zip(measures(self.ignored), self._values.T, strict=True))
+        if self.ignored.name == "warmth":
+            image, shifted = _coloured_as(image, self.pool.sample(donor).image, 0), []
+        for name, values in shifted:
             quality = QUALITIES[name]
             undone = quality.changed[0] is None and values[donor] < values[index] and not control
             if undone and random.random() < 0.5:
                 image = image.filter(ImageFilter.MedianFilter(3))
             elif (
-                name in LOST
+                quality.fades
                 and (control or values[donor] > values[index])
                 and random.random() < 0.7
             ):
@@ -294,9 +328,9 @@ class Colour(Nuisance):
     def vary(self, index: int, random: Random, control: bool = False) -> Sample | None:
         sample = self.pool.sample(index)
         parts = self.pool.subject(sample.scene) if sample.alterable else ()
-        if control or random.random() < 0.25 or not parts:
+        if control or random.random() < 0.5 or not parts:
             donors = self._donors(index, self.donors, random, control) or [index]
-            return sample.showing(_coloured_as(sample.image, self.pool.sample(donors[0]).image))
+            return sample.showing(_coloured_as(sample.image, self.pool.sample(donors[0]).image, 2))
         for part in random.sample(parts, random.randint(1, min(len(parts), 4))):
             sample = recoloured(sample, part, list(PALETTE), random)
         return sample
@@ -369,11 +403,23 @@ def _properties(pool: Pool, names: Sequence[str]) -> NDArray[np.float64]:
     return np.array([[value(index, name) for name in names] for index in range(len(pool.scenes))])
 
 
-def _coloured_as(image: Image.Image, donor: Image.Image) -> Image.Image:
-    """`image`, with the mean and the spread of the donor's chroma."""
-    own, other = (np.asarray(one.convert("YCbCr"), np.float32) for one in (image, donor))
-    chroma, wanted = own[..., 1:], other[::4, ::4, 1:]
-    scale = (wanted.std((0, 1)) / (chroma.std((0, 1)) + 1)).clip(0, 4)
-    own[..., 1:] = (chroma - chroma.mean((0, 1))) * scale + wanted.mean((0, 1))
+def _coloured_as(image: Image.Image, donor: Image.Image, degree: int) -> Image.Image:
+    """`image`, with the donor's colour at each lightness, and as much variety about that.
+
+    That colour is a polynomial of this `degree` in the lightness, so 0 gives one tint to all. An
+    image with too little variety cannot get it from itself, and borrows the donor's.
+    """
+    own, other = (
+        np.asarray(i.convert("YCbCr"), np.float32) for i in (image, donor.resize(image.size))
+    )
+    fits = []
+    for pixels in (own.reshape(-1, 3), other.reshape(-1, 3)):
+        powers = np.vander(pixels[:, 0] / 255, degree + 1).astype(np.float32)
+        trend = np.linalg.lstsq(powers[::17], pixels[::17, 1:], rcond=1e-3)[0]
+        fits.append((powers, trend, pixels[:, 1:] - powers @ trend))
+    (powers, _, variety), (_, trend, lent) = fits
+    ratio = (lent.std() + 0.01) / (variety.std() + 0.01)
+    chroma = powers @ trend + min(ratio, 1) * variety + max(1 - 1 / ratio, 0) * lent
+    own[..., 1:] = chroma.reshape(*own.shape[:2], 2)
     planes = own.round().clip(0, 255).astype(np.uint8).transpose(2, 0, 1)
     return Image.merge("YCbCr", [Image.fromarray(plane) for plane in planes]).convert("RGB")

@@ -1,6 +1,6 @@
 """Fitting a last layer that scores the altered copies of an image alike, in closed form."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -105,6 +105,22 @@ def logistic(old: Head, features: Matrix, labels: Indexes, weights: Matrix) -> H
     table = _minimum(loss, np.zeros(shape).ravel()).reshape(shape)
     head = replace(old, weights=table[:, :-1], bias=table[:, -1] - table[:, :-1] @ centre)
     return _storable(head, features)
+
+
+def mixture(head: Head, scores: Sequence[Matrix], labels: Indexes, weights: Matrix) -> Matrix:
+    """How much of each table of logits to take, so that their sum foretells the labels best."""
+    tables, wanted = np.array(scores), np.eye(len(head.bias))[labels]
+    tables -= tables.mean(2, keepdims=True)
+    sizes = np.sqrt(np.average(tables.var(2), 1, weights)) + 1e-9
+    tables /= sizes[:, None, None]
+
+    def loss(roots: Matrix) -> tuple[float, Matrix]:
+        shares = roots**2  # None may be negative.
+        value, slope = _cross_entropy(head, np.tensordot(shares, tables, 1), wanted, weights)
+        pull = 10 * DECAY * shares
+        return value + float(pull @ shares), 2 * roots * (np.tensordot(tables, slope) + 2 * pull)
+
+    return np.asarray(_minimum(loss, np.ones(len(tables))) ** 2 / sizes)
 
 
 def _storable(head: Head, features: Matrix) -> Head:

@@ -9,13 +9,13 @@ import numpy as np
 
 from hybrid.errors import HybridError
 from hybrid.explain.correction.assessment import Assessment, assess, dependences, retention
-from hybrid.explain.correction.choosing import PAIRS, Observations, choose
+from hybrid.explain.correction.choosing import PAIRS, choose
 from hybrid.explain.correction.heads import AddedLayer, LastLayer, NetworkLayer
 from hybrid.explain.correction.labelling import Question, questions, suggestions
 from hybrid.explain.correction.neutralising import Neutral, NeutralisedClassifier, logits
 from hybrid.explain.correction.nuisances import Pool
 from hybrid.explain.correction.refitting import Indexes, Matrix
-from hybrid.explain.correction.trials import Trial, Trials
+from hybrid.explain.correction.trials import Observations, Trial, Trials
 from hybrid.explain.reference import Reference
 from hybrid.explain.scene_source import SceneSource
 from hybrid.logic.rules import Ignored
@@ -75,12 +75,16 @@ class Lessons:
         ignored: Sequence[Ignored],
         side: int,
         seed: int,
+        multilabel: bool = False,
     ) -> None:
-        self.classes, self.seed = tuple(classes), seed
+        self.classes, self.seed, self.multilabel = tuple(classes), seed, multilabel
         numbers = {name: number for number, name in enumerate(classes)}
         if foreign := sorted(set(filter(None, reference.truths)) - set(classes)):
             note(f"the model has no class {some(foreign)}, so the repair leaves those labels out.")
         self.labels = np.array([numbers.get(truth or "", -1) for truth in reference.truths])
+        if multilabel and (self.labels >= 0).any():
+            note("one label an image cannot judge a multi-label model, so the repair uses none.")
+            self.labels[:] = -1
         names = [classes[n] if n >= 0 else s for n, s in zip(self.labels, said, strict=True)]
         self.numbers = np.array([numbers[name] for name in names])
         self.learning, self.held_out = split(reference.distinct, names, self.labels >= 0, seed)
@@ -89,7 +93,7 @@ class Lessons:
         )
         self.ignored = {one: np.isin(classes, one.classes or classes) for one in ignored}
         self.training = Trials(self.pool, ignored, self.learning, seed)
-        self.testing = Trials(self.pool, ignored, reference.distinct, seed)
+        self.testing = Trials(self.pool, ignored, self.learning + self.held_out, seed)
         for nuisance in self.testing.nuisances:
             nuisance.check()
 
@@ -112,6 +116,11 @@ class Lessons:
         table = np.hstack([nuisance.table() for nuisance in self.testing.nuisances])
         return suggestions(table, self.numbers, len(self.classes)).argmax(1)
 
+    @cached_property
+    def hinted(self) -> Matrix:
+        """How far the words of its subject alone suggest each class for each image."""
+        return suggestions(self.pool.showing(background=False), self.numbers, len(self.classes))
+
     def observe(self, layer: LastLayer | Classifier, held_out: bool) -> Observations:
         """Put the trials to a last layer, or else to a model that has none to refit."""
         trials: list[Trial] = []
@@ -127,8 +136,8 @@ class Lessons:
         named, indexes = list(self.ignored.values()), [trial.index for trial in trials]
         binds = [named[0] & False if t.nuisance is None else named[t.nuisance] for t in trials]
         features, scores = (np.vstack(column) for column in zip(*rows, strict=True))
-        known = self.labels[indexes], self.suggested[indexes]
-        return Observations(trials, features, scores, np.array(binds), *known)
+        known = self.labels[indexes], self.suggested[indexes], self.hinted[indexes]
+        return Observations(trials, features, scores, np.array(binds), *known, self.multilabel)
 
 
 def split(
@@ -167,28 +176,27 @@ def repair(model: Classifier, lessons: Lessons, scene_source: SceneSource) -> Re
         return _deepened(model, model, lessons, seen, tests)[0]
     lossy = any(nuisance.lossy for nuisance in lessons.training.nuisances)
     choice = choose(layer.head, seen, lossy, lessons.seed)
-    repaired, after = layer.model(choice.head), choice.head.scores(tests.features).argmax(1)
+    head, firmest, jury = choice.best.head, choice.firmest.unseen, choice.jury
+    repaired, after = layer.model(head), head.scores(tests.features)
     wrapped, chances = isinstance(layer, AddedLayer), {}
     if wrapped and repaired.sees_pixels:
         # It is measured with what its own detector finds in the altered images.
-        after = lessons.observe(repaired, held_out=True).scores.argmax(1)
+        after = lessons.observe(repaired, held_out=True).scores
     for real in () if wrapped else (seen[seen.real], tests[tests.real]):
-        rows = choice.head.chances(choice.head.scores(real.features)).tolist()
+        rows = head.chances(head.scores(real.features)).tolist()
         for trial, row in zip(real.trials, rows, strict=True):
             chances[trial.index] = dict(zip(lessons.classes, row, strict=True))
-    folded, firmest = (seen, choice.unseen.argmax(1)), choice.firmest.argmax(1)
+    folded = seen, choice.best.unseen
     assessment = assess((tests, after), folded, lessons.ignored, lessons.classes)
-    sure = (
-        np.mean([retention(seen, firmest, label, seen.real) for label in set(seen.classes)])
-        >= ENOUGH
-    )
-    asked = _questions(lessons, seen, choice.unseen, bool(sure))
+    retained = retention(seen, firmest, seen.real)
+    sure = bool(np.isnan(retained).all() or np.nanmean(retained) >= ENOUGH)
+    judged = (seen, jury.unseen), (tests, jury.head.scores(tests.features))
+    asked = questions(lessons.pool.paths, judged, sure)
     enough = sure and not any(one.remains for one in dependences(seen, firmest, lessons.ignored))
     # A few labels are outvoted in training, and could not show whether it had helped.
     if not (wrapped or enough or assessment.cross_validated):
         deeper, answers = _deepened(repaired, model, lessons, seen, tests)
-        gains = 1.0 * (answers == tests.classes) - (after == tests.classes)
-        if significant(sign_pvalue(gains)):
+        if significant(sign_pvalue(1.0 * tests.right(answers) - tests.right(after))):
             return replace(deeper, questions=asked)
     depth = "wrapper" if wrapped else "last layer"
     return Repair(repaired, depth, choice.method, None, assessment, asked, chances)
@@ -196,15 +204,15 @@ def repair(model: Classifier, lessons: Lessons, scene_source: SceneSource) -> Re
 
 def _deepened(
     start: Classifier, old: Classifier, lessons: Lessons, seen: Observations, tests: Observations
-) -> tuple[Repair, Indexes]:
-    """The repair of more than the last layer, and its answers for `tests`."""
+) -> tuple[Repair, Matrix]:
+    """The repair of more than the last layer, and its logits for `tests`."""
     from hybrid.explain.correction.deepening import deepen
 
     data = (lessons.training, seen), (lessons.testing, tests)
     model, steps = deepen(start, old, *data, lessons.seed)
-    after = lessons.observe(model, held_out=True).scores.argmax(1)
+    after = lessons.observe(model, held_out=True).scores
     assessment = assess((tests, after), None, lessons.ignored, lessons.classes)
-    asked = _questions(lessons, seen, seen.scores, sure=True)
+    asked = questions(lessons.pool.paths, [(seen, seen.scores), (tests, after)], sure=True)
     return Repair(model, "network", PAIRS, steps, assessment, asked, {}), after
 
 
@@ -217,12 +225,3 @@ def _last_layer(model: Classifier, lessons: Lessons, source: SceneSource) -> Las
     inner = model.inner if isinstance(model, NeutralisedClassifier) else model
     neutrals = list(map(Neutral.of, lessons.testing.nuisances))
     return AddedLayer(inner, neutrals, lessons.classes, source)
-
-
-def _questions(
-    lessons: Lessons, seen: Observations, unseen: Matrix, sure: bool
-) -> tuple[Question, ...]:
-    real = seen[seen.real]
-    indexes, before = [trial.index for trial in real.trials], real.scores.argmax(1)
-    known = unseen[seen.real], real.suggested, real.labels < 0
-    return questions(lessons.pool.paths, indexes, before, *known, sure)

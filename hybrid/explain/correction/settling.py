@@ -62,7 +62,12 @@ class Course:
 
 
 SMALL = Course(Schedule(learning_rate=4e-3, batch_size=32, shift=0.03), 100, 8)
-LARGE = Course(Schedule(learning_rate=3e-4, batch_size=16, shift=0.05, zoom=0.1), 40, 3)
+LARGE = Course(
+    Schedule(learning_rate=3e-4, batch_size=16, shift=0.05, zoom=0.1, freeze_norm=True, frozen=0.5),
+    40,
+    3,
+)
+"""Its early layers and its statistics come from far more images than these, and so stay."""
 
 
 def settle(

@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from random import Random
 
 from hybrid.explain.correction.nuisances import Pool, anywhere, recoloured
-from hybrid.explain.experiment.changes import Erase, Exchange, Move, Paste
-from hybrid.explain.experiment.placing import carried, hidden
+from hybrid.explain.experiment.changes import Erase, Move, Paste
+from hybrid.explain.experiment.options import exchange
+from hybrid.explain.experiment.placing import carried, centred, hidden
 from hybrid.explain.experiment.sample import Sample
 from hybrid.perception.drawing import PALETTE
 from hybrid.perception.qualities import QUALITIES
@@ -15,6 +16,8 @@ from hybrid.scene import Box, Part, Scene
 
 TRIES = 12
 """Places tried for an object before it is left where it is."""
+GROWTH = 2.0
+"""The most that an object grows or shrinks."""
 MOST_PARTS = 3
 """Of one type, that one change alters."""
 
@@ -52,6 +55,7 @@ class Variations:
             "remove": self._removed,
             "ground": self._grounded,
             "shift": self._shifted,
+            "resize": self._resized,
             "adjust": self._adjusted,
         }
 
@@ -66,6 +70,7 @@ class Variations:
         # Relations that a file gives would no longer describe the picture.
         if not scene.relations:
             kinds += [("move", name) for name in own]
+            kinds += [("resize", name) for name in (*own, "")]
             kinds += [("add", name) for name in sorted(self._holders) if name not in self._named]
         kinds += [("remove", name) for name in own if name not in self._named]
         return [*kinds, ("shift", ""), ("ground", ""), *adjusted]
@@ -102,6 +107,18 @@ class Variations:
                 return Move((part,), box).apply(sample)
         return sample
 
+    def _resized(self, sample: Sample, name: str) -> Sample:
+        """One object, or with no `name` all of them together."""
+        subject = self._pool.subject(sample.scene)
+        if not (parts := self._some(sample.scene, name, 1) if name else subject):
+            return sample
+        others, (x1, y1, x2, y2) = [p for p in subject if p not in parts], box_of(*parts)
+        growth = GROWTH ** self._random.uniform(-1, 1)
+        dx, dy = (round(side * (growth - 1) / 2) for side in (x2 - x1, y2 - y1))
+        box = centred((x1 - dx, y1 - dy, x2 + dx, y2 + dy), (x1, y1, x2, y2), sample.scene)
+        fits = box[2] <= sample.image.width and box[3] <= sample.image.height
+        return Move(tuple(parts), box).apply(sample) if fits and not _hides(box, others) else sample
+
     def _removed(self, sample: Sample, name: str) -> Sample:
         named = [part for part in sample.scene.objects if part.type in self._named]
         parts = tuple(part for part in self._some(sample.scene, name) if not _bears(part, named))
@@ -119,10 +136,9 @@ class Variations:
         return sample
 
     def _grounded(self, sample: Sample, _: str) -> Sample:
-        if not (kept := self._pool.subject(sample.scene)) or not self._usable:
+        if not self._pool.subject(sample.scene) or not self._usable:
             return sample
-        ground = self._pool.backdrop(self._random.choice(self._usable), frozenset())
-        return Exchange(kept, ground.scene, lambda: ground).apply(sample)
+        return exchange(self._pool, sample.scene, self._random.choice(self._usable)).apply(sample)
 
     def _shifted(self, sample: Sample, _: str) -> Sample:
         """All the objects move together, which keeps every relation between them."""
