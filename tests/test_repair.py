@@ -100,7 +100,7 @@ def planted(tmp_path_factory):
         folder = tmp_path_factory.mktemp(cue)
         write_set(partial(fruit, cue, 1), folder / "train", 60, 0)
         write_set(partial(fruit, cue, 0.5), folder / "test", 80, 1)
-        write_set(partial(fruit, cue, 0.75), folder / "mixed", 90, 2)
+        write_set(partial(fruit, cue, 0.85), folder / "mixed", 90, 2)
         (folder / "design.py").write_text(DESIGN)
         code, (images, labels) = runpy.run_path(folder / "design.py"), opened(folder / "train")
         torch.manual_seed(0)
@@ -204,13 +204,14 @@ def test_the_labels_that_it_asks_for_are_used_and_never_lost(planted, run, tmp_p
 
 def test_labels_against_the_bias_do_as_well_as_a_plain_refit(planted, run):
     folder = planted("ground")
-    labels = "--labels", folder / "mixed" / "labels.csv"
-    result = run(folder, SENTENCES["ground"], *labels, split="mixed").json
+    write_set(partial(fruit, "ground", 0.7), folder / "fairer", 80, 3)
+    labels = "--labels", folder / "fairer" / "labels.csv"
+    result = run(folder, SENTENCES["ground"], *labels, split="fairer").json
     assert "balanced groups" in result["repair"]["method"]
     network, code = own_network(folder), runpy.run_path(folder / "design.py")
     (inputs, wanted), (tests, truths) = (
         (network[:5](code["pixels"](images)).detach(), truths)
-        for images, truths in map(opened, (folder / "mixed", folder / "test"))
+        for images, truths in map(opened, (folder / "fairer", folder / "test"))
     )
     optimiser = torch.optim.Adam(network[5].parameters(), 0.05)
     for _ in range(100):
@@ -343,7 +344,10 @@ def test_a_transformer_loads_again_with_from_pretrained(planted, run, tmp_path, 
     depth = {"num_hidden_layers": 1, "num_attention_heads": 2, "initializer_range": 0.2}
     kind, hub = transformers.ViTForImageClassification, tmp_path / "hub"
     torch.manual_seed(0)
-    kind(transformers.ViTConfig(**sizes, **depth, num_labels=labels)).save_pretrained(hub)
+    trained = {"problem_type": "single_label_classification"} if labels > 1 else {}
+    kind(transformers.ViTConfig(**sizes, **depth, **trained, num_labels=labels)).save_pretrained(
+        hub
+    )
     processor = transformers.ViTImageProcessor(size={"height": 16, "width": 16})
     processor.save_pretrained(hub)
     folder = planted("light")

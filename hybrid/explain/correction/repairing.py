@@ -11,7 +11,7 @@ from hybrid.errors import HybridError
 from hybrid.explain.correction.assessment import Assessment, assess, dependences, retention
 from hybrid.explain.correction.choosing import PAIRS, choose
 from hybrid.explain.correction.heads import AddedLayer, LastLayer, NetworkLayer
-from hybrid.explain.correction.labelling import Question, questions, suggestions
+from hybrid.explain.correction.labelling import Question, margins, questions, suggestions
 from hybrid.explain.correction.neutralising import Neutral, NeutralisedClassifier, logits
 from hybrid.explain.correction.nuisances import Pool
 from hybrid.explain.correction.refitting import Indexes, Matrix
@@ -188,7 +188,9 @@ def repair(model: Classifier, lessons: Lessons, scene_source: SceneSource) -> Re
             chances[trial.index] = dict(zip(lessons.classes, row, strict=True))
     folded = seen, choice.best.unseen
     assessment = assess((tests, after), folded, lessons.ignored, lessons.classes)
-    retained = retention(seen, firmest, seen.real)
+    # Where the subject's words deny an old answer, the layer is not to blame for losing it.
+    upheld = seen.real & (margins(seen.hinted, seen.classes) > 0)
+    retained = np.fmax(*(retention(seen, firmest, rows) for rows in (seen.real, upheld)))
     sure = bool(np.isnan(retained).all() or np.nanmean(retained) >= ENOUGH)
     judged = (seen, jury.unseen), (tests, jury.head.scores(tests.features))
     asked = questions(lessons.pool.paths, judged, sure)

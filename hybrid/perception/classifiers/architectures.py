@@ -159,9 +159,11 @@ def _transformers(name: str, outputs: int, settings: Mapping[str, Any]) -> nn.Mo
         "dtype",
         "torch_dtype",
     )
-    config = transformers.AutoConfig.for_model(
-        name, num_labels=outputs, **{k: v for k, v in settings.items() if k not in labels}
-    )
+    kept = {key: value for key, value in settings.items() if key not in labels}
+    # A network is first built with one output, to learn its keys, and this setting refuses that.
+    if outputs == 1 and kept.get("problem_type") == "single_label_classification":
+        del kept["problem_type"]
+    config = transformers.AutoConfig.for_model(name, num_labels=outputs, **kept)
     kind = transformers.AutoModelForImageClassification
     return kind.from_config(config, trust_remote_code=False)
 
