@@ -26,8 +26,8 @@ Counting turned answers would miss most of it on the images that the model was t
 """
 IMITATION = 0.1
 """So much of that way a change of quality takes a sound model too, by being unlike a photograph."""
-ROUND, ENOUGH, MOST = 8, 32, 72
-"""Images altered at a time; for a dependence that is plain; and for one that is in doubt."""
+ROUND, MOST = 8, 72
+"""Images altered at a time, and in one test."""
 MOST_CUES = 48
 BUDGET = 48
 """Rounds beyond each test's first, for the objects and again for the other cues."""
@@ -100,15 +100,16 @@ def dependences(model: Classifier, stock: Stock) -> list[Dependence]:
 
 
 def _carried_out(tests: list["_Test"]) -> list["_Test"]:
-    """Each has one round, and the budget then goes to the largest effects."""
+    """Each has one round. The budget goes to the largest effects, and what is left to examples."""
     with progress("Testing the model on altered images", len(tests) + BUDGET) as show:
         for rounds in range(len(tests) + BUDGET):
             # Where a cue counts, the images that it does not turn are the other half of the rule.
             counting = {test.cue.topic for test in tests if test.confirmed}
-            waiting = [test for test in tests if test.unfinished(test.cue.topic in counting)]
-            if not waiting:
-                break
-            max(waiting, key=lambda test: (not test.outcomes, test.effect)).advance()
+            going = [test for test in tests if not test.exhausted]
+            if doubtful := [test for test in going if test.in_doubt]:
+                max(doubtful, key=lambda test: (not test.outcomes, test.effect)).advance()
+            elif telling := [test for test in going if test.cue.topic in counting]:
+                min(telling, key=lambda test: len(test.outcomes)).advance()
             show(rounds + 1)
     return tests
 
@@ -167,12 +168,14 @@ class _Test:
 
     def advance(self) -> None:
         batch, label = dict(islice(self.designs, ROUND)), self.cue.label
-        self.exhausted = len(batch) < ROUND
+        in_doubt = self.in_doubt
+        self.exhausted = len(batch) < ROUND or len(self.outcomes) + ROUND >= MOST
         outcomes = self._run({at: one.plan for at, one in batch.items()})
         before, after = self.odds[list(batch)], _log_odds([one.scores for one in outcomes], label)
         self.outcomes += zip(batch, outcomes, strict=True)
         self.turned += self._flipped(outcomes)
-        if not batch or self.cue.of_subject:  # The subject is no shortcut, whatever it does.
+        # Only a test that is in doubt needs controls, and the subject is no shortcut in any case.
+        if not (batch and in_doubt) or self.cue.of_subject:
             return
         if len(self.effects) or (after - before).mean() / self.gap - self.damage > LEAST_EFFECT / 2:
             plans = {at: one.control for at, one in batch.items() if one.control}
@@ -181,11 +184,12 @@ class _Test:
             self.control += self._flipped(controls)
             self.effects = np.append(self.effects, (after - before) / self.gap - self.damage)
 
-    def unfinished(self, counts: bool) -> bool:
-        low, high = mean_interval(self.effects) if len(self.effects) else (0, 0)
-        plain = low > LEAST_EFFECT or (high < LEAST_EFFECT and counts)
-        wanted = ENOUGH if plain else ROUND if high < LEAST_EFFECT else MOST
-        return not self.exhausted and len(self.outcomes) < wanted
+    @property
+    def in_doubt(self) -> bool:
+        if not len(self.effects):
+            return not self.outcomes
+        low, high = mean_interval(self.effects)
+        return high >= LEAST_EFFECT and not (low > LEAST_EFFECT and self.confirmed)
 
     @property
     def effect(self) -> float:
@@ -218,7 +222,7 @@ class _Test:
             self.control,
             self.effect,
             confirmed,
-            confirmed or not self.unfinished(False),
+            confirmed or self.exhausted or not self.in_doubt,
             tuple(replace(one.sample.scene, label=one.prediction) for _, one in self.outcomes),
             tuple(_case(int(cue.stock.images.indexes[at]), one) for at, one in cases[:SHOWN]),
         )

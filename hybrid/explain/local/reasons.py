@@ -23,9 +23,8 @@ from hybrid.statistics import Flags
 SHOWN = 3
 """Of the rules that hold in an image."""
 DENIALS, CONDITIONS = 2, 6
-"""A rule that has more, and still errs, only lists what some images happened to have."""
 GOOD = 0.9
-"""The F-score from which a long rule is a long concept, which no network follows flawlessly."""
+"""A rule with more of either, and a lower F-score, only lists what some images happened to have."""
 REMEMBERED = 256
 
 
@@ -175,6 +174,6 @@ class Reasoner:
 def _tellable(rule: Rules, seen: Evidence) -> bool:
     """A rule with a probability of a half or less would not give its class."""
     kinds = [condition.kind for condition in rule.conditions()[0]]
-    denying = kinds.count("negation") > DENIALS and seen.mistakes > 0
-    listing = denying or (len(kinds) > CONDITIONS and seen.fbeta_score < GOOD)
+    long = kinds.count("negation") > DENIALS or len(kinds) > CONDITIONS
+    listing = long and seen.fbeta_score < GOOD
     return seen.convincing and round(seen.precision, 2) > 0.5 and not listing

@@ -1,0 +1,78 @@
+"""Which of the rules that hold in an image are told, and in what order."""
+
+from random import Random
+
+import numpy as np
+import pytest
+from fields import DETECTOR, picture, shows, write
+from PIL import Image
+
+from hybrid import Explainer, Part, Rules, Scene
+from hybrid.formats.predictions import write_predictions
+from hybrid.formats.scenes import write_scenes
+from hybrid.perception.qualities import measure
+
+THINGS = "dog", "cat", "ball", "hat", "cup"
+
+
+def explained(folder, answer, count=300):
+    """Each image's things and explanation, for a model that gives `answer(things, random)`."""
+    random, scenes, rows = Random(0), [], []
+    for number in range(count):
+        things = [name for name in THINGS if random.random() < 0.4]
+        parts = (Part(name, name) for name in things)
+        scenes.append(Scene(f"{number}.png", tuple(parts), size=(8, 8)))
+        pixels = np.random.default_rng(number).integers(0, 256, (8, 8, 3), np.uint8)
+        Image.fromarray(pixels).save(path := folder / f"{number}.png")
+        rows.append((path, answer(set(things), random), 1.0))
+    write_scenes(folder / "scenes.jsonl", scenes)
+    write_predictions(folder / "p.csv", rows)
+    explainer = Explainer(folder / "p.csv", annotations=folder / "scenes.jsonl").fit(folder)
+    return explainer.explain_all([path for path, said, _ in rows if said == "yes"][:10])
+
+
+def test_a_rule_is_not_led_by_itself_less_its_denial(tmp_path):
+    def answer(things, random):
+        spoilt = {"cat", "hat"} <= things
+        return "yes" if "dog" in things and not spoilt else random.choice("ab")
+
+    for explanation in explained(tmp_path, answer):
+        assert all(" no " in line for line in explanation.text.splitlines())
+
+
+@pytest.mark.parametrize(("following", "told"), [(1, True), (0.75, False)])
+def test_a_list_of_absences_is_told_only_where_it_fits_well(tmp_path, following, told):
+    def answer(things, random):
+        bare = things.isdisjoint({"dog", "cat", "ball"})
+        return "yes" if bare and random.random() < following else random.choice("ab")
+
+    rule = Rules.parse("If there is no dog, no cat and no ball then it is a yes.")
+    for explanation in explained(tmp_path, answer, 600):
+        assert explanation.rules.equivalent(rule) if told else explanation.text.count(" no ") < 3
+
+
+def test_nine_views_of_cars_in_ten_lead_with_a_short_sentence_on_what_is_there(shared):
+    folder = shared / "data" / "car-parts"
+    explainer = Explainer(folder / "labels.csv", annotations=folder / "annotations.json")
+    explanations = explainer.fit(folder / "JPEGImages").explain_all(folder / "JPEGImages")
+    leads = [one.text.splitlines()[0].split() for one in explanations]
+    plain = [len(lead) <= 25 and {"no", "No", "less"}.isdisjoint(lead) for lead in leads]
+    assert np.mean(plain) >= 0.9
+
+
+@pytest.mark.parametrize(("leaning", "found"), [(0, ()), (4, ("sharpness",))])
+def test_blur_that_only_makes_a_model_unsure_is_no_shortcut(tmp_path, leaning, found):
+    def model(images):
+        for image in images:
+            blurred = measure(image)["focus"] == "blurred"
+            wavering = np.random.default_rng(int(np.sum(image))).normal()
+            odds = (1 if shows(image, "dog") else -1) * (1.5 if blurred else 9)
+            chance = 1 / (1 + np.exp(-odds - wavering - leaning * blurred))
+            yield {"dog": chance, "cat": 1 - chance}
+
+    def sampler(random, dog):
+        return picture(random, "dog" if dog else "cat", "sea", blur=dog)
+
+    explainer = Explainer(lambda images: list(model(images)), DETECTOR)
+    findings = explainer.fit(write(tmp_path, sampler, 150)).audit().findings
+    assert tuple(finding.words[0] for finding in findings) == found
