@@ -16,28 +16,50 @@ THINGS = "dog", "cat", "ball", "hat", "cup"
 
 
 def explained(folder, answer, count=300):
-    """Each image's things and explanation, for a model that gives `answer(things, random)`."""
+    """Why some images are a yes, to a model that gives `answer(things)`, which may add things."""
     random, scenes, rows = Random(0), [], []
     for number in range(count):
-        things = [name for name in THINGS if random.random() < 0.4]
-        parts = (Part(name, name) for name in things)
+        things = {name for name in THINGS if random.random() < 0.4}
+        said = answer(things, random)
+        parts = (Part(name, name) for name in sorted(things))
         scenes.append(Scene(f"{number}.png", tuple(parts), size=(8, 8)))
         pixels = np.random.default_rng(number).integers(0, 256, (8, 8, 3), np.uint8)
         Image.fromarray(pixels).save(path := folder / f"{number}.png")
-        rows.append((path, answer(set(things), random), 1.0))
+        rows.append((path, said, 1.0))
     write_scenes(folder / "scenes.jsonl", scenes)
     write_predictions(folder / "p.csv", rows)
     explainer = Explainer(folder / "p.csv", annotations=folder / "scenes.jsonl").fit(folder)
     return explainer.explain_all([path for path, said, _ in rows if said == "yes"][:10])
 
 
-def test_a_rule_is_not_led_by_itself_less_its_denial(tmp_path):
+def test_a_short_rule_is_not_led_by_itself_less_its_denial(tmp_path):
     def answer(things, random):
-        spoilt = {"cat", "hat"} <= things
-        return "yes" if "dog" in things and not spoilt else random.choice("ab")
+        return "yes" if "dog" in things and "cup" not in things else random.choice("ab")
+
+    rule = Rules.parse("If there is a dog and no cup then it is a yes.")
+    assert all(one.rules.equivalent(rule) for one in explained(tmp_path, answer))
+
+
+def test_what_is_there_is_told_before_what_is_not(tmp_path):
+    def answer(things, random):
+        bare = things.isdisjoint({"dog", "cat"})
+        things |= {"pond"} if bare or random.random() < 0.2 else set()
+        return "yes" if bare else random.choice("ab")
 
     for explanation in explained(tmp_path, answer):
-        assert all(" no " in line for line in explanation.text.splitlines())
+        lead, rule = explanation.text.splitlines()
+        assert lead.startswith("If the image contains a pond then") and "probability of 0.7" in lead
+        assert rule.count(" no ") == 2 and "probability" not in rule
+
+
+def test_a_long_rule_loses_the_conditions_that_put_little_right(tmp_path):
+    def answer(things, random):
+        usual = {f"very {word} thing" for word in ("old", "odd", "big", "wet")}
+        things |= {name for name in sorted(usual) if random.random() < 0.99}
+        return "yes" if {"dog", *usual} <= things else random.choice("ab")
+
+    for explanation in explained(tmp_path, answer, 600):
+        assert "a dog" in explanation.text and len(explanation.text.split()) <= 25
 
 
 @pytest.mark.parametrize(("following", "told"), [(1, True), (0.75, False)])
@@ -49,15 +71,6 @@ def test_a_list_of_absences_is_told_only_where_it_fits_well(tmp_path, following,
     rule = Rules.parse("If there is no dog, no cat and no ball then it is a yes.")
     for explanation in explained(tmp_path, answer, 600):
         assert explanation.rules.equivalent(rule) if told else explanation.text.count(" no ") < 3
-
-
-def test_nine_views_of_cars_in_ten_lead_with_a_short_sentence_on_what_is_there(shared):
-    folder = shared / "data" / "car-parts"
-    explainer = Explainer(folder / "labels.csv", annotations=folder / "annotations.json")
-    explanations = explainer.fit(folder / "JPEGImages").explain_all(folder / "JPEGImages")
-    leads = [one.text.splitlines()[0].split() for one in explanations]
-    plain = [len(lead) <= 25 and {"no", "No", "less"}.isdisjoint(lead) for lead in leads]
-    assert np.mean(plain) >= 0.9
 
 
 @pytest.mark.parametrize(("leaning", "found"), [(0, ()), (4, ("sharpness",))])

@@ -9,7 +9,7 @@ import numpy as np
 
 from hybrid.explain.reference import Reference
 from hybrid.logic.facts import Decision, Facts
-from hybrid.logic.learning import CONDITIONS, learn, learn_rules_for
+from hybrid.logic.learning import CONDITIONS, MAX_RULES, learn, learn_rules_for
 from hybrid.logic.rules import Rules
 from hybrid.perception.qualities import ATTRIBUTES
 from hybrid.scene import Scene
@@ -70,7 +70,8 @@ class Examples:
         negative: Flags,
         holds_in: Scene | None = None,
         levels: Sequence[int] = LEVELS,
-        **more: Any,
+        denying: bool = True,
+        max_rules: int = MAX_RULES,
     ) -> Rules:
         """Rules for `label` that tell two sets of the scenes apart, or the one that `holds_in`."""
         sides = np.flatnonzero(positive).tolist(), np.flatnonzero(negative).tolist()
@@ -81,7 +82,8 @@ class Examples:
                 *sides,
                 label,
                 holds_in=holds_in and self._view(holds_in),
-                **self._options(level) | more,
+                max_rules=max_rules,
+                **self._options(level, denying),
             ).rules.given(self.reference.concepts)
             return rules, (self.holds(rules) != positive)[positive | negative]
 
@@ -91,7 +93,7 @@ class Examples:
     def _visible(self) -> Facts:
         return Facts(map(self._view, self.scenes))
 
-    def _options(self, level: int) -> dict[str, Any]:
+    def _options(self, level: int, denying: bool = True) -> dict[str, Any]:
         kinds = ({"type"}, set(CONDITIONS) - {"size", "share"}, set(CONDITIONS))[level]
         if self.qualities:
             kinds |= {"quality", "measure"}
@@ -99,7 +101,7 @@ class Examples:
             kinds = (kinds | {"share"}) - {"untyped", "count"}
         return {
             "conditions": sorted(kinds),
-            "negation": level == DENYING,
+            "negation": denying and level == DENYING,
             "relations": self.reference.relations,
             "background": self.reference.concepts,
         }

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import fields, replace
 from functools import partial
+from itertools import chain
 
 from hybrid.errors import HybridError
 from hybrid.explain.editing import Fitted, preview, vocabulary
@@ -41,7 +42,9 @@ def told(
     else:
         rules = reasoner.class_rules(label)
     evidence = reasoner.measure(rules, label, reference.group_of(bare.image)) if rules else None
-    if not rules or not evidence or not evidence.convincing:
+    # A brief rule may lead, with its lower probability, where the one after it is borne out.
+    each = (reasoner.measure(rule, label, reference.group_of(bare.image)) for rule in rules or ())
+    if not rules or not evidence or not any(one.convincing for one in chain([evidence], each)):
         if background := reasoner.behaviour.unworded:
             return replace(bare, text=refuted(background))
         return alone(replace(bare, text=no_rule(reference, scene, label, evidence)))

@@ -116,6 +116,11 @@ def weighted(rules: Rules, probability: float | None = None, otherwise: str | No
     return replace(rules, term=Raw(term))
 
 
+def without(rule: Rules, positions: list[int]) -> Rules:
+    """One rule, less the literals at these positions of its body."""
+    return replace(rule, term=Raw(call("api/inference", "without", rule.term, positions)))
+
+
 def scene_term(scene: Scene) -> Raw:
     """`scene` as the term that prolog/hybrid/facts/ontology.pl describes."""
     parts = [

@@ -68,7 +68,7 @@ def _alternatives(
     for way in ["position"] if "position" in attributes else attributes or ["count"]:
         scenes = [_blinded(scene, pattern, way, most) for scene in seen.scenes]
         examples = Examples(seen.reference, scenes, qualities=())
-        yield from examples.rules_for(label, positive, negative, max_rules=1, negation=False)
+        yield from examples.rules_for(label, positive, negative, max_rules=1, denying=False)
 
 
 def _blinded(scene: Scene, pattern: Pattern, way: str, most: int) -> Scene:

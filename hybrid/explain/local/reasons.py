@@ -1,6 +1,6 @@
 """Finding the rule behind one prediction. Held-out images check it, and never choose it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from hybrid.explain.behaviour import Behaviour
-from hybrid.explain.examples import LEVELS, PLAIN, clearly_better, scale
+from hybrid.explain.examples import LEVELS, clearly_better, scale
 from hybrid.explain.experiment.dependence import Dependence
 from hybrid.explain.experiment.planner import Planner
+from hybrid.explain.local.brevity import gist, is_brief, is_short
 from hybrid.explain.local.neighbours import Neighbours, near_and_far
 from hybrid.explain.reference import NEGATIVE
 from hybrid.logic.evidence import FEW, Evidence
@@ -37,7 +38,15 @@ class Reasoner:
     by_probability: bool
 
     def __post_init__(self) -> None:
-        kept = "class_rules", "_standing", "_contrast", "_outcomes", "_strongest", "refutation"
+        kept = (
+            "class_rules",
+            "_leads",
+            "_needs_lead",
+            "_contrast",
+            "_outcomes",
+            "_told",
+            "refutation",
+        )
         for name in (*kept, "planner"):
             vars(self)[name] = lru_cache(REMEMBERED)(getattr(self, name))
 
@@ -47,18 +56,25 @@ class Reasoner:
     def prepare(self) -> None:
         """Do now what the first explanation would otherwise wait for."""
         for label in self.behaviour.reference.classes:
-            if rules := self._contrast(label) or self._standing(label):
+            if rules := self._contrast(label) or self.class_rules(label):
                 self.measure(rules, label)
-                rules.say()  # The grammar loads on first use.
+                self._told(rules, label)
 
     def reason(self, scene: Scene, label: str, probability: float) -> Rules | None:
         """Rules that give `scene` the class `label`: its own, or else others and an Otherwise."""
         if (contrast := self._contrast(label)) and self._decide(contrast, scene).label == label:
             return contrast
-        standing = Rules() if self.by_probability else self._standing(label)
-        if standing and (fired := self.fired(standing, scene)):
-            return self._strongest(label, fired)
-        return self._for_scene(scene, label, probability)
+        rules = Rules() if self.by_probability else self.class_rules(label)
+        if not (rules and self.fired(rules, scene)):
+            rules = self._for_scene(scene, label, probability)
+        if not rules:
+            return None
+        told = self._told(rules, label)
+        holding = self._joined([*map(list(told).__getitem__, self.fired(told, scene))][:SHOWN])
+        if self._needs_lead(holding, label) and (leads := self._leads(label)):
+            first = [list(leads)[at] for at in self.fired(leads, scene)[:1]]
+            return self._joined([*first, *holding][:SHOWN])
+        return holding
 
     def measure(self, rules: Rules, label: str, leave_out: int | None = None) -> Evidence:
         """How well `rules` foretell `label` on the held-out images, less the one at `leave_out`."""
@@ -78,34 +94,50 @@ class Reasoner:
         """For testing one of `rules` on the model."""
         return Planner(self.behaviour.reference.runnable(rules), position, self.behaviour.stock)
 
-    def class_rules(self, label: str, levels: Sequence[int] = LEVELS) -> Rules:
+    def class_rules(self, label: str) -> Rules:
         """The rules for `label` that are convincing on the examples, the strongest first."""
         examples = self.behaviour.examples
         given = examples.labels == label
         if label not in self.behaviour.reference.classes:
             return Rules()
-        learned = examples.rules_for(label, given, ~given, levels=levels)
-        found = [(rule, self._seen(rule, label)) for rule in learned]
+        found = [(r, self._seen(r, label)) for r in examples.rules_for(label, given, ~given)]
         found.sort(key=lambda entry: -entry[1].fbeta_score)
         kept = (weighted(r, round(seen.precision, 2)) for r, seen in found if _tellable(r, seen))
-        return sum(kept, Rules()).given(self.behaviour.reference.concepts)
+        return self._joined(kept)
 
-    def _standing(self, label: str) -> Rules:
-        """Those to explain with. What is there is told before what is not."""
-        rules = self.class_rules(label)
-        if not asks_for_absence(rules):
-            return rules
+    def _told(self, rules: Rules, label: str) -> Rules:
+        """Each in its brief form, unless the whole is clearly better; the brief ones first."""
+        examples, told = self.behaviour.examples, []
+        given = examples.labels == label
+        for rule in rules:
+            if not is_brief(rule, examples) and (short := gist(rule, examples)):
+                whole, part = (examples.holds(one) != given for one in (rule, short))
+                rule = rule if clearly_better(whole, part, scale(given, ~given)) else short
+            told.append(rule)
+        told = list({rule.lpad: rule for rule in told}.values())
+        return self._joined(sorted(told, key=lambda rule: not is_brief(rule, examples)))
+
+    def _needs_lead(self, rules: Rules, label: str) -> bool:
+        """A long concept is told as it is. A long rule that is only one of many reasons is not."""
+        first, examples = next(iter(rules)), self.behaviour.examples
+        long = not is_short(first, examples) and self._seen(first, label).fbeta_score < GOOD
+        return long or asks_for_absence(first)
+
+    def _leads(self, label: str) -> Rules:
+        """Brief rules on what is there, to go before those that are long or on what is not."""
+        examples = self.behaviour.examples
+        given = examples.labels == label
+        tries = (
+            examples.rules_for(label, given, ~given, levels=[n], denying=False) for n in LEVELS
+        )
+        gists = filter(None, (gist(rule, examples) for rules in tries for rule in rules))
         # "A dog" is no other reason than "a dog and no cat", only a worse account of it.
-        named = [names_used(rule) for rule in rules]
-        plain = self.class_rules(label, (PLAIN,))
-        others = (rule for rule in plain if not any(names_used(rule) <= n for n in named))
-        ordered = sorted((*rules, *others), key=asks_for_absence)
-        return sum(ordered, Rules()).given(self.behaviour.reference.concepts)
+        named = [names_used(rule) for rule in self.class_rules(label) if is_short(rule, examples)]
+        leads = (rule for rule in gists if not any(names_used(rule) <= names for names in named))
+        return self._joined(sorted(leads, key=lambda rule: -self._seen(rule, label).fbeta_score))
 
-    def _strongest(self, label: str, fired: tuple[int, ...]) -> Rules:
-        rules = list(self._standing(label))
-        chosen = sum((rules[at] for at in fired[:SHOWN]), Rules())
-        return chosen.given(self.behaviour.reference.concepts)
+    def _joined(self, rules: Iterable[Rules]) -> Rules:
+        return sum(rules, Rules()).given(self.behaviour.reference.concepts)
 
     def _outcomes(self, rules: Rules, label: str) -> Flags:
         unseen = self.behaviour.reference.unseen
@@ -140,12 +172,12 @@ class Reasoner:
                 return None
         return weighted(rivals, otherwise=label).given(self.behaviour.reference.concepts)
 
-    def _for_scene(self, scene: Scene, label: str, probability: float) -> Rules | None:
+    def _for_scene(self, scene: Scene, label: str, probability: float) -> Rules:
         """One rule for `label` that holds in `scene`, learned from the scenes most like it."""
         examples, reference = self.behaviour.examples, self.behaviour.reference
         given = examples.labels == label
         if given.sum() < FEW:
-            return None
+            return Rules()
         wanted, usable = given.copy(), np.ones_like(given)
         if self.by_probability:
             real = len(reference.seen)
@@ -158,11 +190,9 @@ class Reasoner:
         near, far = (np.isin(np.arange(len(given)), side) for side in (positives, negatives))
         # Enough denials can stretch a rule over any image, but no example bears them out.
         denying = asks_for_absence(self.class_rules(label))
-        rules = examples.rules_for(
-            label, near, far, holds_in=scene, **{} if denying else {"negation": False}
-        )
+        rules = examples.rules_for(label, near, far, holds_in=scene, denying=denying)
         if not len(rules) or not _tellable(rules, seen := self._seen(rules, label)):
-            return None
+            return Rules()
         # Samples hold more near misses than the images at large, so their rate would mislead.
         return weighted(rules, round(seen.precision, 2)).given(reference.concepts)
 

@@ -1,4 +1,5 @@
-:- module(hybrid_api_inference, [decisions/3, asks_for_absence/2, weighted/4, grounding/4]).
+:- module(hybrid_api_inference,
+          [decisions/3, asks_for_absence/2, weighted/4, without/3, grounding/4]).
 :- encoding(utf8).
 
 /** <module> Inference, for Python */
@@ -69,6 +70,18 @@ weighted_head(New, Head:Old, Head:Probability) :-
     ->  Probability = Old
     ;   Probability = New
     ).
+
+%!  without(+Program, +Positions:list(integer), -Reply:string) is det.
+%
+%   Reply is Program's one rule, less the literals at Positions of its body, from 0.
+
+without([rule(Heads, Body)], Positions, Reply) :-
+    foldl(kept(Positions), Body, 0-Kept, _-[]),
+    program_term([rule(Heads, Kept)], Reply).
+
+kept(Positions, Literal, N-Kept0, Next-Kept) :-
+    Next is N + 1,
+    ( memberchk(N, Positions) -> Kept0 = Kept ; Kept0 = [Literal|Kept] ).
 
 %!  grounding(+Program, +Position:integer, +Scene, -Reply:dict) is det.
 %
