@@ -37,6 +37,8 @@ def shipped(folder: str) -> Path:
 
 def decode(data: bytes, source: StrPath) -> str:
     """The text in `data`, as editors and spreadsheets save it."""
+    if data.isascii() and b"\0" not in data:  # As most are, and UTF-16 never is.
+        return data.decode()
     from charset_normalizer import from_bytes
 
     matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10)

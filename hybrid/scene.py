@@ -1,7 +1,8 @@
 """Scene: the one type that perception makes and logic reads."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 Box = tuple[float, float, float, float]
 """x1, y1, x2, y2 in pixels; y grows downwards."""
@@ -41,8 +42,75 @@ class Chain:
     start: int
 
 
+class Numbered(NamedTuple):
+    """A scene's stated relations as numbers."""
+
+    names: Sequence[str]
+    pairs: Sequence[int]
+    """(R * N + I) * N + J where relation R holds from object I to object J, of N objects."""
+
+
+class Deferred:
+    """Lets a scene from a file leave `objects` and `relations` unbuilt until they are asked for.
+
+    Building them takes longer than learning a rule, which needs only `rows` and `numbered`.
+    """
+
+    __slots__ = ("_numbered", "_rows")
+    _numbered: Numbered
+    _rows: Sequence[Any]
+    objects: tuple[Part, ...]
+    relations: Mapping[str, tuple[tuple[str, str], ...]]
+
+    def defer(self, rows: Sequence[Any], numbered: Numbered) -> None:
+        """Give a new scene its contents. Each of `rows` has the attributes of a `Part`."""
+        object.__setattr__(self, "_rows", rows)
+        object.__setattr__(self, "_numbered", numbered)
+        object.__delattr__(self, "objects")
+        object.__delattr__(self, "relations")
+
+    @property
+    def rows(self) -> Sequence[Part]:
+        """`objects`, or stand-ins to read their attributes from."""
+        return getattr(self, "_rows", None) or self.objects
+
+    @property
+    def numbered(self) -> Numbered:
+        """`relations`, as numbers."""
+        if deferred := getattr(self, "_numbered", None):
+            return deferred
+        count = len(self.objects)
+        index = {part.id: at for at, part in enumerate(self.objects)} if self.relations else {}
+        pairs = [
+            (number * count + index[subject]) * count + index[target]
+            for number, own in enumerate(self.relations.values())
+            for subject, target in own
+        ]
+        return Numbered(tuple(self.relations), pairs)
+
+    def _built(self, name: str) -> Any:
+        if name == "objects":
+            return tuple(
+                Part(r.id, r.type, r.colour, r.box, r.score, r.properties or {}, r.mask)
+                for r in self._rows
+            )
+        (names, pairs), ids = self._numbered, [row.id for row in self._rows]
+        found: list[list[tuple[str, str]]] = [[] for _ in names]
+        for pair in pairs:
+            row, target = divmod(pair, len(ids))
+            found[row // len(ids)].append((ids[row % len(ids)], ids[target]))
+        return dict(zip(names, map(tuple, found), strict=True))
+
+    if not TYPE_CHECKING:  # Or any misspelt attribute would pass.
+
+        def __getattr__(self, name):
+            if name in ("objects", "relations"):
+                object.__setattr__(self, name, self._built(name))
+            return object.__getattribute__(self, name)
+
+
 @dataclass(frozen=True, slots=True)
-class Scene:
+class Scene(Deferred):
     """An image or a video, as the objects in it."""
 
     id: str
@@ -57,7 +125,7 @@ class Scene:
 
     def confident(self, min_score: float = MIN_SCORE) -> "Scene":
         """This scene without the detections that score under `min_score`."""
-        doubtful = {p.id for p in self.objects if p.score is not None and p.score < min_score}
+        doubtful = {p.id for p in self.rows if p.score is not None and p.score < min_score}
         return self.without(doubtful) if doubtful else self
 
     def without(self, ids: set[str]) -> "Scene":

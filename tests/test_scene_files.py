@@ -1,8 +1,11 @@
 """Scene files."""
 
 import json
+import pickle
 from contextlib import suppress
+from dataclasses import asdict, replace
 
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,6 +14,7 @@ from hybrid.errors import HybridError
 from hybrid.formats.labels import read_labels
 from hybrid.formats.scenes import read_scenes, write_scenes
 from hybrid.formats.sources import load_scenes
+from hybrid.logic.facts import scene_term
 from hybrid.scene import Chain, Part, Scene
 
 
@@ -142,3 +146,39 @@ def test_damaged_files_are_read_or_refused_but_never_crash(tmp_path_factory, sam
         assert all(isinstance(scene.id, str) for scene in load_scenes(folder / "fuzz.json"))
     with suppress(HybridError):
         assert all(read_labels(folder / "fuzz.csv").values())
+
+
+@pytest.mark.parametrize("name", ["on", "a]b", 'x"], ["y', "näher"])
+@pytest.mark.parametrize("indent", [None, 1])
+def test_scenes_that_repeat_their_relations_read_alike(tmp_path, name, indent):
+    objects = [{"id": part, "type": "cup"} for part in "ab"]
+    stated = [["b", "a", name], ["a", "b", "near"], ["a", "b", name]]
+    lines = [{"id": str(n), "objects": objects, "relations": stated} for n in range(3)]
+    lines += [
+        {"id": "3", "objects": objects, "relations": [["3", "a", "contain"], *stated]},
+        {"id": "4", "objects": objects[::-1], "relations": stated},
+        {"id": "5", "objects": objects, "relations": []},
+    ]
+    path = tmp_path / "scenes.jsonl"
+    path.write_text(json.dumps(lines, indent=indent))
+    *full, empty = read_scenes(path)
+    for scene in full:
+        assert scene.relations == {name: (("b", "a"), ("a", "b")), "near": (("a", "b"),)}
+    assert empty.relations == {name: (), "near": ()}
+    for wrong, cause in (
+        ([["a", "c", "on"]], 'names "c"'),
+        ([["a", "b"]], r"relations\[0\]"),
+        (5, "array"),
+    ):
+        path.write_text(json.dumps([*lines, lines[0] | {"id": "6", "relations": wrong}]))
+        with pytest.raises(HybridError, match=f"scene 7: .*{cause}"):
+            read_scenes(path)
+
+
+@pytest.mark.parametrize("view", [pickle.dumps, msgspec.json.encode, asdict, replace, scene_term])
+def test_a_scene_from_a_file_is_like_any_other(tmp_path, view):
+    parts = Part("a", "cup", "red", (0.5, 0.5, 2.5, 2.5), 0.9, {"size": "big"}), Part("b", "mat")
+    scene = Scene("s", parts, "laid", (9, 9), {"on": (("a", "b"),)})
+    write_scenes(tmp_path / "scenes.jsonl", [scene])
+    (read,) = read_scenes(tmp_path / "scenes.jsonl")
+    assert pickle.loads(view(read)) == scene if view is pickle.dumps else view(read) == view(scene)

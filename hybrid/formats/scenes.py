@@ -3,9 +3,10 @@
 import gc
 import io
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import count
 from numbers import Integral
 from typing import Annotated, Any
 
@@ -14,12 +15,13 @@ import msgspec
 from hybrid.errors import HybridError
 from hybrid.files import StrPath, read_text, write_bytes
 from hybrid.notes import note, some
-from hybrid.scene import Chain, Part, Properties, Scene
+from hybrid.scene import Chain, Numbered, Properties, Scene
 
 MAX_OBJECTS = 10_000
 """In one scene. The relations between them grow with the square of this."""
 
 _Name = str | int | float
+_Triple = tuple[_Name, _Name, _Name]
 _Value = str | int | float | bool | None
 
 
@@ -31,7 +33,7 @@ class _Object(msgspec.Struct, gc=False):
     box: tuple[float, float, float, float] | None = None
     score: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
     properties: dict[str, _Value] | None = None
-    mask_rle: str | None = None
+    mask: str | None = msgspec.field(default=None, name="mask_rle")
 
 
 _Side = Annotated[int, msgspec.Meta(gt=0, le=1_000_000)]
@@ -42,9 +44,13 @@ class _Line(msgspec.Struct, gc=False):
     objects: Annotated[list[_Object], msgspec.Meta(max_length=MAX_OBJECTS)]
     label: _Value = None
     size: tuple[_Side, _Side] | None = None
-    relations: list[tuple[_Name, _Name, _Name]] | None = None
+    relations: msgspec.Raw = msgspec.Raw()
     chains: tuple[Chain, ...] = ()
     properties: dict[str, _Value] | None = None
+
+
+class _Related(msgspec.Struct):
+    relations: list[_Triple] | None
 
 
 class _ExactObject(_Object, forbid_unknown_fields=True):
@@ -56,6 +62,7 @@ class _ExactLine(_Line, forbid_unknown_fields=True):
 
 
 _EXACT, _LENIENT = (msgspec.json.Decoder(kind, strict=False) for kind in (_ExactLine, _Line))
+_TRIPLE, _RELATED = msgspec.json.Decoder(_Triple), msgspec.json.Decoder(_Related)
 _KEYS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _OBJECT_KEYS = msgspec.json.Decoder(list[dict[str, msgspec.Raw]])
 
@@ -76,31 +83,33 @@ def _without_collection() -> Iterator[None]:
 def read_scenes(path: StrPath) -> list[Scene]:
     """The scenes in a file. A relation name that one scene gives counts as given in all."""
     scenes: dict[str, Scene] = {}
-    relations = []
+    contents = []
     ignored: dict[str, None] = {}
-    decode = _decoder(ignored)
+    decode, names = _decoder(ignored), _Names()
+    relations: dict[str, int] = defaultdict(count().__next__)
+    among = lru_cache(64)(lambda ids: _Pairs(ids, names, relations))
     for place, text in _entries(read_text(path), path):
         try:
             line = decode(text)
-            parts = tuple([_part(entry, index) for index, entry in enumerate(line.objects, 1)])
-            given = _relations(line, parts)
             name = as_name(line.id)
+            _tidy(line.objects, names)
+            ids, stated = _ids(line), bytes(line.relations)
+            pairs = among(ids).read(stated, name) if stated else []
             if name in scenes:
                 raise ValueError(f'an earlier scene also has the id "{name}"')
         except (ValueError, msgspec.DecodeError, RecursionError) as error:
             raise HybridError(f"{path}:{place}: {_cause(error)}.") from error
         label = None if line.label is None else as_name(line.label) or None
-        properties = _properties(line.properties)
-        scenes[name] = Scene(name, parts, label, line.size, given, line.chains, properties)
-        relations.append(given)
+        properties = _properties(line.properties) if line.properties else {}
+        scenes[name] = Scene(name, (), label, line.size, {}, line.chains, properties)
+        contents.append((line.objects, pairs))
     if not scenes:
         raise HybridError(f"{path}: there are no scenes in this file.")
     if ignored:
         note(f"{path}: ignoring keys that a scene file does not have: {some(list(ignored), 10)}.")
-    names = dict.fromkeys(name for given in relations for name in given)
-    for given in relations:
-        if len(given) < len(names):
-            given.update({name: () for name in names if name not in given})
+    given = tuple(relations)
+    for scene, (rows, pairs) in zip(scenes.values(), contents, strict=True):
+        scene.defer(rows, Numbered(given, pairs))
     return list(scenes.values())
 
 
@@ -155,7 +164,9 @@ def _decoder(ignored: dict[str, None]) -> Callable[[str | msgspec.Raw], _Line]:
             line, keys = _LENIENT.decode(text), _KEYS.decode(text)
             ignored.update((key, None) for key in keys if key not in _Line.__struct_fields__)
             used = (key for entry in _OBJECT_KEYS.decode(keys["objects"]) for key in entry)
-            ignored.update((key, None) for key in used if key not in _Object.__struct_fields__)
+            ignored.update(
+                (key, None) for key in used if key not in _Object.__struct_encode_fields__
+            )
             return line
 
     return decode
@@ -175,62 +186,90 @@ def _entries(text: str, path: StrPath) -> Iterator[tuple[int | str, str | msgspe
                 yield number, line
 
 
-def _part(entry: _Object, index: int) -> Part:
-    name = f"o{index}" if entry.id is None else as_name(entry.id)
-    kind, box = as_name(entry.type), entry.box
-    if not kind:
-        raise ValueError(f'object "{name}" has an empty type')
-    if box and not (-1e9 < box[0] <= box[2] < 1e9 and -1e9 < box[1] <= box[3] < 1e9):
-        raise ValueError(
-            f'object "{name}" has the box {[_number(edge) for edge in box]}, '
-            "but a box is [x1, y1, x2, y2] with x1 <= x2 and y1 <= y2"
-        )
-    colour = entry.color if entry.colour is None else entry.colour
-    properties = {}
-    if entry.properties:  # A whole number serves as a name too, however it is written.
-        given = _properties(entry.properties).items()
-        properties = {k: v if isinstance(v, str) else _number(v) for k, v in given}
-    if colour is None:
-        colour = properties.pop("colour", None)
-    colour = None if colour is None else as_name(colour) or None
-    return Part(name, kind, colour, box, entry.score, properties, entry.mask_rle)
+def _tidy(objects: list[_Object], names: "_Names") -> None:
+    """Check `objects`, and give them the attributes of the parts that they stand for."""
+    for index, entry in enumerate(objects, 1):
+        entry.id = f"o{index}" if entry.id is None else names[entry.id]
+        entry.type, box = names[entry.type], entry.box
+        if not entry.type:
+            raise ValueError(f'object "{entry.id}" has an empty type')
+        if box and not (-1e9 < box[0] <= box[2] < 1e9 and -1e9 < box[1] <= box[3] < 1e9):
+            raise ValueError(
+                f'object "{entry.id}" has the box {[_number(edge) for edge in box]}, '
+                "but a box is [x1, y1, x2, y2] with x1 <= x2 and y1 <= y2"
+            )
+        colour: _Value = entry.color if entry.colour is None else entry.colour
+        if entry.properties:  # A whole number serves as a name too, however it is written.
+            given = _properties(entry.properties).items()
+            entry.properties = {k: v if isinstance(v, str) else _number(v) for k, v in given}
+            if colour is None:
+                colour = entry.properties.pop("colour", None)
+        entry.colour = None if colour is None else names[colour] or None
 
 
-def _relations(line: _Line, parts: tuple[Part, ...]) -> dict[str, tuple[tuple[str, str], ...]]:
-    ids = dict.fromkeys([part.id for part in parts])
-    if len(ids) < len(parts):
-        names = [part.id for part in parts]
+def _ids(line: _Line) -> tuple[Any, ...]:
+    names = tuple([entry.id for entry in line.objects])
+    ids = set(names)
+    if len(ids) < len(names):
         raise ValueError(f'two objects have the id "{max(names, key=names.count)}"')
     for chain in line.chains:
         if chain.subject not in ids or chain.object not in ids:
             raise ValueError(f'a chain joins "{chain.subject}" and "{chain.object}", not both here')
-    if not line.relations:
-        return {}
-    known = _pairs_among(tuple(ids))
-    pairs = defaultdict(list)
-    for subject, target, name in line.relations:
-        try:
-            pairs[name].append(known[subject][target])
-        except KeyError:
-            pair = as_name(subject), as_name(target)
-            if pair[0] in ids and pair[1] in ids:
-                pairs[name].append(known.setdefault(subject, {}).setdefault(target, pair))
-            elif (pair[0], name) != (as_name(line.id), "contain") or pair[1] not in ids:
-                raise ValueError(
-                    f'the relation {[subject, target, name]} names "{pair[pair[0] in ids]}", which '
-                    "is no object of this scene; a relation is [subject, object, name]"
-                ) from None
-    given: dict[str, tuple[tuple[str, str], ...]] = {}
-    for name, found in pairs.items():
-        if found:
-            given[as_name(name)] = (*given.get(as_name(name), ()), *found)
-    return given
+    return names
 
 
-@lru_cache(maxsize=64)
-def _pairs_among(ids: tuple[str, ...]) -> dict[_Name, dict[_Name, tuple[str, str]]]:
-    """The pairs met so far. Most files number each scene's objects alike, so scenes share them."""
-    return {}
+class _Names(dict[_Value, str]):
+    """`as_name`, remembered."""
+
+    def __missing__(self, value: _Value) -> str:
+        name = self[value] = as_name(value)
+        return name
+
+
+class _Pairs(dict[bytes, int]):
+    """The relations among objects with certain ids, as the pairs of `Numbered`.
+
+    Relations are most of a file, and scenes that name their objects alike repeat the same few
+    hundred. So their JSON is only cut into triples, and each text is decoded when first met.
+    """
+
+    def __init__(self, ids: Sequence[str], names: _Names, relations: dict[str, int]) -> None:
+        self._index = {name: at for at, name in enumerate(ids)}
+        self._names, self._relations, self._familiar = names, relations, False
+
+    def read(self, text: bytes, scene: str) -> list[int]:
+        """The pairs in a scene's `text`."""
+        if self._familiar and text.startswith(b"["):
+            triples = text.split(b"]")
+            if not (triples.pop() or triples.pop().strip()):
+                triples[:1] = [first[1:] for first in triples[:1]]
+                try:
+                    return list(map(self.__getitem__, triples))
+                except (KeyError, msgspec.DecodeError):
+                    pass  # A name has a bracket in it, or not all are triples of these objects.
+        self._familiar = True
+        return list(self._whole(text, scene))
+
+    def __missing__(self, text: bytes) -> int:
+        pair = self[text] = self._pair(*_TRIPLE.decode(text.lstrip(b", \t\r\n") + b"]"))
+        return pair
+
+    def _whole(self, text: bytes, scene: str) -> Iterator[int]:
+        for triple in _RELATED.decode(b'{"relations":%b}' % text).relations or ():
+            try:
+                yield self._pair(*triple)
+            except KeyError as error:
+                subject, target, name = map(as_name, triple)
+                if (subject, name) != (scene, "contain") or target not in self._index:
+                    raise ValueError(
+                        f'the relation {list(triple)} names "{error.args[0]}", which is no object '
+                        "of this scene; a relation is [subject, object, name]"
+                    ) from None
+
+    def _pair(self, subject: _Name, target: _Name, name: _Name) -> int:
+        index, names, size = self._index, self._names, len(self._index)
+        within = index[names[subject]] * size + index[names[target]]
+        return self._relations[names[name]] * size * size + within
 
 
 def _cause(error: Exception) -> str:

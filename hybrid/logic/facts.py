@@ -5,7 +5,7 @@ import json
 import math
 import weakref
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 
@@ -13,7 +13,7 @@ import msgspec
 
 from hybrid.logic.bridge import Raw, atom, call
 from hybrid.logic.rules import Rules
-from hybrid.scene import Part, Properties, Scene
+from hybrid.scene import Numbered, Part, Properties, Scene
 
 _JSON = msgspec.json.Encoder(enc_hook=lambda value: value.tolist())  # NumPy's numbers
 _HANDLES = itertools.count()
@@ -45,14 +45,17 @@ class Grounding:
 
 
 class Facts:
-    """Scenes loaded into Prolog once, to learn from and to decide many times."""
+    """Scenes loaded into Prolog once, to learn from and to decide many times.
 
-    def __init__(self, scenes: Iterable[Scene]) -> None:
+    Without `boxes`, which are most of the loading, nothing can be derived from them.
+    """
+
+    def __init__(self, scenes: Iterable[Scene], *, boxes: bool = True) -> None:
         self.scenes = tuple(scenes)
         self.handle = f"hybrid_facts_{next(_HANDLES)}"
         # A finaliser can run in the middle of a query, so it leaves the freeing to the next load.
         released = [_RELEASED.popleft() for _ in range(len(_RELEASED))]
-        call("api/packing", "store_packed", self.handle, _packed(self.scenes), released)
+        call("api/packing", "store_packed", self.handle, _packed(self.scenes, boxes), released)
         weakref.finalize(self, _RELEASED.append, self.handle)
 
     def __reduce__(self) -> tuple[type["Facts"], tuple[tuple[Scene, ...]]]:
@@ -127,25 +130,31 @@ def scene_term(scene: Scene) -> Raw:
         f"part({index},{_box(part)},{_attributes(*_kind(part))})"
         for index, part in enumerate(scene.objects)
     ]
-    given = [f"-({atom(name)},{bits:#x})" for name, bits in _stated(scene)]
+    relations = scene.numbered
+    stated = zip(relations.names, _bits(relations, len(parts)), strict=True)
+    given = [f"-({atom(name)},{bits:#x})" for name, bits in stated]
     given += _chains(scene) + _measures(scene)
     return Raw(f"scene({atom(scene.id)},{_size(scene)},[{','.join(parts)}],[{','.join(given)}])")
 
 
-def _packed(scenes: Iterable[Scene]) -> Raw:
+def _packed(scenes: Sequence[Scene], boxes: bool) -> Raw:
     """`scenes` as the term that prolog/hybrid/api/packing.pl describes."""
     kinds: defaultdict[tuple, int] = defaultdict(itertools.count(1).__next__)
-    names: defaultdict[str, int] = defaultdict(itertools.count(1).__next__)
+    names: defaultdict[Sequence[str], int] = defaultdict(itertools.count(1).__next__)
     terms = []
+    parts: list[Part] = []
     for scene in scenes:
-        items: list[object] = []
-        for part in scene.objects:
-            items += kinds[_kind(part)], part.box
-        stated = ",".join([f"{names[name]},{bits:#x}" for name, bits in _stated(scene)])
+        relations, rows = scene.numbered, scene.rows
+        parts += rows
+        bits = ",".join(map(hex, _bits(relations, len(rows))))
         rest = ",".join(_chains(scene) + _measures(scene))
-        terms.append(f"s({atom(scene.id)},{_size(scene)},{_numbers(items)},[{stated}],[{rest}])")
+        head = f"{atom(scene.id)},{_size(scene)},{len(rows)}"
+        terms.append(f"s({head},{names[relations.names]},[{bits}],[{rest}])")
+    numbers = _numbers([kinds[_kind(part)] for part in parts])
+    edges = _numbers([part.box for part in parts if boxes])
     attributes = ",".join([_attributes(*kind) for kind in kinds])
-    return Raw(f"packed([{attributes}],[{','.join(map(atom, names))}],[{','.join(terms)}])")
+    stated = ",".join([f"[{','.join(map(atom, some))}]" for some in names])
+    return Raw(f"packed([{attributes}],[{stated}],{numbers},{edges},[{','.join(terms)}])")
 
 
 def _numbers(items: object) -> str:
@@ -197,7 +206,7 @@ def _measures(scene: Scene) -> list[str]:
             f"measure({atom(key)})-({_number(value)})"
             for key, value in _numeric(scene.properties).items()
         ]
-    if not any(part.properties or part.mask for part in scene.objects):
+    if not any(part.properties or part.mask for part in scene.rows):
         return terms
     columns: dict[str, list[float | None]] = {}
     if any(part.mask for part in scene.objects):
@@ -224,18 +233,21 @@ def _attributes(type: str, colour: str | None, *properties: tuple[str, str]) -> 
     return f"[{','.join(terms)}]"
 
 
-def _stated(scene: Scene) -> Iterator[tuple[str, int]]:
-    """Each relation's bits. Setting digits in text is quicker than shifting long integers."""
-    if not scene.relations:
-        return
-    count = len(scene.objects)
-    columns = {part.id: index for index, part in enumerate(scene.objects)}
-    rows = {name: count * (count - index) for name, index in columns.items()}
-    for name, pairs in scene.relations.items():
-        digits = bytearray(b"0") * (count * count + 1 if pairs else 1)
-        for subject, object in pairs:
-            digits[rows[subject] - columns[object]] = 49
-        yield name, int(digits, 2)
+def _bits(relations: Numbered, count: int) -> list[int]:
+    """Of each relation. Setting digits in text is quicker than shifting long integers."""
+    if not relations.pairs:
+        return [0] * len(relations.names)
+    each = count * count
+    if len(relations.names) > 1 and each * len(relations.names) > 2**14:  # Most will be empty.
+        own: list[list[int]] = [[] for _ in relations.names]
+        for pair in relations.pairs:
+            own[pair // each].append(pair % each)
+        return [_bits(Numbered([""], pairs), count)[0] for pairs in own]
+    digits = bytearray(b"0") * (each * len(relations.names))
+    for pair in relations.pairs:
+        digits[pair] = 49
+    digits.reverse()
+    return [int(digits[end - each : end], 2) for end in range(len(digits), 0, -each)]
 
 
 def _chains(scene: Scene) -> list[str]:

@@ -77,7 +77,7 @@ def learn(
     options["every_class"] = every_class
     if target is not None:
         options["target"] = target
-    facts = Facts(labelled)
+    facts = Facts(labelled, boxes=bool(background) or _needs_boxes(labelled, relations, conditions))
     concepts = (background or Rules()).term
     with progress("Learning rules", 1) as show:
         reply = call(
@@ -128,6 +128,22 @@ def start() -> None:
     call("api/learning", "relation_names", [])
 
 
+def _needs_boxes(
+    scenes: Sequence[Scene], relations: Sequence[str] | None, conditions: Sequence[str] | None
+) -> bool:
+    if conditions is None or not {"position", "size", "share"}.isdisjoint(conditions):
+        return True
+    if "relation" not in conditions:
+        return False
+    if relations is None or not {"distance", "in_line"}.isdisjoint(relations):
+        return True
+    return not all(map(set(relations).issubset, _stated(scenes)))
+
+
+def _stated(scenes: Sequence[Scene]) -> set[Sequence[str]]:
+    return {scene.numbered.names for scene in scenes}
+
+
 def _check_labels(labels: Sequence[str | None]) -> None:
     classes = sorted(set(map(str, labels)))
     if not classes:
@@ -169,8 +185,9 @@ def _options(
             )
         options["conditions"] = list(conditions)
     if relations is not None:
-        known = set(call("api/learning", "relation_names", (background or Rules()).term))
-        known.update(*[scene.relations for scene in scenes])
+        known: set[str] = set().union(*_stated(scenes))
+        if not known.issuperset(relations):
+            known.update(call("api/learning", "relation_names", (background or Rules()).term))
         if unknown := [name for name in relations if name not in known]:
             raise HybridError(
                 f'There is no relation "{unknown[0]}". Choose from: {some(sorted(known), 40)}.'
