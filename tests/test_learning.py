@@ -4,7 +4,7 @@ import random
 from dataclasses import replace
 
 import pytest
-from concepts import CONCEPTS, as_scene, draw, house, scenes_of, those
+from concepts import CONCEPTS, Thing, as_scene, draw, house, scenes_of, those
 
 from hybrid import HybridError, Part, Rules, Scene, learn
 from hybrid.logic.facts import Facts
@@ -193,3 +193,36 @@ def test_learns_in_a_bare_prolog(swipl):
         hybrid_learning:learn_program(Es, [rule([type(_, car):P], Body), otherwise(other)], []),
         memberchk(type(_, Type), Body), print(Type-P)"""
     assert swipl(goal) == "wheel-1.0"
+
+
+def row(name, colours, label):
+    things = [Thing("square", colour, "small", 2 * x, 0) for x, colour in enumerate(colours)]
+    return as_scene(name, things, label)
+
+
+@pytest.mark.parametrize(
+    ("toss_ups", "hits", "words"), [(0, 0, "blue"), (30, 18, "blue"), (30, 30, "")]
+)
+def test_an_object_is_named_unless_others_will_do(toss_ups, hits, words):
+    pairs = [(("green", "blue"), "left"), (("blue", "green"), "other")] * 200
+    pairs += [(("green", "green"), "left" if n < hits else "other") for n in range(toss_ups)]
+    pairs += [(("blue", "blue"), "left" if n % 3 == 0 else "other") for n in range(toss_ups - hits)]
+    scenes = [row(f"s{n}", *pair) for n, pair in enumerate(pairs)]
+    (rule,) = learn(scenes, conditions=["untyped", "colour", "relation"], negation=False).rules
+    assert "green" in rule.text and ("blue" in rule.text) == bool(words)
+
+
+def test_two_strays_do_not_buy_an_unusual_relation():
+    rng = random.Random(0)
+
+    def pair(number, across, down, label):
+        x, y = rng.randrange(40), rng.randrange(40)
+        places = (x, y), (x + across, y + down)
+        kinds = zip("ab", ("triangle", "square"), places, strict=True)
+        parts = [Part(name, kind, "red", (x, y, x + 16, y + 16)) for name, kind, (x, y) in kinds]
+        return Scene(f"s{number}", tuple(parts), label, (96, 96))
+
+    steps = [(0, 16, "house"), (16, 0, "other"), (0, 16, "house"), (0, 40, "other")] * 100
+    steps += [(0, 20, "house")] * 2  # Above the square and close to it, but not on it.
+    (rule,) = learn(pair(number, *step) for number, step in enumerate(steps)).rules
+    assert rule.text.startswith("If the image contains a triangle on a square then")

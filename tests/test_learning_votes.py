@@ -96,3 +96,23 @@ def test_a_rare_type_is_kept_among_hundreds():
 def test_a_probe_finds_the_relations_that_many_scenes_need(name, noise):
     rules = learn(scenes_of(name, 900, noise=noise)).rules
     assert accuracy(rules, scenes_of(name, 100, seed=1)) == 1
+
+
+def test_a_second_rule_backs_up_the_first_and_none_is_idle():
+    """Either of a class's two cues would do on the few scenes, and new ones often lack one."""
+
+    def scenes(count, missing, seed):
+        rng = random.Random(seed)
+        for number in range(count):
+            label = "abc"[number % 3]
+            cues = [f"{label}{n}" for n in range(2)]
+            if rng.random() < missing:
+                cues.pop(rng.randrange(2))
+            stray = rng.random() < 0.05 and missing < 1
+            yield bag(
+                number, [*cues, f"x{rng.randrange(6)}"], rng.choice("abc") if stray else label
+            )
+
+    rules = learn(scenes(150, 0.2, 0)).rules
+    assert accuracy(rules, list(scenes(90, 1, 1))) == 1
+    assert " x" not in rules.lpad and len(rules) == 6

@@ -19,6 +19,7 @@ A class is class(Label, Goal, Rules), with the goal and rules of covering.pl.
 :- use_module(examples).
 :- use_module(grid).
 :- use_module(likelihood).
+:- use_module(naming).
 :- use_module(probe).
 :- use_module(stages).
 :- use_module(voting).
@@ -26,11 +27,12 @@ A class is class(Label, Goal, Rules), with the goal and rules of covering.pl.
 %   Every vote is weighed against all classes, so the work grows with their square.
 most_voting_classes(64).
 
-%!  classes_rules(+Workspace, +Terms, +Options, -Default, -Classes:list(pair)) is det.
+%!  classes_rules(+Workspace, +Terms, +Options, -Weighing, -Classes:list(pair)) is det.
 %
-%   Classes has Label-Rules. Terms is as in voting.pl, and Default as in likelihood.pl.
+%   Classes has Label-Rules. Terms is as in voting.pl, and Weighing is the Loss-Default
+%   of likelihood.pl by which to weigh them.
 
-classes_rules(Workspace, Terms, Options, Default, Rules) :-
+classes_rules(Workspace, Terms, Options, Loss-Default, Named) :-
     Terms = terms(Sets, _, _, _),
     pairs_values(Sets, All),
     sum_list(All, Labelled),
@@ -45,7 +47,7 @@ classes_rules(Workspace, Terms, Options, Default, Rules) :-
     ;   costly(Workspace),
         Bonus =:= 0
     ->  phase(Clock, 0, 0.2),
-        votes(Workspace, Terms, Clock, Votes),
+        votes(Workspace, Terms, Votes),
         maplist(with_exact_votes(Votes), Classes0, Classes1),
         probed([plain, rich], Workspace, Terms, Options, _, Classes1-Votes, Classes-Voted),
         ( all_but_otherwise(exact, Terms, Classes) -> Model = none ; Model = Voted )
@@ -53,10 +55,20 @@ classes_rules(Workspace, Terms, Options, Default, Rules) :-
         rival(Workspace, Terms, Classes, Model)
     ),
     (   Model == none
-    ->  definitions(Terms, Classes, Default, Rules)
+    ->  Loss = noisy_or,
+        definitions(Terms, Classes, Default, Rules)
     ;   model_default(Model, Default),
-        maplist(voted(Model), Sets, Rules)
-    ).
+        (   seconded(Workspace, Terms, Model, Final)
+        ->  Loss = softmax(deciding)
+        ;   Loss-Final = noisy_or-Model
+        ),
+        maplist(voted(Final), Sets, Rules)
+    ),
+    maplist(named_rules(Workspace, Sets), Rules, Named).
+
+named_rules(Workspace, Sets, Name-Rules, Name-Named) :-
+    memberchk(Name-Positives, Sets),
+    maplist(named_rule(Workspace, Positives, 0), Rules, Named).
 
 %   Model is `none` where the rules of Classes stand as they are.
 rival(_, Terms, Classes, none) :-
@@ -64,8 +76,7 @@ rival(_, Terms, Classes, none) :-
     all_but_otherwise(exact, Terms, Classes),
     !.
 rival(Workspace, Terms, Classes, Model) :-
-    workspace_clock(Workspace, Clock),
-    votes(Workspace, Terms, Clock, Votes),
+    votes(Workspace, Terms, Votes),
     (   all_but_otherwise(exact, Terms, Classes),
         (   maplist(with_exact_votes(Votes), Classes, Alike),
             all_but_otherwise(exact, Terms, Alike)

@@ -42,7 +42,8 @@ best_vote(Space, Outlook, Positives, Moves, Old, Best) :-
     Best0 = Bar-_,
     (   roughly_best(Outlook, Moves, Bar, Body, Scenes)
     ->  arg(1, Space, Grid),
-        Check = sound(Grid, Positives),
+        outlook_prices(Outlook, _, Share),
+        Check = fair(Share, Grid, Positives),
         better(Outlook, Check, Body-Scenes, Best0, Best1),
         polished(Space, Outlook, Check, Body, Best1, _-Best)
     ;   Best0 = _-Best
@@ -52,7 +53,8 @@ better(Outlook, Check, Rule, Best0, Best) :-
     Rule = Body-Scenes,
     best_factor(Outlook, Scenes, Factor, Gain),
     vote_cost(Body, Cost),
-    Nats is Gain - Cost,
+    outlook_prices(Outlook, _, Share),
+    Nats is Gain - Share * Cost,
     (   Best0 = Nats0-_,
         Nats > Nats0 + 0.01,
         call(Check, Rule)
@@ -62,12 +64,20 @@ better(Outlook, Check, Rule, Best0, Best) :-
 
 any(_).
 
+%   A rule that does not pay in full must name something present, or be mostly right.
+fair(Share, Grid, Positives, Body-Scenes) :-
+    once(( Share >= 1
+         ; memberchk(has(_, _), Body)
+         ; 2 * popcount(Scenes /\ Positives) > popcount(Scenes)
+         )),
+    sound(Grid, Positives, Body-Scenes).
+
 %   A reader takes each rule alone. So each of its conditions must make the class clearly
 %   likelier, and not only patch what the other rules do.
 sound(Grid, Positives, Body-Scenes) :-
     body_cost(Body, Cost),
     forall(( select(Condition, Body, Other), \+ noun(Condition, Other) ),
-           (   body_matches(Grid, Other, Wider, _),
+           (   body_scenes(Grid, Other, Wider),
                Others is Wider /\ \Scenes,
                Both is Others \/ Scenes,
                mixture_cost([Both], Positives, Together),
@@ -97,13 +107,17 @@ polished(Grid-Language, Outlook, Check, Body, Best0, Best) :-
     ).
 
 matched(Grid, Body, Body-Scenes) :-
-    body_matches(Grid, Body, Scenes, _).
+    body_scenes(Grid, Body, Scenes).
 
 roughly_best(Outlook, Moves, Bar, Body, Scenes) :-
     strata(Outlook, For, Against),
     Least is round(100 * Bar),
     most_conditions(Room),
-    deepened([node(0, -1, Room, [], Moves)], For, Against, Least-none, _-Best),
+    factors(Factors),
+    maplist(handicap(Outlook), Factors, Handicaps),
+    outlook_prices(Outlook, _, Share),
+    Rate is 100 * Share,
+    deepened([node(0, -1, Room, [], Moves)], stakes(For, Against, Handicaps, Rate), Least-none, _-Best),
     Best = node(_, Scenes, _, Steps, _),
     foldl(add_step, Steps, []-1, Body-_).
 
@@ -134,36 +148,38 @@ keyed_term(Outlook, Term, (Sign-Level)-Term) :-
 favourable((1-_)-_).
 
 stratum(Outlook, (Sign-_)-Terms, stratum(Scenes, A, B, C, D)) :-
-    pooled(Terms, 0, 0, 0, 0, Scenes, Raised, Sum),
+    outlook_prices(Outlook, Lift, _),
+    pooled(Terms, Lift, 0, 0, 0, 0, Scenes, Raised, Sum),
     factors(Factors),
     maplist(hundredths(Outlook, term(Sign, 1, Scenes, Raised, Sum)), Factors, [A, B, C, D]).
 
 factors([1.5, 3.3, 11, 45]).
 
-handicap(Factor, Hundredths) :-
-    factor_cost(Factor, Nats),
+handicap(Outlook, Factor, Hundredths) :-
+    factor_cost(Outlook, Factor, Nats),
     Hundredths is -round(100 * Nats).
 
 %   One scene with the geometric mean of the odds stands for all.
-pooled([], Scenes, Count, Own, Rival, Scenes, Raised, Sum) :-
-    Raised is 1 + exp(Own / Count),
-    Sum is Raised - 1 + exp(Rival / Count).
-pooled([Term|Terms], Scenes0, Count0, Own0, Rival0, Scenes, Raised, Sum) :-
+pooled([], Lift, Scenes, Count, Own, Rival, Scenes, Raised, Sum) :-
+    Raised is 1 - Lift + exp(Own / Count),
+    Sum is Raised - 1 + Lift + exp(Rival / Count).
+pooled([Term|Terms], Lift, Scenes0, Count0, Own0, Rival0, Scenes, Raised, Sum) :-
     Term = term(_, N, Set, Raised0, Sum0),
     Scenes1 is Scenes0 \/ Set,
     Count is Count0 + N,
-    Own is Own0 + N * log(Raised0 - 1),
-    Rival is Rival0 + N * log(Sum0 - Raised0 + 1),
-    pooled(Terms, Scenes1, Count, Own, Rival, Scenes, Raised, Sum).
+    Own is Own0 + N * log(Raised0 - 1 + Lift),
+    Rival is Rival0 + N * log(Sum0 - Raised0 + 1 - Lift),
+    pooled(Terms, Lift, Scenes1, Count, Own, Rival, Scenes, Raised, Sum).
 
 hundredths(Outlook, Term, Factor, Gain) :-
     factor_gain(Outlook, Term, Factor, Nats),
     Gain is round(100 * Nats).
 
-%   A node is node(Cost, Scenes, Room, Steps, Moves), and Best is Score-Node.
-deepened([], _, _, Best, Best).
-deepened([First|Nodes], For, Against, Best0, Best) :-
-    foldl(children(For, Against, Best0), [First|Nodes], Children, []),
+%   A node is node(Cost, Scenes, Room, Steps, Moves), and Best is Score-Node. Of the stakes,
+%   Rate is the hundredths that a rule must save for each nat that it costs.
+deepened([], _, Best, Best).
+deepened([First|Nodes], Stakes, Best0, Best) :-
+    foldl(children(Stakes, Best0), [First|Nodes], Children, []),
     sort(1, @>=, Children, Ranked),
     (   Ranked = [Score-Child|_],
         Best0 = Score0-_,
@@ -172,15 +188,17 @@ deepened([First|Nodes], For, Against, Best0, Best) :-
         Best1 = Score-Node
     ;   Best1 = Best0
     ),
-    Best1 = Bar-_,
+    Best1 = Top-_,
+    arg(4, Stakes, Rate),
+    Bar is Top + 2 * Rate,
     beam(Ranked, 2, Bar, [], Beam),
-    deepened(Beam, For, Against, Best1, Best).
+    deepened(Beam, Stakes, Best1, Best).
 
 beam([_-Child|Ranked], Width, Bar, Seen, Beam) :-
     Width > 0,
     !,
     (   Child = child(Bound, _, _, _),
-        Bound - 200 > Bar,
+        Bound > Bar,
         grown(Child, Node),
         Node = node(_, Scenes, Room, _, _),
         Room > 0,
@@ -214,19 +232,17 @@ step_size(object(Tests), Size) :-
 step_size(condition(Condition), Size) :-
     condition_size(Condition, Size).
 
-children(AllFor, AllAgainst, Best-_, Node, Children, Rest) :-
+children(stakes(AllFor, AllAgainst, Handicaps, Rate), Best-_, Node, Children, Rest) :-
     Node = node(Cost, Scenes, _, _, Moves),
     convlist(within(Scenes), AllFor, For),
     convlist(within(Scenes), AllAgainst, Against),
     price(rule, Price),
-    Spent is round(100 * (Cost + Price)),
+    Spent is round(Rate * (Cost + Price)),
     foldl(widest, For, 0-0, Positives-Most),
     foldl(widest, Against, 0-0, Negatives-_),
     Before is popcount(Negatives),
-    factors(Factors),
-    maplist(handicap, Factors, Handicaps),
     Bar is Best + Spent,
-    Sieve = sieve(Positives, Most, Bar, For, Handicaps,
+    Sieve = sieve(Positives, Most, Bar, For, Handicaps, Rate,
                   judge(Against, Negatives, Before, Spent, Node, Kept)),
     scan(Moves, Sieve, Kept, Children, Rest).
 
@@ -241,8 +257,8 @@ widest(stratum(Own, _, _, _, Gain), Scenes0-Most0, Scenes-Most) :-
 scan([], _, [], Children, Children).
 scan([Move|Moves], Sieve, Kept, Children, Rest) :-
     Move = move(Own, Set, _),
-    Sieve = sieve(Positives, Most, Bar, For, [W, X, Y, Z], Judge),
-    Cost is round(100 * Own),
+    Sieve = sieve(Positives, Most, Bar, For, [W, X, Y, Z], Rate, Judge),
+    Cost is round(Rate * Own),
     (   popcount(Set /\ Positives) * Most - Cost > Bar,
         gains(For, Set, W, X, Y, Z, A0, B0, C0, D0),
         Ideal is max(max(A0, B0), max(C0, D0)) - Cost,

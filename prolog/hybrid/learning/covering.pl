@@ -1,5 +1,5 @@
 :- module(hybrid_learning_covering,
-          [class_rules/5, rules_cost/3, exact/2, settled/2, bonus_earned/3]).
+          [class_rules/5, rules_cost/3, exact/2, no_patch/3, settled/2, bonus_earned/3]).
 :- encoding(utf8).
 :- set_prolog_flag(optimise, true).
 
@@ -15,6 +15,7 @@ A goal is goal(Positives, Negatives, Bonus), and a rule here is Body-Scenes.
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
+:- use_module('../facts/geometry').
 :- use_module(pattern).
 :- use_module(score).
 :- use_module(search).
@@ -62,7 +63,7 @@ with_counts(Search, Goal, Rules0, Rules1, Rules) :-
         Counts \== []
     ->  append(Counts, Body1, Body),
         arg(1, Search, Grid),
-        body_matches(Grid, Body, Scenes, _),
+        body_scenes(Grid, Body, Scenes),
         Rules = [Body-Scenes]
     ;   Rules = Rules1
     ).
@@ -77,7 +78,7 @@ nothing_new(search(Grid, Moves, effort(rich, Language, Width), Clock), Goal, Mos
     Width >= 10,
     Rules0 = [Body-_],
     \+ exact(Goal, Rules0),
-    Narrow = search(Grid, Moves, effort(rich, Language, 3), Clock),
+    Narrow = search(Grid, Moves, effort(rich, Language, 2), Clock),
     covered(Narrow, Goal, Most, 0.5, [Body], [], Rules),
     cheaper(Goal, Rules, Rules0, Cheaper),
     Cheaper == Rules0.
@@ -85,11 +86,46 @@ nothing_new(search(Grid, Moves, effort(rich, Language, Width), Clock), Goal, Mos
 %   A larger language nearly always finds some small saving in labels that no rule
 %   fits exactly, and such savings do not carry over to new scenes.
 clearly_better(Goal, Rules, Rules0) :-
-    (   ( Rules0 == [] ; exact(Goal, Rules) )
+    (   Rules0 == []
     ->  true
+    ;   exact(Goal, Rules)
+    ->  no_patch(Goal, Rules, Rules0)
     ;   rules_cost(Goal, Rules, Cost),
         rules_cost(Goal, Rules0, Cost0),
-        Cost < 0.9 * Cost0
+        Cost < 0.9 * Cost0,
+        no_patch(Goal, Rules, Rules0)
+    ).
+
+%!  no_patch(+Goal, +Rules, +Rules0) is semidet.
+%
+%   Rules, of a later stage, are more than a patch. Some unusual condition can nearly always
+%   put a few strays right, so where Rules0 has only those, such a condition must pay twice.
+
+no_patch(Goal, Rules, Rules0) :-
+    Goal = goal(Positives, Negatives, _),
+    foldl(add_scenes, Rules0, 0, Covered),
+    Labelled is Positives \/ Negatives,
+    (   popcount((Covered /\ Labelled) xor Positives) > popcount(Labelled) // 100 * 2
+    ->  true
+    ;   maplist(rules_cost(Goal), [Rules, Rules0], [Cost, Cost0]),
+        maplist(unusual_cost, [Rules, Rules0], [Odd, Odd0]),
+        Cost + max(0, Odd - Odd0) < Cost0 + 1.0e-6
+    ).
+
+unusual_cost(Rules, Nats) :-
+    pairs_keys(Rules, Bodies),
+    append(Bodies, Conditions),
+    include(unusual, Conditions, Unusual),
+    body_cost(Unusual, Nats).
+
+unusual(edge(_, _, link(_, [Name], _, _))) :-
+    ( Name = threshold(_, _, _, _) ; geometric_relation(Name), \+ paper_relation(Name) ).
+unusual(has(_, test(_, _, Form))) :-
+    ( Form = threshold(_, _, _, _) ; Form = value(position, _) ).
+unusual(whole(_, _, Form)) :-
+    (   Form = count(_, Inner, _, _)
+    ->  include(unusual, Inner, [_|_])
+    ;   ( Form = threshold(_, _, _, _) ; Form = in_line(_, _) )
     ).
 
 %   The broadest rule may be a blur of several precise ones. A later stage checks again
@@ -120,7 +156,7 @@ next_rule(Search, Goal, Precision, Starts, Others, Body-Scenes) :-
     remaining(Goal, Others, Precision, Task),
     best_rule(Search, Task, Starts, found(_, Body, _)),
     arg(1, Search, Grid),
-    body_matches(Grid, Body, Scenes, _).
+    body_scenes(Grid, Body, Scenes).
 
 remaining(goal(AllPositives, AllNegatives, Bonus0), Rules, Precision, Task) :-
     foldl(add_scenes, Rules, 0, Covered),
@@ -161,7 +197,7 @@ relearned(Search, Goal, Rule, Rules0, Rules) :-
         ;   regrown(Search, Task, Found, found(_, New, _))
         ),
         New \== []
-    ->  body_matches(Grid, New, Scenes, _),
+    ->  body_scenes(Grid, New, Scenes),
         selectchk(Rule, Rules0, New-Scenes, Replaced),
         cheaper(Goal, Replaced, Rules1, Rules)
     ;   Rules = Rules1

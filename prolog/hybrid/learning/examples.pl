@@ -1,5 +1,6 @@
 :- module(hybrid_learning_examples, [prepared/5, with_background/3, laid_out/5, bonus/2]).
 :- encoding(utf8).
+:- set_prolog_flag(optimise, true).
 
 /** <module> Examples, each Scene-Label, made ready for the search */
 
@@ -37,18 +38,24 @@ with_background(Options, Examples0, Examples) :-
 %   As prepared/5, for Examples that have their concepts. Those of one size keep their order.
 
 laid_out(Examples, Clock, Options, Workspace, Sets) :-
-    map_list_to_pairs(example_size, Examples, Keyed),
+    sized(Examples, Keyed),
     sort(1, @>=, Keyed, Sized),
-    foldl(guard, Sized, Guards, -1, _),
+    placed(Sized, 0, Placed, Sizes, Labels, Guards),
     keyed_sets(Guards, Sets),
-    pairs_values(Sized, Ordered),
-    workspace(Ordered, Sets, Clock, Options, Workspace).
+    workspace(layout(Placed, Sizes, Labels, Sets), Clock, Options, Workspace).
 
-example_size(scene(_, _, Parts, _)-_, Size) :-
-    length(Parts, Size).
+sized([], []).
+sized([Example|Examples], [Size-Example|Sized]) :-
+    Example = scene(_, _, Parts, _)-_,
+    length(Parts, Size),
+    sized(Examples, Sized).
 
-guard(Size-(_-Label), Label-Guard, Last, Guard) :-
-    Guard is Last + Size + 1.
+placed([], _, [], [], [], []).
+placed([Size-(Scene-Label)|Sized], Start, [Start-Scene|Placed], [Size|Sizes], [Label|Labels],
+       [Label-Guard|Guards]) :-
+    Guard is Start + Size,
+    Next is Guard + 1,
+    placed(Sized, Next, Placed, Sizes, Labels, Guards).
 
 %!  bonus(+Scenes, -Nats) is det.
 %

@@ -38,25 +38,17 @@ so a few crowded scenes cost little.
 :- use_module(library(apply)).
 :- use_module(library(pairs)).
 
-%!  grid(+Sizes:list(integer), -Grid) is det.
+%!  grid(+Scenes:integer, -Grid) is det.
 %
-%   Grid lays out scenes with Sizes objects, which must not ascend.
+%   Grid lays out the scenes whose guards are Scenes. Their sizes must not ascend.
 
-grid(Sizes, grid(Objects, Scenes, Starts, Slots, Smears)) :-
-    guard_positions(Sizes, 0, Guards),
-    bitset(Guards, Scenes),
+grid(Scenes, grid(Objects, Scenes, Starts, Slots, Smears)) :-
     Top is msb(Scenes),
     Objects is (1 << Top - 1) /\ \Scenes,
     Starts is (Scenes << 1 \/ 1) /\ (2 << Top - 1),
     First is Starts /\ Objects,
     slots(First, 0, Objects, Slots),
     smears(Objects, 1, Smears).
-
-guard_positions([], _, []).
-guard_positions([Size|Sizes], Start, [Guard|Guards]) :-
-    Guard is Start + Size,
-    Next is Guard + 1,
-    guard_positions(Sizes, Next, Guards).
 
 %   slot(J, the Jth objects, all objects up to the end of the last scene that has one)
 slots(0, _, _, []) :- !.
@@ -184,11 +176,15 @@ block([Size-Bits|Matrices], At, Columns0, Columns, Length, Rest) :-
     block(Matrices, Next, Columns1, Columns, Length, Rest).
 block(Rest, Length, Columns, Columns, Length, Rest).
 
-add_rows(Columns, 0, _, _, _, Columns) :- !.
-add_rows([Column0|Columns0], Bits, Size, Mask, At, [Column|Columns]) :-
-    Column is Column0 \/ (Bits /\ Mask) << At,
-    Rest is Bits >> Size,
-    add_rows(Columns0, Rest, Size, Mask, At, Columns).
+add_rows(Columns0, Bits, Size, Mask, At, Columns) :-
+    (   Bits == 0
+    ->  Columns = Columns0
+    ;   Columns0 = [Column0|Later0],
+        Columns = [Column|Later],
+        Column is Column0 \/ (Bits /\ Mask) << At,
+        Rest is Bits >> Size,
+        add_rows(Later0, Rest, Size, Mask, At, Later)
+    ).
 
 joined([Whole], Whole) :- !.
 joined(Pieces, Whole) :-
@@ -239,9 +235,13 @@ spread_slots([slot(J, Slot, Within)|Slots], Objects, [Column|Columns]) :-
 %
 %   Reached holds all to which one of Objects is related.
 
-reach(Grid, Columns, Objects, Reached) :-
-    spread(Grid, Objects, Spread),
-    overlap(Columns, Spread, Reached).
+reach(grid(_, _, _, Slots, _), Columns, Objects, Reached) :-
+    reach(Slots, Columns, Objects, 0, Reached).
+
+reach([], _, _, Reached, Reached).
+reach([slot(J, Slot, Within)|Slots], [Column|Columns], Objects, Reached0, Reached) :-
+    Reached1 is Reached0 \/ ((((Objects /\ Slot) >> J + Within) xor Within) /\ Column),
+    reach(Slots, Columns, Objects, Reached1, Reached).
 
 %!  meet(+Columns1, +Columns2, -Columns) is det.
 %

@@ -118,7 +118,7 @@ all_apart(Grid, Links, Body, Variables) -->
           append(Body, Edges, Longer),
           affordable(Grid, Longer)
         }
-    ->  { body_matches(Grid, Longer, Scenes, _) },
+    ->  { body_scenes(Grid, Longer, Scenes) },
         [move(Cost, Scenes, conditions(Edges))]
     ;   []
     ).

@@ -38,18 +38,18 @@ Both predicates take these options:
 %     - max_rules(+Count): for each class. Default 5.
 
 learn_program(Examples0, Program, Options) :-
-    must_be(list(pair), Examples0),
+    must_be(list, Examples0),
     relabelled(Examples0, Options, Examples, Otherwise),
     sample(Examples, Sample),
     started(Options, Clock),
     prepared(Sample, Clock, Options, Workspace, Sets),
     option(max_rules(Most), Options, 5),
     option(every_class(Every), Options, false),
-    classes_rules(Workspace, terms(Sets, Otherwise, Every, Most), Options, Default, Classes),
+    classes_rules(Workspace, terms(Sets, Otherwise, Every, Most), Options, Weighing, Classes),
     (   Sample == Examples
-    ->  classes_program(Classes, Default, Sets, Program, Accuracy)
+    ->  classes_program(Classes, Weighing, Sets, Program, Accuracy)
     ;   on_all(Examples, Options, Classes, AllClasses, AllSets),
-        classes_program(AllClasses, Default, AllSets, Program, Accuracy)
+        classes_program(AllClasses, Weighing, AllSets, Program, Accuracy)
     ),
     report(Options, Clock, Accuracy).
 

@@ -1,9 +1,11 @@
 :- module(hybrid_learning_likelihood,
           [ model/4,
+            model/5,
             model_votes/2,
             model_default/2,
             model_loss/2,
-            factor_cost/2,
+            factor_cost/3,
+            outlook_prices/3,
             vote_rule/3,
             vote_probability/2,
             cast/4,
@@ -31,6 +33,10 @@ ridge on the factors' logarithms lets a second rule earn a place beside a good o
 A class also has a leak: its odds where none of its rules fires. It is no part of
 the program, but without it label noise would be described by rules.
 
+Under that loss one weak rule already decides a scene, so nothing asks for a second. The
+`softmax` losses do: there a class's odds are the product of its factors, times a small
+constant. The class with the largest product wins under both.
+
 A model is changed in place. Its scenes are divided into cells, each of one class and
 with the same rules firing, so that the work does not grow with the number of scenes.
 */
@@ -40,40 +46,56 @@ with the same rules firing, so that the work does not grow with the number of sc
 :- use_module(library(pairs)).
 :- use_module(grid).
 
-%   model(Classes, Default, Labelled, Votes, Cells)
+%   model(Classes, Default, Labelled, Votes, Cells, Loss)
 %   class(Name, Scenes, OnePlusLeak, ExtraOdds, WeightOfOwnLoss)
 %   vote(Class, Body-Scenes, Factor), withdrawn where Factor is 1
 %   cell(Class, Count, Scenes, Fired), where Fired has Class-Votes
 
 least_leak(1.004).
-ridge(0.3).
 
-%!  factor_cost(+Factor, -Nats) is det.
+%   loss(Lift, Ridge, ShareOfCost): a class's own odds are Leak * Factor - 1 + Lift, and a rule
+%   must save a share of its cost. The number after it scales each class's own yes or no.
+loss(noisy_or, loss(0, 0.3, 1), 1).
+loss(softmax(choosing), loss(1, 0.5, 0.3), 2).
+loss(softmax(deciding), loss(1, 0.2, 0), 0).
 
-factor_cost(Factor, Nats) :-
-    ridge(Ridge),
+%!  factor_cost(+Outlook, +Factor, -Nats) is det.
+%!  outlook_prices(+Outlook, -Lift, -ShareOfCost) is det.
+
+factor_cost(outlook(_, _, _, loss(_, Ridge, _)), Factor, Nats) :-
     Nats is Ridge * log(Factor) ** 2.
 
+outlook_prices(outlook(_, _, _, loss(Lift, _, Share)), Lift, Share).
+
 %!  model(+Sets:list(pair), +Default, +Weighted:list, -Model) is det.
+%!  model(+Loss, +Sets:list(pair), +Default, +Weighted:list, -Model) is det.
 %
 %   Model is for the Label-Scenes of Sets, and has Weighted, each weighted(Label, Rule,
 %   Probability). Default is `none`, alone(Label), or described(Label) for an Otherwise
-%   class that is to have rules like any other.
+%   class that is to have rules like any other. Loss is `noisy_or`, or else is
+%   softmax(choosing) or softmax(deciding), which need such a class.
 
 model(Sets, Default, Weighted, Model) :-
+    model(noisy_or, Sets, Default, Weighted, Model).
+
+model(Kind, Sets, Default, Weighted, Model) :-
+    loss(Kind, Loss, Scale),
     length(Sets, Count),
-    ( Count == 2 -> Weight = 0.25 ; Weight is min(0.5, 1.4 / sqrt(Count)) ),
-    maplist(class(Default, Weight), Sets, Classes, Cells),
+    ( Count == 2 -> Weight = 0.25 ; Weight is Scale * min(0.5, 1.4 / sqrt(Count)) ),
+    maplist(class(Kind, Default, Weight), Sets, Classes, Cells),
     pairs_values(Sets, All),
     sum_list(All, Labelled),
-    Model = model(Classes, Default, Labelled, [], Cells),
+    Model = model(Classes, Default, Labelled, [], Cells, Loss),
     maplist(restore(Model), Weighted),
     maplist(fit_leak(Model), Classes).
 
-class(Default, Weight, Name-Scenes, Class, cell(Class, Count, Scenes, [])) :-
+class(Kind, Default, Weight, Name-Scenes, Class, cell(Class, Count, Scenes, [])) :-
     Count is popcount(Scenes),
     least_leak(Leak),
-    (   Default == alone(Name)
+    (   Kind = softmax(_)
+    ->  ( Default == described(Name) -> Extra = 1.08 ; Extra = 1 ),
+        Class = class(Name, Scenes, 0.02, Extra, Weight)
+    ;   Default == alone(Name)
     ->  Class = class(Name, Scenes, Leak, 1, 0)
     ;   Default == described(Name)
     ->  Class = class(Name, Scenes, Leak, 1, Weight)
@@ -85,7 +107,7 @@ restore(Model, weighted(Name, Rule, Probability)) :-
     model_class(Model, Name, Class),
     add_vote(Model, vote(Class, Rule, Factor)).
 
-model_class(model(Classes, _, _, _, _), Name, Class) :-
+model_class(model(Classes, _, _, _, _, _), Name, Class) :-
     member(Class, Classes),
     arg(1, Class, Own),
     Own == Name,
@@ -132,7 +154,7 @@ withdraw(Vote) :-
     setarg(3, Vote, 1).
 
 add_vote(Model, Vote) :-
-    Model = model(_, _, _, Votes0, Cells0),
+    Model = model(_, _, _, Votes0, Cells0, _),
     Vote = vote(Class, _-Scenes, _),
     append(Votes0, [Vote], Votes),
     split(Cells0, Scenes, Class, Vote, Cells),
@@ -166,9 +188,9 @@ with_vote([Own-Votes|Fired0], Class, Vote, Fired) :-
 
 fit_leak(Model, Class) :-
     Class = class(_, Scenes, _, Extra, Weight),
-    (   Extra-Weight == 1-0
+    (   ( Extra-Weight == 1-0 ; arg(6, Model, loss(1, _, _)) )
     ->  true
-    ;   Model = model(_, _, Labelled, Votes, _),
+    ;   Model = model(_, _, Labelled, Votes, _, _),
         foldl(uncovered(Class), Votes, Labelled, Rest),
         P is popcount(Rest /\ Scenes),
         Odds is P / (popcount(Rest) - P + 1.0),
@@ -186,22 +208,33 @@ uncovered(Class, vote(Own, _-Scenes, Factor), Rest0, Rest) :-
 
 %!  settle(+Model) is det.
 %
-%   Weigh Model's rules for a program, in which they alone account for the labels. The
-%   ridge is slight, so that a rule that is always right says so.
+%   Weigh Model's rules for a program, in which they alone account for the labels. Under
+%   noisy-or the ridge is then slight, so that a rule that is always right says so. Under
+%   softmax the square root of each factor decides alike, and gives a fair probability.
 
 settle(Model) :-
-    arg(1, Model, Classes),
-    maplist(plug, Classes),
     model_votes(Model, Votes),
     append([Votes, Votes, Votes, Votes], Rounds),
-    maplist(reweigh_vote(Model, 0.03), Rounds, _).
+    (   arg(6, Model, loss(0, _, Share))
+    ->  arg(1, Model, Classes),
+        maplist(plug, Classes),
+        setarg(6, Model, loss(0, 0.03, Share)),
+        maplist(reweigh_vote(Model), Rounds, _)
+    ;   maplist(reweigh_vote(Model), Rounds, _),
+        maplist(temper, Votes)
+    ).
+
+temper(Vote) :-
+    arg(3, Vote, Factor),
+    Root is sqrt(Factor),
+    setarg(3, Vote, Root).
 
 plug(Class) :-
     least_leak(Leak),
     setarg(3, Class, Leak).
 
 %   The sum of all classes' odds where nothing fires.
-base_odds(model(Classes, _, _, _, _), Sum) :-
+base_odds(model(Classes, _, _, _, _, _), Sum) :-
     foldl(add_base, Classes, 0, Sum).
 
 add_base(class(_, _, Leak, Extra, _), Sum0, Sum) :-
@@ -225,8 +258,8 @@ product([vote(_, _, Factor)|Votes], Product0, Product) :-
 
 %!  outlook(+Model, +Label, -Outlook) is det.
 %
-%   Outlook is outlook(ExtraOdds, Weight, Terms): what one more rule for Label would
-%   meet. Each of Terms is term(Sign, Count, Scenes, OnePlusOdds, SumOfOdds), where Sign
+%   Outlook is outlook(ExtraOdds, Weight, Terms, Loss): what one more rule for Label would
+%   meet. Each of Terms is term(Sign, Count, Scenes, LeakTimesFactor, SumOfOdds), where Sign
 %   is 1 for Label's own scenes and 0 for the others.
 
 outlook(Model, Name, Outlook) :-
@@ -234,7 +267,8 @@ outlook(Model, Name, Outlook) :-
     arg(5, Model, Cells),
     cells_outlook(Model, Class, Cells, Outlook).
 
-cells_outlook(Model, Class, Cells, outlook(Extra, Weight, Terms)) :-
+cells_outlook(Model, Class, Cells, outlook(Extra, Weight, Terms, Loss)) :-
+    arg(6, Model, Loss),
     Class = class(_, _, Leak, Extra, Weight),
     base_odds(Model, Base),
     terms(Cells, Class, Leak, Base, Terms).
@@ -254,29 +288,27 @@ terms([cell(Own, Count, Scenes, Fired)|Cells], Class, Leak, Base,
 %
 %   Nats are saved on each scene of Term by a rule with Factor.
 
-factor_gain(outlook(Extra, Weight, _), term(Sign, _, _, Raised, Sum), Factor, Nats) :-
+factor_gain(outlook(Extra, Weight, _, loss(Lift, _, _)), term(Sign, _, _, Raised, Sum),
+            Factor, Nats) :-
     Added is Raised * (Factor - 1),
+    Miss is 0.75 * log(1 + Added / Sum) + Weight * log(1 + Added / (Raised + Lift)),
     (   Sign == 1
-    ->  Nats is 0.75 * log((1 + Added / (Raised - 1 + Extra)) / (1 + Added / Sum))
-              + Weight * log((1 + Added / (Raised - 1)) / Factor)
-    ;   Nats is -0.75 * log(1 + Added / Sum) - Weight * log(Factor)
+    ->  Nats is 0.75 * log(1 + Added / (Raised - 1 + Extra))
+              + Weight * log(1 + Added / (Raised - 1 + Lift)) - Miss
+    ;   Nats is -Miss
     ).
 
 %!  best_factor(+Outlook, +Scenes, -Factor, -Nats) is det.
 %
 %   A rule that holds in Scenes saves most, Nats, with Factor.
 
-best_factor(Outlook, Scenes, Factor, Nats) :-
-    ridge(Ridge),
-    best_factor(Outlook, Ridge, Scenes, Factor, Nats).
-
-best_factor(outlook(Extra, Weight, All), Ridge, Scenes, Factor, Nats) :-
+best_factor(outlook(Extra, Weight, All, Loss), Scenes, Factor, Nats) :-
     covered_terms(All, Scenes, Terms),
-    Outlook = outlook(Extra, Weight, Terms),
-    peak(7, 0.0, 4.6, Outlook, Ridge, Log),
+    Outlook = outlook(Extra, Weight, Terms, Loss),
+    peak(7, 0.0, 4.6, Outlook, Log),
     Factor is exp(Log),
     foldl(add_gain(Outlook, Factor), Terms, 0, Gain),
-    factor_cost(Factor, Cost),
+    factor_cost(Outlook, Factor, Cost),
     Nats is Gain - Cost.
 
 covered_terms([], _, []).
@@ -294,29 +326,29 @@ add_gain(Outlook, Factor, Term, Nats0, Nats) :-
     Nats is Nats0 + Count * Each.
 
 %   The logarithm of the best factor, by bisection on the slope of the gain.
-peak(Steps, Low, High, Outlook, Ridge, Log) :-
+peak(Steps, Low, High, Outlook, Log) :-
     Middle is (Low + High) / 2,
     (   Steps == 0
     ->  Log = Middle
-    ;   Outlook = outlook(Extra, Weight, Terms),
+    ;   Outlook = outlook(Extra, Weight, Terms, loss(Lift, Ridge, _)),
         Factor is exp(Middle),
-        slope(Terms, Factor, Extra, Weight, 0, Slope),
+        slope(Terms, Factor, Extra, Lift, Weight, 0, Slope),
         Fewer is Steps - 1,
         (   Slope > 2 * Ridge * Middle
-        ->  peak(Fewer, Middle, High, Outlook, Ridge, Log)
-        ;   peak(Fewer, Low, Middle, Outlook, Ridge, Log)
+        ->  peak(Fewer, Middle, High, Outlook, Log)
+        ;   peak(Fewer, Low, Middle, Outlook, Log)
         )
     ).
 
-slope([], _, _, _, Slope, Slope).
-slope([term(Sign, Count, _, Raised, Sum)|Terms], Factor, Extra, Weight, Slope0, Slope) :-
+slope([], _, _, _, _, Slope, Slope).
+slope([term(Sign, Count, _, Raised, Sum)|Terms], Factor, Extra, Lift, Weight, Slope0, Slope) :-
     New is Raised * Factor,
     (   Sign == 1
-    ->  Slope1 is Slope0 + Count * (0.75 * (New / (New - 1 + Extra) - New / (Sum - Raised + New))
-                                    + Weight / (New - 1))
-    ;   Slope1 is Slope0 - Count * (0.75 * New / (Sum - Raised + New) + Weight)
+    ->  Slope1 is Slope0 + Count * New * (0.75 * (1 / (New - 1 + Extra) - 1 / (Sum - Raised + New))
+                                          + Weight / ((New - 1 + Lift) * (New + Lift)))
+    ;   Slope1 is Slope0 - Count * New * (0.75 / (Sum - Raised + New) + Weight / (New + Lift))
     ),
-    slope(Terms, Factor, Extra, Weight, Slope1, Slope).
+    slope(Terms, Factor, Extra, Lift, Weight, Slope1, Slope).
 
 %!  reweigh(+Model, -Gains:list(pair)) is det.
 %
@@ -325,16 +357,15 @@ slope([term(Sign, Count, _, Raised, Sum)|Terms], Factor, Extra, Weight, Slope0, 
 
 reweigh(Model, Gains) :-
     model_votes(Model, Votes),
-    ridge(Ridge),
-    maplist(reweigh_vote(Model, Ridge), Votes, Gains).
+    maplist(reweigh_vote(Model), Votes, Gains).
 
-reweigh_vote(Model, Ridge, Vote, Nats-Vote) :-
+reweigh_vote(Model, Vote, Nats-Vote) :-
     arg(1, Vote, Class),
     arg(5, Model, All),
     cells_of(All, Class, Vote, Cells),
     withdraw(Vote),
     cells_outlook(Model, Class, Cells, Outlook),
-    best_factor(Outlook, Ridge, -1, Factor, Nats),
+    best_factor(Outlook, -1, Factor, Nats),
     setarg(3, Vote, Factor).
 
 cells_of([], _, _, []).
@@ -355,16 +386,16 @@ fires([Own-Votes|Fired], Class, Vote) :-
 
 %!  model_loss(+Model, -Nats) is det.
 %
-%   Nats describe the labels and the rules' probabilities.
+%   Nats describe the labels and the rules' probabilities, under noisy-or.
 
 model_loss(Model, Nats) :-
-    Model = model(Classes, _, Labelled, _, Cells),
+    Model = model(Classes, _, Labelled, _, Cells, loss(0, Ridge, _)),
     maplist(fit_leak(Model), Classes),
     base_odds(Model, Base),
     foldl(add_cell(Base), Cells, 0, Own),
     foldl(add_leak(Labelled), Classes, Own, Leaked),
     model_votes(Model, Votes),
-    foldl(add_misses, Votes, Leaked, Nats).
+    foldl(add_misses(Ridge), Votes, Leaked, Nats).
 
 add_cell(Base, cell(Class, Count, _, Fired), Nats0, Nats) :-
     odds(Fired, Class, 1, Factor, Base, Sum),
@@ -376,16 +407,15 @@ add_cell(Base, cell(Class, Count, _, Fired), Nats0, Nats) :-
 add_leak(Labelled, class(_, Scenes, Leak, _, Weight), Nats0, Nats) :-
     Nats is Nats0 + Weight * popcount(Labelled xor Scenes) * log(Leak).
 
-add_misses(vote(class(_, Own, _, _, Weight), _-Scenes, Factor), Nats0, Nats) :-
-    factor_cost(Factor, Cost),
-    Nats is Nats0 + Weight * popcount(Scenes /\ \Own) * log(Factor) + Cost.
+add_misses(Ridge, vote(class(_, Own, _, _, Weight), _-Scenes, Factor), Nats0, Nats) :-
+    Nats is Nats0 + (Weight * popcount(Scenes /\ \Own) + Ridge * log(Factor)) * log(Factor).
 
 %!  class_bands(+Model, +Label, -Bands:list(pair)) is det.
 %
 %   Bands has Band-Scenes, where Band runs from -2 to 2 with the chance of Label.
 
 class_bands(Model, Name, Bands) :-
-    outlook(Model, Name, outlook(Extra, _, Terms)),
+    outlook(Model, Name, outlook(Extra, _, Terms, _)),
     maplist(band(Extra), Terms, Pairs),
     keysort(Pairs, Sorted),
     group_pairs_by_key(Sorted, Groups),
@@ -399,7 +429,7 @@ band(Extra, term(_, _, Scenes, Raised, Sum), Band-Scenes) :-
 %
 %   Masses has Label-Mass: about how many of its scenes no rule of any class speaks for.
 
-unexplained(model(_, _, _, _, Cells), Masses) :-
+unexplained(model(_, _, _, _, Cells, _), Masses) :-
     maplist(cell_mass, Cells, Pairs),
     keysort(Pairs, Sorted),
     group_pairs_by_key(Sorted, Groups),

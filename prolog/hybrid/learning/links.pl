@@ -1,5 +1,6 @@
 :- module(hybrid_learning_links,
-          [ stated_relations/3,
+          [ given_keys/2,
+            stated_relations/4,
             relation_link/6,
             loop_test/3,
             comparison_links/4,
@@ -22,16 +23,32 @@ Scenes come in the order of their grid.
 :- use_module(grid).
 :- use_module(pattern).
 
-%!  stated_relations(+Scenes, +Labels, -Names:list) is det.
+%!  given_keys(+Scenes, -Keys:ordset) is det.
 %
-%   Names are the relations and chains that Scenes state, in standard order.
+%   Keys are those of what any of Scenes states. Most scenes have the same as the last.
+
+given_keys(Scenes, Keys) :-
+    given_keys(Scenes, [], [], All),
+    sort(All, Keys).
+
+given_keys([], _, Keys, Keys).
+given_keys([scene(_, _, _, Given)|Scenes], Template0, Keys0, Keys) :-
+    (   \+ Given \= Template0
+    ->  given_keys(Scenes, Template0, Keys0, Keys)
+    ;   pairs_keys(Given, Own),
+        pairs_keys(Template, Own),
+        append(Own, Keys0, Keys1),
+        given_keys(Scenes, Template, Keys1, Keys)
+    ).
+
+%!  stated_relations(+Keys, +Scenes, +Labels, -Names:list) is det.
+%
+%   Names are the relations and chains among the Keys of Scenes, in standard order.
 %   Videos have thousands of chains, so only the most telling are kept.
 
-stated_relations(Scenes, Labels, Names) :-
-    given_names(Scenes, [], [], All),
-    sort(All, Distinct),
-    include(atom, Distinct, Relations),
-    findall(chain(States), member(chain(States), Distinct), Chains),
+stated_relations(Keys, Scenes, Labels, Names) :-
+    include(atom, Keys, Relations),
+    findall(chain(States), member(chain(States), Keys), Chains),
     length(Chains, Count),
     (   Count =< 60
     ->  append(Relations, Chains, Names)
@@ -63,15 +80,6 @@ telling_chains(Scenes, Labels, Limit, Chains) :-
     list_to_set(Named, Once),
     findall(Chain, limit(Limit, member(Chain, Once)), Chains).
 
-given_names([], _, Names, Names).
-given_names([scene(_, _, _, Given)|Scenes], Previous, Names0, Names) :-
-    pairs_keys(Given, Own),
-    (   Own == Previous
-    ->  Names1 = Names0
-    ;   append(Own, Names0, Names1)
-    ),
-    given_names(Scenes, Own, Names1, Names).
-
 %!  relation_link(+Scenes, +Sizes, +Grid, +Name, +Cost, -Link) is semidet.
 %
 %   Link is the relation Name. Fails where it never holds.
@@ -92,7 +100,7 @@ off_diagonal(slot(_, Slot, _), Column0, Column) :-
 
 matrices([], [], _, []).
 matrices([Scene|Scenes], [Size|Sizes], Name, [Size-Bits|Matrices]) :-
-    arg(4, Scene, Given),
+    Scene = scene(_, _, _, Given),
     (   memberchk(Name-Stated, Given)
     ->  (   integer(Stated)
         ->  Bits = Stated

@@ -42,11 +42,19 @@ moves(Grid, Tests, Sizes, Wholes, Links, Reach, Language,
              foldl(neighbour_moves(Grid, Reach, Language, Arrows), Descriptions)
            ),
            OnVariable),
-    phrase(( foldl(scene_moves(Grid, Language), Descriptions),
+    phrase(( foldl(staged_moves(Grid, Reach, Language), Descriptions),
              foldl(size_moves(Grid, Language), Sizes),
              foldl(whole_move, Wholes)
            ),
            OnScene).
+
+%   Counts of objects described in two ways are half of all moves, and are seldom meant.
+staged_moves(Grid, Reach, Language, Description) -->
+    (   { Reach == plain, Description = description(_, _, [_, _]) }
+    ->  { Language = language(Negation, _, Untyped) },
+        scene_moves(Grid, language(Negation, false, Untyped), Description)
+    ;   scene_moves(Grid, Language, Description)
+    ).
 
 %!  word_moves(+Grid, +Tests, +Wholes, +Language, -Moves:list) is det.
 %

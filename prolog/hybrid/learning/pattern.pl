@@ -6,6 +6,7 @@
             body_variables/2,
             body_cycles/2,
             body_matches/4,
+            body_scenes/3,
             body_pairs/4,
             counted/6,
             count_cost/3,
@@ -136,6 +137,35 @@ body_matches(Grid, Body, Scenes, Matches) :-
     ;   Scenes = Allowed
     ).
 
+%!  body_scenes(+Grid, +Body, -Scenes) is det.
+%
+%   As body_matches/4, in half the time: candidates pass along each edge just one way.
+
+body_scenes(Grid, Body, Scenes) :-
+    grid_scenes(Grid, All),
+    grid_objects(Grid, Objects),
+    foldl(allow, Body, All, Allowed),
+    domains(Body, Objects, Domains0, Arcs0),
+    pruned(Arcs0, Domains0, Grid, Arcs, Domains),
+    (   Arcs == []
+    ->  Matches = Domains
+    ;   solve(Arcs, Domains, Grid, Matches)
+    ),
+    foldl(inhabited(Grid), Matches, Allowed, Scenes).
+
+pruned(Arcs0, Domains0, Grid, Arcs, Domains) :-
+    (   leaf(Arcs0, Leaf, Rest)
+    ->  folded(Leaf, Grid, Domains0, _, Domains1),
+        pruned(Rest, Domains1, Grid, Arcs, Domains)
+    ;   Arcs-Domains = Arcs0-Domains0
+    ).
+
+%   The leaf's variable, whose candidates are Own, goes into its neighbour's.
+folded(arc(V, W, From, _), Grid, Domains0, Own, Domains) :-
+    selectchk(V-Own, Domains0, Domains1),
+    reach(Grid, From, Own, Supported),
+    restrict(Domains1, W, Supported, Domains).
+
 %!  body_pairs(+Grid, +Body, +V, -Pairs:list(pair)) is det.
 %
 %   Pairs has W-Columns for each variable: how V is related to W by Body's matches.
@@ -158,6 +188,9 @@ network(Grid, Body, Allowed, Domains, Arcs) :-
     ->  grid_objects(Grid, Objects)
     ;   objects_of(Grid, Allowed, Objects)
     ),
+    domains(Body, Objects, Domains, Arcs).
+
+domains(Body, Objects, Domains, Arcs) :-
     body_variables(Body, Variables),
     maplist(domain(Body, Objects), Variables, Domains),
     foldl(add_arc, Body, [], Arcs).
@@ -206,9 +239,7 @@ solve([], Domains, Grid, Matches) :-
 solve(Arcs, Domains0, Grid, Matches) :-
     leaf(Arcs, arc(V, W, From, To), Rest),
     !,
-    selectchk(V-Own, Domains0, Domains1),
-    reach(Grid, From, Own, Supported),
-    restrict(Domains1, W, Supported, Domains),
+    folded(arc(V, W, From, To), Grid, Domains0, Own, Domains),
     solve(Rest, Domains, Grid, Others),
     memberchk(W-Partners, Others),
     reach(Grid, To, Partners, Back),

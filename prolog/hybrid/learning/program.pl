@@ -14,17 +14,18 @@ A class's rules come as Label-Rules, and a rule as Body-Scenes.
 :- use_module(likelihood).
 :- use_module(literals).
 
-%!  classes_program(+Classes, +Default, +Sets:list(pair), -Program, -Accuracy) is det.
+%!  classes_program(+Classes, +Weighing, +Sets:list(pair), -Program, -Accuracy) is det.
 %
 %   Program has the rules of Classes, the strongest of each first, and Accuracy on Sets,
-%   each Label-Scenes. Default is as for model/4. If no rule errs, all are certain.
+%   each Label-Scenes. Weighing is Loss-Default, as for model/5. If no rule errs, all
+%   are certain.
 
-classes_program(Classes, Default, Sets, Program, Accuracy) :-
+classes_program(Classes, Loss-Default, Sets, Program, Accuracy) :-
     foldl(class_weighted, Classes, Weighted0, []),
     (   member(weighted(Name, _-Scenes, _), Weighted0),
         memberchk(Name-Own, Sets),
         Scenes /\ \Own =\= 0
-    ->  fitted(Sets, Default, Weighted0, Weighted)
+    ->  fitted(Loss, Sets, Default, Weighted0, Weighted)
     ;   maplist(certain, Weighted0, Weighted)
     ),
     maplist(weighted_rule, Weighted, Rules, Covers),
@@ -40,13 +41,17 @@ unweighed(Name, Rule) -->
 
 certain(weighted(Name, Rule, _), weighted(Name, Rule, 1.0)).
 
-fitted(Sets, Default, Weighted0, Weighted) :-
-    model(Sets, Default, Weighted0, Model),
+fitted(Loss, Sets, Default, Weighted0, Weighted) :-
+    model(Loss, Sets, Default, Weighted0, Model),
     settle(Model),
     model_votes(Model, Votes),
-    maplist(vote_weighted, Votes, Unordered),
+    maplist(vote_weighted, Votes, All),
+    exclude(idle(Loss), All, Unordered),
     sort(3, @>=, Unordered, Ranked),
     sort(1, @=<, Ranked, Weighted).
+
+idle(softmax(_), weighted(_, _, Probability)) :-
+    Probability < 0.2.
 
 vote_weighted(Vote, weighted(Name, Rule, Rounded)) :-
     vote_rule(Vote, Name, Rule),

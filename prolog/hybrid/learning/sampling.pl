@@ -1,5 +1,6 @@
 :- module(hybrid_learning_sampling, [sample/2, even_sample/2, on_all/5]).
 :- encoding(utf8).
+:- set_prolog_flag(optimise, true).
 
 /** <module> Searching on a sample, where there are too many pairs of objects
 
@@ -24,7 +25,7 @@ fewest_of_a_class(30).
 %   Sample is Examples, or else evenly spaced ones from each class.
 
 sample(Examples, Sample) :-
-    foldl(add_pairs, Examples, 0, Pairs),
+    pair_count(Examples, 0, Pairs),
     most_pairs(Most),
     (   Pairs =< Most
     ->  Sample = Examples
@@ -35,9 +36,11 @@ sample(Examples, Sample) :-
         append(Samples, Sample)
     ).
 
-add_pairs(scene(_, _, Parts, _)-_, Pairs0, Pairs) :-
+pair_count([], Pairs, Pairs).
+pair_count([scene(_, _, Parts, _)-_|Examples], Pairs0, Pairs) :-
     length(Parts, Count),
-    Pairs is Pairs0 + Count * Count.
+    Pairs1 is Pairs0 + Count * Count,
+    pair_count(Examples, Pairs1, Pairs).
 
 class_sample(Share, Label-Scenes, Sample) :-
     length(Scenes, Count),

@@ -70,17 +70,21 @@ task(Positives, Negatives, Required, Precision, Bonus, Task) :-
     compound_name_arguments(Ideals, nats, List),
     Task = task(Positives, Negatives, Required, Precision, Counts, Ideals).
 
+%   The table is the same from either end.
 halves(Total, Prior, Offset, Table) :-
-    halves(0, Total, Prior, Offset, List),
-    compound_name_arguments(Table, nats, List).
+    Size is Total + 1,
+    compound_name_arity(Table, nats, Size),
+    halves(1, Size, Prior, Offset, Table).
 
-halves(K, Total, Prior, Offset, List) :-
-    (   K > Total
-    ->  List = []
-    ;   Nats is Offset + lgamma(K + Prior) + lgamma(Total - K + Prior),
-        List = [Nats|Rest],
-        Next is K + 1,
-        halves(Next, Total, Prior, Offset, Rest)
+halves(Low, High, Prior, Offset, Table) :-
+    (   Low > High
+    ->  true
+    ;   Nats is Offset + lgamma(Low - 1 + Prior) + lgamma(High - 1 + Prior),
+        arg(Low, Table, Nats),
+        arg(High, Table, Nats),
+        Higher is Low + 1,
+        Lower is High - 1,
+        halves(Higher, Lower, Prior, Offset, Table)
     ).
 
 ideals(P, All, Counts, List) :-

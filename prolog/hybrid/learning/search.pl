@@ -103,7 +103,7 @@ in_time(Search, Leaders, Thorough, Rule) :-
 %!  scored(+Grid, +Task, +Body, -Found) is det.
 
 scored(Grid, task(Positives, Negatives, _, _, Counts, _), Body, found(Score, Body, Scenes)) :-
-    body_matches(Grid, Body, Scenes, _),
+    body_scenes(Grid, Body, Scenes),
     P is popcount(Scenes /\ Positives),
     N is popcount(Scenes /\ Negatives),
     gain(Counts, P, N, Gain),
@@ -151,7 +151,7 @@ polished(Search, Task, Left, Best0, Best) :-
     Best1 = found(Score1, Body, Scenes),
     (   Task = task(Positives, Negatives, _, _, _, _),
         Scenes /\ (Positives \/ Negatives) =:= Positives,
-        \+ Body = [_, _, _, _, _, _|_]
+        \+ Body = [_, _, _, _, _, _, _|_]
     ->  Best = Best1
     ;   sort(1, @>=, Shorter, Ranked),
         sort(3, @<, Ranked, Distinct),

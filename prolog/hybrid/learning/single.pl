@@ -9,6 +9,7 @@
 :- use_module(library(pairs)).
 :- use_module(covering).
 :- use_module(examples).
+:- use_module(naming).
 :- use_module(probe).
 :- use_module(sampling).
 :- use_module(score).
@@ -45,7 +46,8 @@ searched(Stages, Workspace, Sets, Options, Goal, Rules, Last) :-
     ->  Last-Rules = bare-[]
     ;   option(precision(Precision), Options, 0),
         task(Positives, Negatives, Required, Precision, Bonus, Task),
-        staged(Stages, Workspace, Goal, Task, bare-[], Last-Rules)
+        staged(Stages, Workspace, Goal, Task, bare-[], Last-Found),
+        maplist(named_rule(Workspace, Positives, Required), Found, Rules)
     ).
 
 set_of(Sets, Key, Set) :-
@@ -71,8 +73,10 @@ staged(_, _, _, _, Best, Best).
 %   One rule may describe just a small part of a class, so it is what the rule saves, and
 %   not only what is left, that a later stage must better by a tenth.
 worth_changing(Goal, Rules0, Rules) :-
-    (   ( Rules0 == [] ; exact(Goal, Rules) )
+    (   Rules0 == []
     ->  true
+    ;   exact(Goal, Rules)
+    ->  no_patch(Goal, Rules, Rules0)
     ;   maplist(rules_cost(Goal), [[], Rules0, Rules], [Nothing, Cost0, Cost]),
         Cost0 - Cost > 0.1 * min(Cost0, 2 * (Nothing - Cost0))
     ).

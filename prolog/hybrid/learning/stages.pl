@@ -1,8 +1,9 @@
 :- module(hybrid_learning_stages,
-          [ workspace/5,
+          [ workspace/4,
             workspace_grid/2,
             workspace_clock/2,
             workspace_language/2,
+            workspace_values/2,
             workspace_pairs/2,
             workspace_examples/2,
             stage_search/4,
@@ -10,6 +11,7 @@
             condition_kind/1
           ]).
 :- encoding(utf8).
+:- set_prolog_flag(optimise, true).
 
 /** <module> What the search may say, from the plainest to the richest
 
@@ -56,16 +58,18 @@ condition_kind(share).
 condition_kind(quality).
 condition_kind(measure).
 
-%!  workspace(+Examples, +Sets:list(pair), +Clock, +Options, -Workspace) is det.
+%!  workspace(+Layout, +Clock, +Options, -Workspace) is det.
 %
-%   Workspace is ready for any stage. Examples are Scene-Label, the largest first, and Sets
-%   has Label-Scenes. What only later stages need is left unbound until one asks.
+%   Workspace is ready for any stage. Layout is layout(Placed, Sizes, Labels, Sets), where
+%   Placed has Start-Scene, the largest first, and Sets has Label-Scenes. What only later
+%   stages need is left unbound until one asks.
 
-workspace(Examples, Sets, Clock, Options, Workspace) :-
-    pairs_keys_values(Examples, Scenes, Labels),
-    maplist(scene_size, Scenes, Sizes),
-    grid(Sizes, Grid),
-    foldl(placed, Scenes, Sizes, Placed, 0, _),
+workspace(layout(Placed, Sizes, Labels, Sets), Clock, Options, Workspace) :-
+    pairs_values(Placed, Scenes),
+    pairs_values(Sets, Each),
+    sum_list(Each, All),
+    grid(All, Grid),
+    given_keys(Scenes, Keys),
     findall(Kind, condition_kind(Kind), Every),
     option(conditions(Kinds), Options, Every),
     must_be(list(oneof(Every)), Kinds),
@@ -73,11 +77,12 @@ workspace(Examples, Sets, Clock, Options, Workspace) :-
     option(negation(Negation), Options, true),
     value_tests(Scenes, Grid, Kinds, Sets, Tests, Compared),
     (   memberchk(relation, Kinds)
-    ->  stated_relations(Scenes, Labels, Stated),
+    ->  stated_relations(Keys, Scenes, Labels, Stated),
         relation_names(Stated, Relations, Names)
     ;   relation_names([], [], Names)
     ),
-    (   memberchk(quality, Kinds)
+    (   memberchk(quality, Kinds),
+        memberchk(quality(_), Keys)
     ->  naming_cost(Tests, Naming),
         quality_conditions(Placed, Grid, Naming, Negation, Qualities)
     ;   Qualities = []
@@ -87,14 +92,9 @@ workspace(Examples, Sets, Clock, Options, Workspace) :-
                           names:Names, values:Tests, compared:Compared, qualities:Qualities,
                           stage:bare, words:words(Tests, []), numbers:_}.
 
-scene_size(scene(_, _, Parts, _), Size) :-
-    length(Parts, Size).
-
-placed(Scene, Size, Start-Scene, Start, Next) :-
-    Next is Start + Size + 1.
-
 %!  workspace_grid(+Workspace, -Grid) is det.
 %!  workspace_clock(+Workspace, -Clock) is det.
+%!  workspace_values(+Workspace, -Tests:list) is det.
 %!  workspace_pairs(+Workspace, -Pairs:integer) is det.
 %
 %   Relating objects takes time for each of the Pairs within scenes.
@@ -102,6 +102,8 @@ placed(Scene, Size, Start-Scene, Start, Next) :-
 workspace_grid(Workspace, Workspace.grid).
 
 workspace_clock(Workspace, Workspace.clock).
+
+workspace_values(Workspace, Workspace.values).
 
 workspace_pairs(Workspace, Pairs) :-
     foldl(add_power(2), Workspace.sizes, 0, Pairs).

@@ -1,5 +1,5 @@
 :- module(hybrid_learning_voting,
-          [votes/4, with_rules/4, beats_votes/2, model_rules/3, default/3]).
+          [votes/3, seconded/4, with_rules/4, beats_votes/2, model_rules/3, default/3]).
 :- encoding(utf8).
 
 /** <module> Short rules for all the classes, chosen and weighed together
@@ -22,18 +22,15 @@ Terms is terms(Sets, Otherwise, EveryClass, MostRules), where Sets has Label-Sce
 :- use_module(score).
 :- use_module(stages).
 
-%!  votes(+Workspace, +Terms, +Clock, -Model) is det.
+%!  votes(+Workspace, +Terms, -Model) is det.
 %
 %   Model's rules use numbers only if that saves a margin, since among so many thresholds
 %   some always fit a little better by chance.
 
-votes(Workspace, Terms, Clock, Model) :-
+votes(Workspace, Terms, Model) :-
     Terms = terms(Sets, Otherwise, _, _),
-    workspace_grid(Workspace, Grid),
-    vote_moves(words, Workspace, Words),
-    pools(Terms, Words, Pools),
-    workspace_language(Workspace, Language),
-    Voting = voting(Grid-Language, Terms, Clock),
+    voting(Workspace, Terms, Voting, Pools),
+    workspace_clock(Workspace, Clock),
     (   Otherwise = named(Name)
     ->  voting_default(Terms, Name, Default)
     ;   Default = none
@@ -60,6 +57,38 @@ votes(Workspace, Terms, Clock, Model) :-
         )
     ;   Model = Worded
     ).
+
+%!  seconded(+Workspace, +Terms, +Model0, -Model) is semidet.
+%
+%   Model has Model0's rules, and others that say much the same in other words. A few hundred
+%   scenes pay for only a few rules, and each mistake of theirs is then a wrong answer. A
+%   second rule need not pay in full for what it adds, as it must also make sense alone.
+%   Fails unless three or more classes all vote.
+
+seconded(Workspace, Terms, Model0, Model) :-
+    Terms = terms(Sets, _, _, _),
+    Sets = [_, _, _|_],
+    model_default(Model0, described(Name)),
+    model_weighted(Model0, Weighted),
+    model(softmax(choosing), Sets, described(Name), Weighted, Model),
+    reweigh(Model, _),
+    reweigh(Model, _),
+    voting(Workspace, Terms, Voting, All),
+    exclude(defined_in(Model), All, Pools),
+    grown(Voting, Pools, Model).
+
+voting(Workspace, Terms, voting(Grid-Language, Terms, Clock), Pools) :-
+    workspace_grid(Workspace, Grid),
+    workspace_language(Workspace, Language),
+    workspace_clock(Workspace, Clock),
+    vote_moves(words, Workspace, Words),
+    pools(Terms, Words, Pools).
+
+defined_in(Model, pool(Name, Own, _)) :-
+    model_rules(Model, Name, Rules),
+    member(Body-Scenes, Rules),
+    ( Scenes == Own ; memberchk(edge(_, _, _), Body) ),
+    !.
 
 %!  default(+EveryClass:boolean, +Label, -Default) is det.
 %
@@ -125,7 +154,11 @@ joined(Voting, Model, Pool) :-
     \+ length(Votes, Most),
     outlook(Model, Name, Outlook),
     sought(Voting, Outlook, Pool, none, Rule-Factor),
+    \+ ( member(Vote, Votes), vote_rule(Vote, _, Old), twins(Old, Rule) ),
     cast(Model, Name, Rule, Factor).
+
+twins(_-Some, _-Others) :-
+    popcount(Some /\ Others) > 0.9 * popcount(Some \/ Others).
 
 sought(voting(Space, _, _), Outlook, pool(_, Scenes, Moves), Old, Best) :-
     best_vote(Space, Outlook, Scenes, Moves, Old, Best).
