@@ -187,6 +187,7 @@ def test_nothing_is_run_until_the_repl_is_asked(cli, swipl, tmp_path):
     ("known", "examples", "cause"),
     [
         ("parent(a,b).", "pos(kin(a,b)). neg(kin(b,a)).", "kin(a,b) does not name one thing"),
+        ("next(X,Y) :- Y #= X+1.", "pos(kin(a,b)).", "kin(a,b) does not name one thing"),
         ("head([H|_],H).", "pos(f([1])). neg(f([2])).", "programs on lists"),
         ("red(a).", "pos(f(a)).", "both positive and negative"),
         ("red(a).\nred(b.", "pos(f(a)). neg(f(b)).", "bk.pl:2: this is not Prolog"),
@@ -210,3 +211,25 @@ def test_files_as_windows_saves_them(cli, tmp_path):
             ("% Céline\n" + path.read_text()).replace("\n", "\r\n").encode("utf-8-sig")
         )
     assert cli("learn", folder, "--json").json["clauses"] == clean
+
+
+@pytest.mark.parametrize(
+    ("mode", "more", "understood"),
+    [
+        (":- modeh(1,kind(+beast,#kind)).", "", True),
+        (":- modeh(1,kind(+beast,-kind)). :- set(dependent,2).", "", True),
+        (":- modeh(1,kind(+beast,-kind)).", "", False),
+        (":- modeh(1,kind(+beast,#kind)).", "kind(b0,pet).", False),
+    ],
+)
+def test_aleph_with_the_class_as_an_argument(cli, tmp_path, mode, more, understood):
+    kinds = [("mammal", "hair"), ("fish", "scales"), ("bird", "feathers")] * 6
+    facts = [f"cover(b{n},{cover})." for n, (_, cover) in enumerate(kinds)]
+    (tmp_path / "z.b").write_text("\n".join([mode, ":- modeb(1,cover(+beast,#cover)).", *facts]))
+    examples = [f"kind(b{n},{kind})." for n, (kind, _) in enumerate(kinds)]
+    (tmp_path / "z.f").write_text("\n".join([*examples, more]))
+    result = cli("learn", tmp_path / "z.b", "--every-class")
+    if understood:
+        assert "kind(A, fish) :-\n    cover(A, scales)." in result.out
+    else:
+        assert result.status == 2 and "kind(b0,mammal) does not name one thing" in result.err

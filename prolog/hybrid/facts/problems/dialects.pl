@@ -62,7 +62,6 @@ keyed_by(Ids, Id-_) :-
 
 popper(Folder, Problem) :-
     maplist(directory_file_path(Folder), ['bk.pl', 'exs.pl', 'bias.pl'], [Known, Given, Biased]),
-    file_terms(Known, Background),
     file_terms(Given, Signed),
     (   memberchk((_ :- _), Signed)
     ->  refuse(Given, "a rule makes the examples, and no code is run. List them as facts.", [])
@@ -70,6 +69,8 @@ popper(Folder, Problem) :-
     ),
     findall(Atom, member(pos(Atom), Signed), Positives),
     findall(Atom, member(neg(Atom), Signed), Negatives),
+    signed(Given, Positives, Negatives, Target),
+    file_terms(Known, Background),
     (   exists_file(Biased)
     ->  bias_terms(Biased, Read),
         include(ground, Read, Bias)
@@ -82,17 +83,22 @@ popper(Folder, Problem) :-
             ),
             Modes),
     findall(Name/Arity, member(body_pred(Name, Arity), Bias), Allowed),
-    two_classes(Given, Background, Positives, Negatives, Modes, Allowed, Problem).
+    targeted(Target, Background, Modes, Allowed, Problem).
 
 aleph_files(File, Stem, Problem) :-
     file_terms(File, Background),
-    maplist(aleph_examples(Stem), [f, n], [Positives, Negatives]),
+    aleph_examples(Stem, f, Positives),
+    aleph_examples(Stem, n, Negatives),
     aleph(File, Background, Positives, Negatives, Problem).
 
 aleph_examples(Stem, Extension, Atoms) :-
     atomic_list_concat([Stem, Extension], '.', File),
-    file_terms(File, Terms),
-    exclude(directive, Terms, Atoms).
+    (   Extension == n,
+        \+ exists_file(File)
+    ->  Atoms = []
+    ;   file_terms(File, Terms),
+        exclude(directive, Terms, Atoms)
+    ).
 
 directive((:- _)).
 directive((?- _)).
@@ -109,7 +115,11 @@ section(Kind, Terms, Inside, Outside) :-
 aleph(File, Background, Positives, Negatives, Problem) :-
     findall(Declared, member((:- Declared), Background), Directives),
     declarations(Directives, Modes, Allowed),
-    two_classes(File, Background, Positives, Negatives, Modes, Allowed, Problem).
+    (   classed(Directives, Positives, Negatives, Target)
+    ->  true
+    ;   signed(File, Positives, Negatives, Target)
+    ),
+    targeted(Target, Background, Modes, Allowed, Problem).
 
 declarations(Terms, Modes, Allowed) :-
     include(ground, Terms, Declared),
@@ -136,16 +146,16 @@ mode_argument(Marked, Argument) :-
     ;   Argument = constant(Marked)
     ).
 
-%   The target has one argument, the example.
-two_classes(File, Background, Positives, Negatives, Declared, Listed, Problem) :-
+%   A target is target(Name/Arity, Examples, Heads). Here its one argument is the example.
+signed(File, Positives, Negatives, target(Name/1, Examples, [head(Name, Scene, Head)])) :-
     append(Positives, Negatives, Atoms),
-    (   ( Positives == [] ; Negatives == [] )
-    ->  refuse(File, "learning needs both positive and negative examples.", [])
-    ;   Atoms = [First|_],
+    (   Atoms = [First|_],
         functor(First, Name, _),
         member(Atom, Atoms),
-        \+ ( Atom =.. [Name, Id], atomic(Id), Id \== [] )
+        \+ ( Atom =.. [Name, Id], identifier(Id) )
     ->  outside(File, Atom)
+    ;   ( Positives == [] ; Negatives == [] )
+    ->  refuse(File, "learning needs both positive and negative examples.", [])
     ;   Atoms = [First|_],
         functor(First, Name, _)
     ),
@@ -156,14 +166,48 @@ two_classes(File, Background, Positives, Negatives, Declared, Listed, Problem) :
                 arg(1, Example, Id)
             ),
             Examples),
-    (   memberchk(Name-[sort(Key)], Declared)
+    Head =.. [Name, Scene].
+
+identifier(Id) :-
+    atomic(Id),
+    Id \== [].
+
+%   As in class(dog, mammal), a second argument is declared to be the class, and each example
+%   has just one. A negative example then only repeats that it has no other.
+classed(Directives, Positives, Negatives, target(Name/2, Examples, Heads)) :-
+    member(modeh(_, Mode), Directives),
+    ground(Mode),
+    Mode =.. [Name, +_, Second],
+    (   Second = #(_)
+    ;   member(Setting, [set(dependent, 2), aleph_set(dependent, 2)]),
+        memberchk(Setting, Directives)
+    ),
+    !,
+    maplist(id_class(Name), Positives, Pairs),
+    list_to_set(Pairs, Examples),
+    pairs_keys_values(Examples, Ids, Labels),
+    is_set(Ids),
+    list_to_assoc(Examples, Classes),
+    forall(member(Atom, Negatives),
+           ( id_class(Name, Atom, Id-Denied), get_assoc(Id, Classes, Own), Own \== Denied )),
+    sort(Labels, Distinct),
+    findall(head(Label, Scene, Head), (member(Label, Distinct), Head =.. [Name, Scene, Label]),
+            Heads).
+
+id_class(Name, Atom, Id-Class) :-
+    Atom =.. [Name, Id, Class],
+    identifier(Id),
+    atom(Class).
+
+targeted(target(Name/Arity, Examples, Heads), Background, Declared, Listed, Problem) :-
+    (   member(Name-[sort(Key)|Others], Declared),
+        length([_|Others], Arity)
     ->  maplist(keyed_mode(Key), Declared, Modes)
     ;   maplist(keyed_mode([]), Declared, Modes)
     ),
-    Head =.. [Name, Scene],
-    exclude(about(Name/1), Background, Known),
+    exclude(about(Name/Arity), Background, Known),
     problem(Known, Listed, Base),
-    put_dict(_{examples:Examples, heads:[head(Name, Scene, Head)], modes:Modes}, Base, Problem).
+    put_dict(_{examples:Examples, heads:Heads, modes:Modes}, Base, Problem).
 
 about(Name/Arity, Term) :-
     ( Term = (Head :- _) -> true ; Head = Term ),

@@ -31,7 +31,8 @@ file_terms(File, Terms) :-
 operators(Module) :-
     forall(member(op(Priority, Type, Name),
                   [op(500, fy, #), op(500, fy, -#), op(500, fy, *), op(700, xfx, ::)]),
-           op(Priority, Type, Module:Name)).
+           op(Priority, Type, Module:Name)),
+    op(700, xfx, Module:[#=, #\=, #<, #>, #=<, #>=]).
 
 included(Seen, Module, File, Terms, Rest) :-
     absolute_file_name(File, Path),
