@@ -113,14 +113,14 @@ def _tell(out: Path) -> Story:
     train_classifier(out / "training" / "labels.csv", out / "biased", holdout=0)
     detector = "shapes" if has_detectron2() else None
     annotations = None if detector else out / "reference" / "scenes.jsonl"
-    explainer = Explainer(out / "biased", detector, annotations=annotations, style="brief")
+    explainer = Explainer(out / "biased", detector, annotations=annotations)
     explainer.fit(out / "reference" / "images", out / "reference" / "labels.csv")
     explanation = _telling(explainer)
     edit = explanation.edit(without(WORD, explanation.text))
     correction = edit.correct(out / "corrected")
     for name, told in (("before.txt", explanation), ("after.txt", edit)):
         assert told.rules
-        told.rules.save(out / name, "brief")
+        told.rules.save(out / name)
 
     truths = read_labels(out / "test" / "labels.csv")
     seeing = {} if detector else {"annotations": out / "test" / "scenes.jsonl"}

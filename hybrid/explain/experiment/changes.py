@@ -55,7 +55,8 @@ class Erase(Change):
         return sample.painted(pixels, self.of_scene(sample.scene))
 
     def __str__(self) -> str:
-        return f"without {listed(self.parts)}"
+        gone = listed(self.parts)
+        return f"without {gone}" if _real(self.parts) else f"with {gone} erased"
 
 
 @dataclass(frozen=True)

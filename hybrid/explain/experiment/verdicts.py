@@ -88,7 +88,7 @@ class Effect:
         }
 
     def __str__(self) -> str:
-        text = f'{"Not true here, " * self.supplied}"{self.condition}": {self.remark}.'
+        text = f'"{self.condition}"{" is not true here" * self.supplied}: {self.remark}.'
         if self.trial:
             text += (
                 f" The chance of {self.label} is {self.trial.probability:.0%} {self.trial.change}"
