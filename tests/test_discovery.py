@@ -10,9 +10,11 @@ import torch
 from PIL import Image, ImageDraw
 
 from hybrid import HybridError, Words, discover, load_words, save_words
+from hybrid.formats.images import find_images
 from hybrid.perception.detectors import load_detector
 from hybrid.perception.discovery import features, glossary, name_regions, networks, segment, weights
 from hybrid.perception.discovery.categories import CATEGORIES
+from hybrid.perception.discovery.codebook import Kinds
 from hybrid.perception.discovery.glossary import UNNAMED
 from hybrid.perception.discovery.naming import Lexicon
 from hybrid.perception.discovery.roles import subjects
@@ -188,6 +190,30 @@ def test_one_photograph_is_split_and_named(cars):
     assert 3 <= len(masks) <= 8 and (np.sum(masks, 0) == 1).all()
     [word] = name_regions(image, [mask for mask in masks if mask[96, 128]], ["c1"])
     assert Lexicon.of()[word.name].category in ("vehicle", "component") and not word.background
+
+
+def test_a_medley_is_not_named_after_one_of_its_members(shared):
+    """These have a few cows, cats, elephants and giraffes, too few of any for a word."""
+    names = {word.name for word in discover(find_images(shared / "data" / "coco-tiny")).words}
+    assert {"person", "sky"} <= names
+    assert not names & {term.name for term in glossary.listed() if term.category == "animal"}
+
+
+def test_touching_things_of_unlike_kinds_are_two_regions():
+    rng = np.random.default_rng(0)
+    shared, cat, dog, breed = features.unit(rng.normal(size=(4, features.WIDTH)))
+    centres = features.unit(shared + np.array([cat, dog, dog + breed / 3]))
+    kinds = Kinds(centres.T, np.zeros(3), np.zeros(3, int), centres)
+    left = np.arange(256) % 16 < 6
+
+    def pieces(one, other):
+        looks = np.where(left[:, None], centres[one], centres[other])
+        noisy = features.unit(looks + rng.normal(0, 0.03, looks.shape))
+        return {k: share > 0 for k, share in kinds.pieces(other, np.ones(256), noisy)}
+
+    found = pieces(0, 1)
+    assert found.keys() == {0, 1} and (found[0] == left).all() and (found[1] == ~left).all()
+    assert [*pieces(1, 1)] == [1] and [*pieces(2, 1)] == [1]
 
 
 def test_noise_is_given_no_name():

@@ -31,10 +31,10 @@ _TOWN = (*_COUNTRY, "vehicle", "component", "person", "clothing")
 _ROOM = ("indoors", "building", "object", "material", "backdrop", "unnamed")
 
 CATEGORIES = {
-    "animal": Category(countable=True, blends=True, parts=("body",)),
-    "person": Category(countable=True, blends=True, parts=("body", "clothing")),
-    "vehicle": Category(countable=True, blends=True, parts=("component",)),
-    "food": Category(countable=True, blends=True),
+    "animal": Category(countable=True, blends=True, broad="animal", parts=("body",)),
+    "person": Category(countable=True, blends=True, broad="person", parts=("body", "clothing")),
+    "vehicle": Category(countable=True, blends=True, broad="vehicle", parts=("component",)),
+    "food": Category(countable=True, blends=True, broad="food"),
     "body": Category(countable=True, parts=("body", "person")),
     "object": Category(countable=True, parts=("component",)),
     "clothing": Category(countable=True, parts=("component",)),
@@ -44,16 +44,8 @@ CATEGORIES = {
     "greenery": Category(blends=True, broad="greenery", kin=("plant",), setting=_COUNTRY),
     "sky": Category(blends=True, broad="sky", parts=("backdrop",), setting=_COUNTRY),
     "water": Category(blends=True, broad="water", setting=_COUNTRY),
-    "land": Category(blends=True, kin=("ground",), setting=_COUNTRY),
-    "ground": Category(
-        blends=True,
-        broad="ground",
-        kin=(
-            "land",
-            "road",
-        ),
-        setting=_COUNTRY,
-    ),
+    "land": Category(blends=True, broad="land", kin=("ground",), setting=_COUNTRY),
+    "ground": Category(blends=True, broad="ground", kin=("land", "road"), setting=_COUNTRY),
     "nature": Category(setting=_COUNTRY),
     "building": Category(
         blends=True, broad="building", kin=("road",), whole="street", setting=_TOWN
@@ -63,7 +55,7 @@ CATEGORIES = {
     "indoors": Category(setting=_ROOM),
     "material": Category(setting=("material", "unnamed")),
     "unnamed": Category(setting=("material", "unnamed")),
-    "backdrop": Category(blends=True),
+    "backdrop": Category(blends=True, broad="blank area"),
     "mark": Category(),
 }
 """Things come first, and of two in one photograph, the photograph is usually of the earlier."""

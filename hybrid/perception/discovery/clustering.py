@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import optimize, special
 
 from hybrid.perception.discovery.features import WIDTH, Floats, unit
 
@@ -58,6 +59,29 @@ def discriminant(
     covariance += (shrinkage * covariance.trace() / WIDTH + 1e-6) * np.eye(WIDTH)
     weights = np.linalg.solve(covariance, centres.T)
     return weights, -0.5 * (centres * weights.T).sum(1)
+
+
+def logistic(rows: Floats, labels: Indexes, fit: float) -> tuple[Floats, Floats]:
+    """The same by logistic regression, in which every label counts alike.
+
+    `fit` weighs each row against the size of the weights. Labels are numbered from 0.
+    """
+    mean = rows.mean(0)
+    scale = np.sqrt(((rows - mean) ** 2).sum(1).mean()) + 1e-9
+    points = np.hstack([(rows - mean) / scale, np.ones((len(rows), 1))])
+    wanted = np.eye(labels.max() + 1)[labels]
+    worth = fit * wanted @ (wanted.sum(0).mean() / wanted.sum(0))[:, None]
+
+    def loss(flat: Floats) -> tuple[float, Floats]:
+        weights = flat.reshape(points.shape[1], -1)
+        logs = special.log_softmax(points @ weights, 1)
+        slope = points.T @ (worth * (np.exp(logs) - wanted)) + weights
+        return flat @ flat / 2 - (worth * wanted * logs).sum(), slope.ravel()
+
+    start = np.zeros(points.shape[1] * wanted.shape[1])
+    best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", tol=1e-5).x
+    weights = best.reshape(points.shape[1], -1)
+    return weights[:-1] / scale, weights[-1] - mean @ weights[:-1] / scale
 
 
 def means(rows: Floats, labels: Indexes) -> Floats:

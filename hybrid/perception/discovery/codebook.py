@@ -1,6 +1,6 @@
 """Which regions an image shows, and of what kinds, from its patches' features."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,11 @@ from scipy import ndimage
 from hybrid.perception.discovery.clustering import Indexes
 from hybrid.perception.discovery.features import GRID, WIDTH, Floats, unit
 from hybrid.perception.discovery.spots import Spots
+
+ALIKE = 0.8
+"""The cosine between kinds from which one thing could be half of each, as of two sorts of truck."""
+CLEAR = 3
+"""Each piece of a split region must bear out its kind as well as this many typical patches do."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -64,11 +69,34 @@ class Kinds:
     weights: Floats
     biases: Floats
     families: Indexes
+    centres: Floats = field(default_factory=lambda: np.zeros((0, WIDTH), np.float32))
+    """The mean look of each kind. Without them, no region is split."""
 
     def of(self, families: Indexes, looks: Floats) -> Indexes:
         """The kind of each region, from its family and its mean feature."""
         scores = looks @ self.weights + self.biases
         return np.where(families[:, None] == self.families, scores, -np.inf).argmax(1)
+
+    def pieces(self, kind: int, share: Floats, features: Floats) -> list[tuple[int, Floats]]:
+        """One region, or two where a part of it is clearly of another kind: a cat beside a dog."""
+        if not len(self.centres):
+            return [(kind, share)]
+        unlike = unit(self.centres) @ unit(self.centres[kind]) < ALIKE
+        rivals = np.union1d(np.flatnonzero(unlike & (self.families == self.families[kind])), kind)
+        if len(rivals) < 2:
+            return [(kind, share)]
+        scores = share[:, None] * (features @ self.weights[:, rivals] + self.biases[rivals])
+        scores = ndimage.gaussian_filter(scores.reshape(GRID, GRID, -1), 1, axes=(0, 1))
+        best = rivals[scores.argmax(2).ravel()]
+        pair = [kind, int(np.bincount(best, share * (best != kind)).argmax())]
+        halves = share * np.stack([best != pair[1], best == pair[1]])
+        if pair[1] == kind or (size := halves.sum(1).min()) < CLEAR:
+            return [(kind, share)]
+        seen = np.stack([looks(features, halves.T), self.centres[pair]])
+        leads, usual = np.diff(seen @ self.weights[:, pair] + self.biases[pair])[..., 0]
+        # Evidence grows as the root of the number of patches.
+        clear = (leads / usual).min() * size**0.5 >= CLEAR**0.5
+        return list(zip(pair, halves, strict=True)) if clear else [(kind, share)]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -84,8 +112,13 @@ class Codebook:
         masks = self.spots.masks(features).reshape(-1, len(features))
         spots = np.flatnonzero(masks.any(1))
         families, shares = self.families.regions(features)
-        kinds = self.kinds.of(families, looks(features, shares)) + len(masks)
-        shares *= ~masks.any(0)[:, None]
+        kinds = self.kinds.of(families, looks(features, shares))
+        pieces: list[tuple[int, Floats]] = []
+        for kind, share in zip(kinds, shares.T, strict=True):
+            countable = self.families.countable[self.kinds.families[kind]]
+            pieces += self.kinds.pieces(kind, share, features) if countable else [(kind, share)]
+        kinds = np.array([kind for kind, _ in pieces]) + len(masks)
+        shares = np.stack([share for _, share in pieces], 1) * ~masks.any(0)[:, None]
         return np.concatenate([spots, kinds]), np.hstack([masks[spots].T, shares])
 
     def to_bytes(self) -> bytes:

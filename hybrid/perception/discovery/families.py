@@ -12,7 +12,7 @@ from hybrid.perception.discovery.categories import CATEGORIES
 from hybrid.perception.discovery.clustering import Indexes
 from hybrid.perception.discovery.codebook import Families, gains
 from hybrid.perception.discovery.features import GRID, Floats, unit
-from hybrid.perception.discovery.glossary import UNNAMED, Term
+from hybrid.perception.discovery.glossary import Term
 from hybrid.perception.discovery.naming import overlap
 from hybrid.perception.masks import Mask
 
@@ -91,7 +91,10 @@ def join(clusters: Sequence[Cluster]) -> list[list[Cluster]]:
 def details(families: Sequence[Sequence[Cluster]], within: Collection[int]) -> list[list[Cluster]]:
     """What could be set apart from some families: each named part, and each other cluster."""
     found: dict[object, list[Cluster]] = {}
-    for head, *others in (families[family] for family in sorted(within)):
+    parts = {p for family in within for p in CATEGORIES[families[family][0].term.category].parts}
+    for family, (head, *others) in enumerate(families):
+        if family not in within and head.term.category not in parts:
+            continue
         for cluster in (head, *others) if others else ():
             part = cluster.term.category != head.term.category
             found.setdefault(cluster.term if part else cluster, []).append(cluster)
@@ -99,18 +102,12 @@ def details(families: Sequence[Sequence[Cluster]], within: Collection[int]) -> l
 
 
 def set_apart(
-    families: Sequence[Sequence[Cluster]], apart: Sequence[Sequence[Cluster]], taken: Sequence[Term]
+    families: Sequence[Sequence[Cluster]], apart: Sequence[Sequence[Cluster]]
 ) -> list[list[Cluster]]:
-    """The families, with some details as families of their own, under names that are not taken."""
+    """The families, and after them some of their details as families of their own."""
     moved = [cluster for detail in apart for cluster in detail]
-    result = [[cluster for cluster in family if cluster not in moved] for family in families]
-    taken = [*taken]
-    for head, *others in apart:
-        category = head.term.category
-        nameless = replace(UNNAMED, category=(*CATEGORIES[category].parts, category)[0])
-        result.append([replace(head, term=nameless) if head.term in taken else head, *others])
-        taken.append(head.term)
-    return [family for family in result if family]
+    rest = ([cluster for cluster in family if cluster not in moved] for family in families)
+    return [list(family) for family in (*rest, *apart) if family]
 
 
 def classifier(families: Sequence[Sequence[Cluster]], features: Floats) -> Families:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hybrid.perception.discovery import checking, families
+from hybrid.perception.discovery import checking, families, telling
 from hybrid.perception.discovery.codebook import Codebook
 from hybrid.perception.discovery.describing import describe
 from hybrid.perception.discovery.features import Floats
@@ -35,10 +35,12 @@ def fit(
     names = [name_spot(own, viewer, lexicon) for own in track(masks, "Naming marks")]
     kept, clusters = choose_spots(names, splits, masks, clusters, labels)
     joined = families.join(clusters)
-    for last in (False, True):
-        patches, heads = checking.verified(joined, features, viewer, lexicon)
+    apart = range(0)
+    for last in (False, False, True):
+        patches, heads = checking.verified(joined, apart, features, viewer, lexicon)
         regions = Regions.of(patches, features)
-        kinds, terms = find_kinds(regions, heads, labels, viewer, lexicon, rng)
+        kinds, terms = find_kinds(regions, heads, apart, labels, viewer, lexicon, rng)
+        terms = checking.borne_out(regions, kinds, terms, heads, apart, labels, viewer, lexicon)
         if last:
             break
         # Whole things are the best words, until the classes differ in something smaller.
@@ -46,13 +48,15 @@ def fit(
         spare = [spot for spot in range(len(names)) if spot not in kept]
         offered = [*(np.any([c.masks for c in own], 0) for own in details), *masks[spare]]
         known = regions.areas(kinds.of(regions.families, regions.looks), len(terms))
-        chosen = checking.needed(np.hstack([known, masks[kept].mean((2, 3)).T]), offered, labels)
-        for spot in (spare[c - len(details)] for c in chosen if c >= len(details)):
-            kept.append(spot)
-            names[spot] = UNNAMED if names[spot] in terms else names[spot]
-        if not (apart := [details[c] for c in chosen if c < len(details)]):
+        chosen = telling.needed(np.hstack([known, masks[kept].mean((2, 3)).T]), offered, labels)
+        kept += [spare[c - len(details)] for c in chosen if c >= len(details)]
+        if not (more := [details[c] for c in chosen if c < len(details)]):
             break
-        joined = families.set_apart(joined, apart, terms)
+        joined = families.set_apart(joined, more)
+        apart = range(len(joined) - len(apart) - len(more), len(joined))
+    for spot in kept:
+        if names[spot] in terms and names[spot].category != "mark":
+            names[spot] = UNNAMED
     book = Codebook(spots.only(kept), patches, kinds)
     terms = [names[spot] for spot in kept] + terms
     return describe(book, terms, features, image, labels, lexicon, rng)

@@ -32,8 +32,6 @@ SURE = 0.3
 APART = 4
 """A narrower name must be this many times likelier for one class than for its rivals."""
 BLANK = 0.6
-UNLIKELY = 0.15
-"""The odds, beforehand, that a blank region is a thing."""
 SCRATCH = 1e-3
 """The attention beyond which a patch counts for much less than others; 1/196 is the mean."""
 
@@ -73,17 +71,26 @@ def is_blank(image: Image.Image, mask: NDArray[np.bool_]) -> bool:
     return bool(np.average(pieces > 0, weights=_cover(mask, len(pieces)) + 1e-9) > BLANK)
 
 
-def seen_alone(image: Image.Image, mask: NDArray[np.bool_]) -> Floats:
-    """A region's summary, from a picture in which its own colours spread over all else."""
-    cover = _cover(mask, 2 * GRID)
-    pixels = np.asarray(image.resize((2 * GRID,) * 2, Image.Resampling.BOX))
-    inside = ndimage.binary_erosion(cover > 0.5, border_value=1)
-    inside = inside if inside.any() else cover == cover.max()
-    nearest = ndimage.distance_transform_edt(~inside, return_indices=True)[1]
-    spread = Image.fromarray(pixels[tuple(nearest)]).filter(ImageFilter.GaussianBlur(2))
-    own = Image.fromarray(inside).convert("L")
-    layers = (each.resize((SIDE, SIDE), Image.Resampling.BILINEAR) for each in (image, spread, own))
-    return View.of(Image.composite(*layers)).summaries([mask])[0]
+def seen_alone(examples: Sequence[tuple[Image.Image, NDArray[np.bool_]]]) -> Floats:
+    """The summary of some regions, from one picture that shows nothing else to lend them a name.
+
+    The first lies on top, and its colours fill what none covers. That serves for an expanse, but
+    not for a thing, which the model does not know without its outline.
+    """
+    insides = []
+    for _, mask in examples:
+        cover = _cover(mask, 2 * GRID)
+        inside = ndimage.binary_erosion(cover > 0.5, border_value=1)
+        insides.append(inside if inside.any() else cover == cover.max())
+    pixels = np.asarray(examples[0][0].resize((2 * GRID,) * 2, Image.Resampling.BOX))
+    nearest = ndimage.distance_transform_edt(~insides[0], return_indices=True)[1]
+    picture = Image.fromarray(pixels[tuple(nearest)]).filter(ImageFilter.GaussianBlur(2))
+    for (image, _), inside in zip(examples[::-1], insides[::-1], strict=True):
+        layers = image, picture, Image.fromarray(inside).convert("L")
+        picture = Image.composite(
+            *(each.resize((SIDE, SIDE), Image.Resampling.BILINEAR) for each in layers)
+        )
+    return View.of(picture).summaries([np.any(insides, 0)])[0]
 
 
 def _cover(mask: NDArray, side: int) -> Floats:
@@ -179,32 +186,51 @@ class Lexicon:
         allowed = self.everyday or term.category in ("mark", *laid_over) or term.name in self.wanted
         return term if term.name and sure >= SURE and allowed else None
 
+    def likeliest(self, belief: Floats, least: float) -> Term | None:
+        """The likeliest general name, if it has this probability and may be said."""
+        general = self.general(belief)
+        term = self.generals[general.argmax()]
+        allowed = self.everyday or term.name in self.wanted
+        return term if term.name and general.max() >= least and allowed else None
+
     def suited(self, views: Iterable[View]) -> "Lexicon":
         """This lexicon, knowing whether these pictures are of the everyday world."""
         wholes = np.vstack([view.summaries([np.ones((1, 1))]) for view in views])
         nameless = self.beliefs(wholes) @ [not term.name for term in self.terms]
         return replace(self, everyday=bool(nameless.mean() < 0.5))
 
-    def narrower(self, term: Term, belief: Floats, own: Floats, others: Floats) -> Term:
-        """A kind of `term` that fits a belief, and `own` far better than `others`; else `term`."""
+    def narrower(self, term: Term, own: Floats, others: Floats) -> Term:
+        """A kind of `term` that fits the belief `own` far better than `others`; else `term`."""
         whole = CATEGORIES[term.category].whole
         names, name_of = np.unique([t.name for t in self.terms], return_inverse=True)
         allowed = np.array(
             [t.general == term.general or t.general == whole != "" for t in self.terms]
         )
-        belief, own, others = (
-            np.bincount(name_of, p * allowed) / (p @ allowed + 1e-12) for p in (belief, own, others)
+        own, others = (
+            np.bincount(name_of, p * allowed) / (p @ allowed + 1e-12) for p in (own, others)
         )
-        narrow = (own > APART * others) & (belief > 0.5) & (names != term.name)
-        narrow |= (names == whole) & (own > others) & (belief > SURE / 2)
-        return self[names[(belief * narrow).argmax()]] if narrow.any() else term
+        narrow = (own > APART * others) & (own > 0.5) & (names != term.name)
+        narrow |= (names == whole) & (own > 2 * others)
+        return self[names[(own * narrow).argmax()]] if narrow.any() else term
+
+    def name_expanse(self, belief: Floats) -> Term | None:
+        """`name`, for what is `seen_alone`. Its seams would pass for a mark, or for a thing."""
+        belief = belief * [term.category not in ("mark", "shape") for term in self.terms]
+        term = self.name(belief)
+        if term and CATEGORIES[term.category].blends and CATEGORIES[term.category].setting:
+            return term
+        return self.likeliest(
+            belief * [not CATEGORIES[t.category].countable for t in self.terms], 0.5
+        )
 
     def name_blank(self, belief: Floats) -> Term | None:
-        """`name`, for a blank region. Faint specks there would pass for a mark, or a feather."""
-        odds = {name: UNLIKELY for name, about in CATEGORIES.items() if about.countable}
-        odds |= {"nature": UNLIKELY, "mark": 0, "shape": 0}
-        term = self.name(belief * [odds.get(term.category, 1) for term in self.terms])
-        return term or (self["backdrop"] if self.everyday else None)
+        """The same for a blank region, which is a backdrop if it is nothing else."""
+        return self.name_expanse(belief) or (self.broad("backdrop") if self.everyday else None)
+
+    def broad(self, category: str) -> Term:
+        """The name that fits anything of a category, if it has one."""
+        name = CATEGORIES[category].broad
+        return Term(name, name, name, category) if name else glossary.UNNAMED
 
     def bears_out(self, category: str) -> NDArray[np.bool_]:
         """Which terms a region of this category may well be taken for."""

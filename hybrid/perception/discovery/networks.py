@@ -85,8 +85,8 @@ class _Transformer:
 
     def patches(self, pixels: Floats, side: int, name: str) -> Tensor:
         """One token for each square of a normalised image, row by row."""
-        squares = torch.from_numpy(pixels).unfold(-3, side, side).unfold(-3, side, side)
-        return self.linear(squares.flatten(-3).flatten(0, -2).to(self.device), name).float()
+        squares = torch.from_numpy(pixels).unfold(0, side, side).unfold(1, side, side)
+        return self.linear(squares.flatten(2).flatten(0, 1).to(self.device), name).float()
 
 
 def _resized(positions: Tensor, rows: int, columns: int) -> Tensor:
@@ -164,16 +164,10 @@ class ImageNetwork(_Tower):
         self._offers = dense(weights[2], biases[2], rounded=False)
 
     @torch.inference_mode()
-    def __call__(
-        self, pixels: NDArray[np.uint8], shown: NDArray[np.bool_] | None = None
-    ) -> tuple[Floats, Floats]:
-        """What each patch offers to the model's summary, and each head's attention to it.
-
-        With `shown`, only those patches are seen. They may be of several pictures, stacked.
-        """
+    def __call__(self, pixels: NDArray[np.uint8]) -> tuple[Floats, Floats]:
+        """What each patch offers to the model's summary, and each head's attention to it."""
         x = self.patches(pixels / np.float32(127.5) - 1, self.PATCH, "embeddings.patch_embedding")
-        x = x.unflatten(0, (-1, self.GRID**2)) + self["embeddings.position_embedding.weight"]
-        x = self.encode(x[0] if shown is None else x.flatten(0, 1)[torch.from_numpy(shown.ravel())])
+        x = self.encode(x + self["embeddings.position_embedding.weight"])
         x = self.norm(x, "post_layernorm")
         attention = (x @ self._probes.T).softmax(0)
         return self._offers(x).float().cpu().numpy(), attention.cpu().numpy()

@@ -54,7 +54,7 @@ def name_regions(
     terms = [lexicon.name(belief) or UNNAMED for belief in beliefs]
     for place, mask in enumerate(masks):
         if terms[place].category not in ("sky", "backdrop") and naming.is_blank(image, mask):
-            belief = lexicon.beliefs(naming.seen_alone(image, mask))
+            belief = lexicon.beliefs(naming.seen_alone([(image, mask)]))
             terms[place] = lexicon.name_blank(belief) or UNNAMED
     areas = np.array([[mask.mean() for mask in masks]])
     marks = [term.category == "mark" for term in terms]

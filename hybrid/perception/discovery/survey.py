@@ -8,7 +8,6 @@ from scipy import ndimage
 
 from hybrid.perception.discovery import naming
 from hybrid.perception.discovery.categories import CATEGORIES
-from hybrid.perception.discovery.checking import is_telling
 from hybrid.perception.discovery.clustering import Indexes, cluster_patches, discriminant, k_means
 from hybrid.perception.discovery.codebook import gains
 from hybrid.perception.discovery.families import Cluster
@@ -16,6 +15,7 @@ from hybrid.perception.discovery.features import GRID, WIDTH, Floats, unit
 from hybrid.perception.discovery.glossary import UNNAMED, Term
 from hybrid.perception.discovery.naming import Lexicon
 from hybrid.perception.discovery.outlines import is_border
+from hybrid.perception.discovery.telling import is_telling
 from hybrid.perception.discovery.viewing import Viewer
 from hybrid.perception.masks import Mask
 from hybrid.progress import track
@@ -29,6 +29,8 @@ SHARPNESS = 0.25
 """Features are far from Gaussian, and their full log-likelihoods are overconfident."""
 RECURS = 6
 """The effective number of photographs that a cluster must come from."""
+BELIED = 0.15
+"""A cluster keeps its name if, seen alone, its category has at least this probability."""
 CLEAN = 0.9
 """A spot that splits the photographs this cleanly may be a word, whatever the model does."""
 
@@ -85,30 +87,40 @@ def named_clusters(
     clusters = []
     for k in track(recurring, "Naming regions"):
         masks = found.labels == k
-        term = _name_cluster(beliefs[k], masks, found.gains[:, k], viewer, lexicon)
+        term, belief = _name_cluster(beliefs[k], masks, found.gains[:, k], viewer, lexicon)
         own = found.weights[:, k], found.biases[k], masks, clarity[:, k]
-        clusters.append(Cluster(*own, lexicon.general(beliefs[k]), term))
+        clusters.append(Cluster(*own, lexicon.general(belief), term))
     return clusters
 
 
 def _name_cluster(
     belief: Floats, masks: Mask, gained: Floats, viewer: Viewer, lexicon: Lexicon
-) -> Term:
-    """Its name from whole photographs, unless it is of a sort that those mislead about."""
+) -> tuple[Term, Floats]:
+    """Its name and belief from whole photographs, unless it is of a sort that those mislead about.
+
+    Dull surroundings take the subject's name there. Unlike the subject, they reach the rim.
+    """
     term = lexicon.name(belief) or UNNAMED
     clearest = [int(i) for i in np.argsort(-gained, kind="stable")[:CLEAREST] if masks[i].any()]
-    if term.category in ("mark", "unnamed") and is_border(masks[clearest]):
-        return lexicon["border"]
+    bordering = is_border(masks[clearest])
+    if bordering and term.category in ("mark", "unnamed"):
+        return lexicon["border"], belief
     if lexicon.everyday and term.category not in ("sky", "backdrop"):
-        blank = [i for i in clearest if naming.is_blank(viewer.image(i), masks[i])]
-        if 2 * len(blank) > len(clearest):
-            seen = [naming.seen_alone(viewer.image(i), masks[i]) for i in blank[:2]]
-            return lexicon.name_blank(lexicon.beliefs(np.mean(seen, 0))) or UNNAMED
+        shown = [(viewer.image(i), masks[i]) for i in clearest]
+        blank = [example for example in shown if naming.is_blank(*example)]
+        if 2 * len(blank) > len(shown):
+            alone = lexicon.beliefs(naming.seen_alone(blank[:2]))
+            return lexicon.name_blank(alone) or UNNAMED, alone
+        if CATEGORIES[term.category].countable and masks[:, 1:-1, 1:-1].mean() < masks.mean():
+            alone = lexicon.beliefs(naming.seen_alone(shown[:3]))
+            if bordering and lexicon.name(alone) == lexicon["border"]:
+                return lexicon["border"], alone
+            if alone @ lexicon.bears_out(term.category) < BELIED:
+                return lexicon.name_expanse(alone) or UNNAMED, alone
     if term.category == "mark":
-        return name_spot(
-            masks & np.isin(range(len(masks)), clearest)[:, None, None], viewer, lexicon
-        )
-    return term
+        clear = masks & np.isin(range(len(masks)), clearest)[:, None, None]
+        return name_spot(clear, viewer, lexicon), belief
+    return term, belief
 
 
 def name_spot(masks: Mask, viewer: Viewer, lexicon: Lexicon) -> Term:

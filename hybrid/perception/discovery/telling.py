@@ -1,0 +1,56 @@
+"""Whether a region says something about the model's classes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+
+from hybrid.perception.discovery.features import Floats
+from hybrid.perception.masks import Mask
+
+CHANCE = 1e-3
+"""How often a region that says nothing about the classes may seem to."""
+HELPS, MATTERS = 0.12, 0.04
+"""A detail must explain these shares of what is still unexplained, and of the whole."""
+DETAILS = 8
+
+
+def is_telling(present: NDArray[np.bool_], labels: Sequence[str]) -> bool:
+    """Whether something is in half of some class's images, and far rarer in the others."""
+    member = _one_hot(labels)
+    within, sizes = present @ member, member.sum(0)
+    tails = stats.hypergeom.sf(within - 1, len(member), sizes, present.sum())
+    elsewhere = (present.sum() - within) / np.maximum(len(member) - sizes, 1)
+    usual = within / sizes >= np.maximum(0.5, 2 * elsewhere)
+    return bool((usual & (tails * len(sizes) < CHANCE)).any())
+
+
+def needed(areas: Floats, offered: Sequence[Mask], labels: Sequence[str]) -> list[int]:
+    """Which details, each a mask for each image, foretell the classes where `areas` do not."""
+    member, details = _one_hot(labels), np.array([masks.mean((1, 2)) for masks in offered]).T
+    known = [np.sqrt(areas), areas > 0]
+    whole, error = _error(areas[:, :0], member), _error(np.hstack(known), member)
+    chosen: list[int] = []
+    while details.size and len(chosen) < DETAILS:
+        errors = [_error(np.hstack([*known, np.sqrt(own)[:, None]]), member) for own in details.T]
+        best = int(np.argmin(errors))
+        if error - errors[best] <= max(HELPS * error, MATTERS * whole):
+            break
+        chosen.append(best)
+        known.append(np.sqrt(details[:, [best]]))
+        error = errors[best]
+    return chosen
+
+
+def _error(columns: NDArray, targets: NDArray) -> float:
+    """The squared error of ridge regression on images that it has not seen, one by one."""
+    columns = (columns - columns.mean(0)) / (columns.std(0) + 1e-6)
+    hat = columns @ np.linalg.solve(columns.T @ columns + 5 * np.eye(columns.shape[1]), columns.T)
+    hat += 1 / (len(targets) + 1)
+    left_out = targets - (targets - hat @ targets) / (1 - hat.diagonal())[:, None]
+    return float(((targets - left_out.clip(0, 1)) ** 2).sum())
+
+
+def _one_hot(labels: Sequence[str]) -> NDArray[np.int64]:
+    return (np.array(labels)[:, None] == np.unique(labels)).astype(np.int64)
