@@ -9,51 +9,79 @@ from random import Random
 
 import numpy as np
 
-from hybrid.logic.facts import Facts
+from hybrid.logic.facts import Facts, weighted
 from hybrid.logic.rules import Rules
-from hybrid.tracks import Video
-from hybrid.video import RecogniserExplainer, VideoExplainer, load_video_scenes, load_videos
+from hybrid.tracks import Track, Video
+from hybrid.video import RecogniserExplainer, VideoExplainer, load_videos
+from hybrid.video.chains.scenes import rule_patterns, scene_for
 from hybrid.video.demo import parking_videos
 
 PLANTED = (
-    "If a {0} is apart from a {1} and then overlaps the {1} then the action is planted.",
-    "If a {1} goes up then the action is planted.",
-    "If a {0} moves with a {1} and later the {1} goes down then the action is planted.",
-    "If a {1} is still for more than 2 seconds then the action is planted.",
-    "If a {1} is in sight then the action is planted.",
-)
+    {"x": "a hand is inside a microwave and then overlaps the microwave"},
+    {"x": "a hand moves across a box and later the box goes up"},
+    {"x": "a hand is apart from a bottle and then overlaps the bottle and within 2 seconds the "
+     "bottle is moving"},
+    {"x": "a hand overlaps a head for more than 2 seconds"},
+    {"x": "a hand runs"},
+    {"x": "a hand enters a microwave and later the hand leaves the microwave"},
+    {"x": "a hand disappears and a microwave is in sight"},
+    {"x": "a hand approaches a bowl and the hand never overlaps the bowl"},
+    {"x": "an apple goes up", "y": "a cup goes up", "z": "a microwave grows"},
+    {"x": "a hand overlaps a cup and later the cup is near a head",
+     "y": "a microwave is in sight and a box is in sight"},
+)  # fmt: skip
+"""Recognisers of CAD120++'s objects: the condition of each class, of which the first decides."""
 
 
-def explained(name: str, videos: list[Video], answers: list[str]) -> RecogniserExplainer:
+def explained(name: str, explainer: RecogniserExplainer, videos: list[Video]) -> None:
     began = time.process_time()
-    predictions = {video.id: answer for video, answer in zip(videos, answers, strict=True)}
-    explainer = RecogniserExplainer(predictions=predictions).fit(videos)
-    found = explainer.explain()
+    found = explainer.fit(videos).explain()
     ruled = [explanation for explanation in found if explanation.rules]
     precision = f", precision {np.mean([e.precision for e in ruled]):.0%}" if ruled else ""
     seconds = time.process_time() - began
     print(
         f"{name}: {len(ruled) / len(found):.1%} have a rule{precision}, {seconds:.0f} s", flush=True
     )
-    return explainer
 
 
-def recognisers(folder: Path, types: list[str], fps: float) -> None:
-    videos = load_videos(folder)
-    labels = [str(video.label) for video in videos]
-    explained("true labels", videos, labels)
+def by_answers(videos: list[Video], answers: list[str]) -> RecogniserExplainer:
+    return RecogniserExplainer(predictions={v.id: a for v, a in zip(videos, answers, strict=True)})
+
+
+def labels(videos: list[Video]) -> None:
+    truth = [str(video.label) for video in videos]
+    explained("true labels", by_answers(videos, truth), videos)
     for seed in range(3):
-        explained("random labels", videos, Random(seed).sample(labels, len(labels)))
-    for sentence in PLANTED:
-        rules = Rules.parse(sentence.format(*types))
-        clips = load_videos(videos, fps=fps) if "seconds" in sentence else videos
-        answers = [d.label for d in Facts(load_video_scenes(clips, rules)).decide(rules)]
-        explainer = explained(rules.text, clips, answers)
-        said = Counter(e.rules for e in explainer.explain() if e.prediction == "planted")
-        same = sum(count for found, count in said.items() if found and found.equivalent(rules))
-        best = said.most_common(1)[0][0]
-        print(f"  that rule for {same} of {said.total()} clips; most often: {best and best.text}")
-        print(f"  reads {[found.reads for found in explainer.audit().classes]}")
+        shuffled = Random(seed).sample(truth, len(truth))
+        explained("random labels", by_answers(videos, shuffled), videos)
+
+
+def decided(rules: Rules, videos: list[Video]) -> list[str]:
+    patterns = rule_patterns(rules)
+    decisions = Facts(scene_for(video, patterns) for video in videos).decide(rules)
+    return [rules.classes[min(d.fired)] if d.fired else "other" for d in decisions]
+
+
+def planted(conditions: dict[str, str], videos: list[Video], fps: float, function: bool) -> None:
+    """Compare the commonest rule of each class with the planted one."""
+    rules = Rules.parse(" ".join(f"If {c} then the action is {n}." for n, c in conditions.items()))
+
+    def recognise(tracks: list[Track]) -> str:
+        return decided(rules, [Video("clip", tuple(tracks)).with_fps(fps)])[0]
+
+    answers = decided(rules, videos)
+    explainer = RecogniserExplainer(recognise) if function else by_answers(videos, answers)
+    explained(rules.text, explainer, videos)
+    found = explainer.explain()
+    for name, rule in zip(conditions, rules, strict=True):
+        said = Counter(e.rules for e in found if e.prediction == name)
+        best, count = said.most_common(1)[0]
+        if best and weighted(best, probability=1.0).equivalent(rule):
+            print(f"  {name}: that rule, for {count} of {said.total()} clips")
+        else:
+            held = np.array(decided(best, videos) if best else answers) == name
+            wrong = (held != (np.array([e.prediction for e in found]) == name)).sum()
+            print(f"  {name}: {best}, for {count} of {said.total()} clips; {wrong} mistakes")
 
 
 def growth(name: str, few: list[Video], many: list[Video]) -> None:
@@ -81,7 +109,9 @@ def shaken(videos: list[Video], copies: int) -> list[Video]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="a video folder of labelled clips")
-    parser.add_argument("--types", default="hand,cup", help="two types for the planted rules")
+    parser.add_argument("--planted", choices=["predictions", "function"], help="plant rules")
+    parser.add_argument("--every", type=int, default=1, help="plant them on one clip in so many")
+    parser.add_argument("--only", type=int, nargs="+", help="some of the planted, from 0")
     parser.add_argument("--fps", type=float, default=30)
     parser.add_argument("--growth", action="store_true", help="time training instead")
     options = parser.parse_args()
@@ -89,8 +119,12 @@ def main() -> None:
         videos = load_videos(options.folder)
         growth("generated clips", parking_videos(300), parking_videos(3000))
         growth(options.folder.name, shaken(videos, 1), shaken(videos, 10))
+    elif options.planted:
+        videos = load_videos(options.folder, fps=options.fps)[:: options.every]
+        for number in options.only or range(len(PLANTED)):
+            planted(PLANTED[number], videos, options.fps, options.planted == "function")
     else:
-        recognisers(options.folder, options.types.split(","), options.fps)
+        labels(load_videos(options.folder))
 
 
 if __name__ == "__main__":

@@ -5,18 +5,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hybrid.logic.bridge import Term, call
 from hybrid.logic.rules import Rules
 from hybrid.tracks import Video
 from hybrid.video.chains.matches import Match, find_matches
 from hybrid.video.chains.notation import Pattern
+from hybrid.video.chains.stories import Story, rule_of
 from hybrid.video.events.event import Event, overlap, repeats
 
 
 def chain_rules(pattern: Pattern, action: str) -> Rules:
     """The rule that one chain is an action."""
-    chain = Term("chain", 0, len(pattern.types) - 1, pattern.states, "sometime")
-    return Rules.from_term(call("api/video", "chain_rule", action, pattern.types, [chain]))
+    return rule_of(action, [Story.of(pattern).of_different_tracks])
 
 
 def rule_events(rules: Rules, video: Video, others: Sequence[Event] = ()) -> list[Event]:

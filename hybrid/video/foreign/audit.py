@@ -45,7 +45,7 @@ class ClassAudit:
         reading = f"it reads {READINGS[self.reads]}" if self.reads else "unclear"
         lines = [f"{self.action} ({self.clips:,} clips): {reading}."]
         for fit in self.fits:
-            lines += [f"  {fit.draft.rules.text}", f"    {measured(fit.evidence)}"]
+            lines += [f"  {fit.rules.text}", f"    {measured(fit.evidence, fit.chosen_on_all)}"]
         lines += [] if self.fits else [f"  {NO_RULE}"]
         lines += [f"  The answer stays in {r} when {ALTERATIONS[k]}." for k, r in self.kept.items()]
         return "\n".join(lines)
@@ -53,8 +53,8 @@ class ClassAudit:
     def to_json(self) -> dict[str, Any]:
         rules = [
             {
-                "text": fit.draft.rules.text,
-                "lpad": fit.draft.rules.lpad,
+                "text": fit.rules.text,
+                "lpad": fit.rules.lpad,
                 "precision": fit.evidence.precision,
                 "coverage": fit.evidence.coverage,
             }
@@ -129,7 +129,7 @@ def _distinct(fits: Sequence[Fit], left: np.ndarray) -> tuple[Fit, ...]:
 
 def _reading(fits: Sequence[Fit], objects: bool, tests: Mapping[str, Evidence]) -> str | None:
     if not tests:
-        acting = any(not fit.draft.only_objects for fit in fits)
+        acting = any(not fit.only_objects for fit in fits)
         return "objects" if objects else "action" if acting else None
     survives = {kind: _survives(test) for kind, test in tests.items()}
     if False in (survives["frozen"], survives["reversed"]):

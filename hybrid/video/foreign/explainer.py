@@ -14,7 +14,6 @@ from hybrid.logic.evidence import FEW
 from hybrid.progress import track
 from hybrid.statistics import thinned
 from hybrid.tracks import Video
-from hybrid.video.chains.matches import find_matches
 from hybrid.video.chains.poses import Timeline
 from hybrid.video.foreign.alterations import Alteration, Erasure, Freezing, Reversal, Stillness
 from hybrid.video.foreign.audit import VideoAudit, audit_of
@@ -103,22 +102,19 @@ class RecogniserExplainer:
         self, search: RuleSearch, video: Video, label: str, probability: float
     ) -> ForeignExplanation:
         bare = ForeignExplanation(video, label, probability, (), None, None)
-        fit = search.best(label, video)
-        if fit is None:
+        if (best := search.best(label, video)) is None:
             tests = self._experiments(video, label, ())
             return replace(bare, remark=self._why_none(label), experiments=tests)
-        rules, timeline = fit.draft.rules, Timeline.of(video)
-        chains = [
-            c for match in find_matches(rules, video, together=False)[:1] for c in match.chains
-        ]
-        reasons = tuple(Reason.of(timeline, chain, 1.0, 0) for chain in chains)
+        (fit, match), timeline = best, Timeline.of(video)
+        reasons = tuple(Reason.of(timeline, chain, 1.0, 0) for chain in match.chains)
         ids = tuple(dict.fromkeys(name for reason in reasons for name in reason.tracks))
         return replace(
             bare,
             reasons=reasons,
-            rules=rules,
+            rules=fit.rules,
             evidence=fit.evidence,
-            only_objects=fit.draft.only_objects,
+            chosen_on_all=fit.chosen_on_all,
+            only_objects=fit.only_objects,
             experiments=self._experiments(video, label, ids),
         )
 

@@ -36,6 +36,8 @@ class ForeignExplanation(VideoExplanation):
 
     evidence: Evidence | None = None
     """On held-out clips."""
+    chosen_on_all: bool = False
+    """Whether those clips chose the rule, among several that are flawless on the others."""
     only_objects: bool = False
     """Whether the rule asks which objects are there, and nothing of what they do."""
     experiments: tuple[Experiment, ...] = ()
@@ -60,7 +62,7 @@ class ForeignExplanation(VideoExplanation):
     def details(self) -> list[str]:
         lines = [self.remark] if self.remark else []
         if self.evidence:
-            lines.append(measured(self.evidence))
+            lines.append(measured(self.evidence, self.chosen_on_all))
         if self.only_objects:
             lines.append("This is only about which objects are present, and not what they do.")
         lines += [f"{reason.chain}  ({reason.place})" for reason in self.reasons]
@@ -76,14 +78,16 @@ class ForeignExplanation(VideoExplanation):
         return super().to_json() | {
             "precision": self.precision,
             "coverage": self.coverage,
+            "chosen_on_all": self.chosen_on_all,
             "only_objects": self.only_objects,
             "experiments": [asdict(experiment) for experiment in self.experiments],
         }
 
 
-def measured(evidence: Evidence) -> str:
+def measured(evidence: Evidence, chosen_on_all: bool) -> str:
     """A rule's record, as a sentence."""
+    clips = "the clips that chose it among flawless rules" if chosen_on_all else "unseen clips"
     return (
-        f"On unseen clips: precision {evidence.precision:.0%} ({evidence.hits} of "
+        f"On {clips}: precision {evidence.precision:.0%} ({evidence.hits} of "
         f"{evidence.covered}), coverage {evidence.coverage:.0%} (of {evidence.positives})."
     )

@@ -2,20 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from hybrid.logic.evidence import MIN_GAIN, Evidence
 from hybrid.logic.facts import Facts
 from hybrid.logic.learning import learn_rules_for
+from hybrid.logic.rules import Rules
+from hybrid.progress import track
 from hybrid.statistics import Flags, Rate, split
 from hybrid.tracks import Video
-from hybrid.video.chains.notation import Pattern
-from hybrid.video.induction.conditions import Clip, Conditions
-from hybrid.video.induction.drafts import Draft, as_answers
+from hybrid.video.chains.matches import Match, find_matches
+from hybrid.video.induction.conditions import MOST_CHAINS, Condition, conditions_for
+from hybrid.video.induction.drafts import KINDS, Draft, as_scenes
+from hybrid.video.induction.links import Target
+from hybrid.video.induction.table import ChainTable
 
-MOST_CHAINS = 200
-"""That the learner chooses among, for one class."""
 PRECISION = 0.8
 """That a rule needs on the clips that it is learned from."""
 PATIENCE = 4
@@ -26,12 +29,17 @@ PATIENCE = 4
 class Fit:
     """A rule that is confirmed."""
 
-    draft: Draft
+    rules: Rules
+    chains: int
+    only_objects: bool
+    """Whether it asks which objects are there, and nothing of what they do."""
     holds: Flags
     evidence: Evidence
     """On held-out clips, as they are."""
     score: float
-    """Its F-score on those and on their altered copies, with each condition as one mistake."""
+    """Its F-score on all clips and their altered copies, with each chain as half a mistake."""
+    chosen_on_all: bool = False
+    """Whether the held-out clips chose it, among rules that are flawless on the others."""
 
 
 def agreement(evidence: Evidence) -> Rate:
@@ -50,89 +58,109 @@ class RuleSearch:
     def __init__(
         self, videos: Sequence[Video], answers: Sequence[str], origins: Sequence[int], seed: int
     ) -> None:
-        self.conditions, self.answers = Conditions(videos), np.array(answers, object)
+        self.table, self.answers = ChainTable(videos), np.array(answers, object)
         self.real = np.arange(len(videos)) == origins
         _, held_out = split(np.flatnonzero(self.real).tolist(), answers, seed)
         self.held_out = np.isin(origins, held_out)
         self._rows = {video: row for row, video in enumerate(videos)}
-        self._fits: dict[str, list[Fit]] = {}
 
     def fits(self, action: str) -> list[Fit]:
         """The confirmed rules of a class, the best first; of equals, one about objects alone."""
-        if action not in self._fits:
-            found = self._cover(action)
-            self._fits[action] = sorted(found, key=lambda f: (-f.score, not f.draft.only_objects))
-        return self._fits[action]
+        return sorted(self._fits.get(action, ()), key=lambda f: (-f.score, not f.only_objects))
 
     def by_objects(self, action: str) -> bool:
         """Whether the objects that are present foretell a class, and as well as any rules do."""
         given, fits = self.answers == action, self.fits(action)
-        present = np.any(
-            [np.zeros_like(given), *(f.holds for f in fits if f.draft.only_objects)], 0
-        )
+        present = np.any([np.zeros_like(given), *(f.holds for f in fits if f.only_objects)], 0)
         own = Evidence.of(present, given, self.held_out)
         rivals = (Evidence.of(fit.holds, given, self.held_out).mistakes for fit in fits)
         return agreement(own).value > needed(own) and own.mistakes <= min(rivals, default=0)
 
-    def best(self, action: str, video: Video) -> Fit | None:
-        """The best rule of a class that holds in a video."""
-        fits = self.fits(action)
-        if (row := self._rows.get(video)) is not None:
-            return next((fit for fit in fits if fit.holds[row]), None)
-        clip = self.conditions.clip(video)
-        return next((f for f in fits if f.draft.holds(f.draft.facts([clip]))[0]), None)
+    def best(self, action: str, video: Video) -> tuple[Fit, Match] | None:
+        """The best rule of a class that holds in a video, and one way in which it does."""
+        row = self._rows.get(video)
+        for fit in self.fits(action):
+            if row is None or fit.holds[row]:
+                for match in find_matches(fit.rules, video, together=False):
+                    return fit, match
+        return None
 
-    def _cover(self, action: str) -> list[Fit]:
+    @cached_property
+    def _fits(self) -> dict[str, list[Fit]]:
+        tested, every = sorted(set(self.answers[self.held_out & self.real])), self.real | True
+        found = self._search(tested if len(tested) > 1 else [], ~self.held_out)
+        # Many rules may be flawless on the clips that were searched. The others can tell which is
+        # right, so long as they do not just add a chain for each mistake.
+        flawless = {name: self._exact(name, fits, ~self.held_out) for name, fits in found.items()}
+        flawless = {name: chains for name, chains in flawless.items() if chains}
+
+        def settled(name: str, fits: Sequence[Fit]) -> bool:
+            return 0 < self._exact(name, fits, every) <= flawless[name]
+
+        if doubtful := [name for name in flawless if not settled(name, found[name])]:
+            again = self._search(list(flawless), every)
+            for name in doubtful:
+                if settled(name, again[name]):
+                    found[name] = [replace(fit, chosen_on_all=True) for fit in again[name]]
+        return found
+
+    def _exact(self, action: str, fits: Sequence[Fit], among: Flags) -> int:
+        """The chains that it takes to give a class with no mistake `among` some clips, or 0."""
+        given = (self.answers == action) & among
+        left, chains = given.copy(), 0
+        for fit in sorted(fits, key=lambda fit: -fit.score):
+            if given[fit.holds & among].all() and left[fit.holds].any():
+                left, chains = left & ~fit.holds, chains + fit.chains
+        return 0 if left.any() else chains
+
+    def _search(self, classes: Sequence[str], among: Flags) -> dict[str, list[Fit]]:
+        telling = conditions_for(self.table, self.answers, among, classes)
+        return {
+            name: self._cover(name, Target(self.table, self.answers == name, among), telling[name])
+            for name in track(classes, "Learning rules")
+        }
+
+    def _cover(self, action: str, target: Target, telling: Sequence[Condition]) -> list[Fit]:
         """Seek a rule for each clip of the class that has none yet."""
-        given = self.answers == action
-        if not all((side & self.held_out & self.real).any() for side in (given, ~given)):
-            return []
-        telling = self.conditions.telling(given, ~self.held_out, MOST_CHAINS)
+        given = target.given
+        objects = [Condition.of(story, target) for story in self.table.objects[:MOST_CHAINS]]
+        objects += [c for c in telling if c.story.only_objects and len(c.story.links) > 1]
         found: list[Fit] = []
-        tried: dict[Draft, None] = {}
-        for patterns in self.conditions.objects[:MOST_CHAINS], telling:
-            clips, deniable = self.conditions.clips, [True] * len(patterns)
-            facts = Facts(as_answers(clip, patterns, deniable) for clip in clips)
+        tried: set[Draft | None] = {None}
+        for conditions in objects, telling:
+            facts = Facts(as_scenes(conditions, [True] * len(conditions), len(given)))
             left, failures = given & self.real, 0
             # Held-out clips come last, as a rule that is sought for one cannot count it.
-            for row in np.flatnonzero(left)[
-                np.argsort(self.held_out[left], kind="stable")
-            ].tolist():
+            for row in sorted(np.flatnonzero(left).tolist(), key=lambda row: self.held_out[row]):
                 if not left[row] or failures == PATIENCE:
                     continue
-                draft = self._learned(facts, patterns, given, action, row)
-                fit = None if draft is None or draft in tried else self._measured(draft, given, row)
-                if fit and draft:
+                draft = _learned(facts, conditions, action, target, row)
+                fit = self._measured(draft, given, row) if draft and draft not in tried else None
+                if fit:
                     found.append(fit)
                     left &= ~fit.holds
-                tried |= {draft: None} if draft else {}
+                tried.add(draft)
                 failures = 0 if fit else failures + 1
         return found
 
-    def _learned(
-        self, facts: Facts, patterns: Sequence[Pattern], given: Flags, action: str, row: int
-    ) -> Draft | None:
-        sides = (np.flatnonzero(side & ~self.held_out).tolist() for side in (given, ~given))
-        positives, negatives = sides
-        learned = learn_rules_for(
-            facts,
-            positives,
-            negatives,
-            action,
-            holds_in=facts.scenes[row],
-            precision=PRECISION,
-            conditions=["untyped", "property"],
-            negation=False,
-        )
-        return next((d for d in Draft.all_in(learned.rules, patterns) if d.patterns), None)
-
     def _measured(self, draft: Draft, given: Flags, row: int) -> Fit | None:
-        clips: Sequence[Clip] = self.conditions.clips
-        draft, holds = draft.refined(clips, given, ~self.held_out, row)
-        unseen = self.held_out & (np.arange(len(given)) != row)
+        holds, unseen = draft.holds(len(given)), self.held_out & (np.arange(len(given)) != row)
         real, every = (Evidence.of(holds, given, among) for among in (unseen & self.real, unseen))
         if not (real.convincing and every.convincing):
             return None
-        draft = replace(draft, probability=round(real.precision, 2))
-        charged = replace(every, covered=every.covered + len(draft.patterns))
-        return Fit(draft, holds, real, charged.fbeta_score)
+        rules = replace(draft, probability=round(real.precision, 2)).rules(self.table.travel)
+        whole = Evidence.of(holds, given)
+        score = whole.fbeta_score * (1 - draft.length / 2 / whole.covered)
+        return Fit(rules, draft.chains, draft.only_objects, holds, real, score)
+
+
+def _learned(
+    facts: Facts, conditions: Sequence[Condition], action: str, target: Target, row: int
+) -> Draft | None:
+    given, among = target.given, target.among
+    ours, others = (np.flatnonzero(side & among).tolist() for side in (given, ~given))
+    learned = learn_rules_for(
+        facts, ours, others, action, holds_in=facts.scenes[row], precision=PRECISION, **KINDS
+    )
+    drafts = (draft for draft in Draft.all_in(learned.rules, conditions) if draft.length)
+    return next((draft.shortened(given, among) for draft in drafts), None)

@@ -1,130 +1,172 @@
-"""The conditions that a rule about clips can have, and which clips meet each."""
+"""The conditions that the learner chooses among: the chains and stories that tell of a class."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
-from scipy import sparse
 
-from hybrid.notes import note, some
+from hybrid.logic.evidence import Evidence
 from hybrid.progress import track
-from hybrid.scene import Scene
-from hybrid.statistics import Flags, association
-from hybrid.tracks import Video
-from hybrid.video.chains.calculi import EVERYDAY, Calculus, find_calculi, find_calculus
-from hybrid.video.chains.durations import lasting_over, limit_of
-from hybrid.video.chains.notation import ANY, Pattern, views_of
-from hybrid.video.chains.poses import Timeline
-from hybrid.video.chains.runs import Occurrence, Runs, all_runs
-from hybrid.video.chains.scenes import as_scene
-from hybrid.video.recognisers.observation import pattern_of
+from hybrid.statistics import Flags
+from hybrid.video.chains.stories import Story
+from hybrid.video.induction.links import CHARGE, Target, extensions
+from hybrid.video.induction.table import ChainTable
 
-TIMED = ("rcc4", "qdc4", "motion", "speed", "sight")
-"""The calculi whose states are also tried with each of DURATIONS."""
-DURATIONS = (0.5, 1, 1.5, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 45, 60, 90, 120, 180, 300,
-             600, 900, 1800, 3600)  # fmt: skip
-"""Round numbers of seconds."""
+MOST_CHAINS = 250
+"""Single ones, for one class."""
+BEAM = 5
+"""The stories that are grown further: so many of the best, and as many of the widest."""
+ALIKE = 2
+"""Of stories that hold in the same clips, so many are kept: they may grow differently."""
+MOST_LINKS = 3
+USUAL = 0.9
+ROUNDS = 3
+"""Each looks for stories in the clips that the best conditions so far leave uncovered."""
 
 
 @dataclass(frozen=True, eq=False)
-class Clip:
-    """A video, with the occurrences of each chain, whether its types are given or left open."""
+class Condition:
+    """A story, the clips in which it holds, and how it does among those of a target."""
 
-    timeline: Timeline
-    shows: dict[Pattern, list[Occurrence]]
+    story: Story
+    target: Target
+    holds: Flags
+    evidence: Evidence
+    strength: float
 
     @classmethod
-    def of(cls, video: Video, calculi: Sequence[Calculus], timed: bool) -> "Clip":
-        timeline, shows = Timeline.of(video), defaultdict(list)
-        for runs in all_runs(timeline, calculi, converses=False):
-            lasting = _timed(runs) if timed and runs.calculus.name in TIMED else ()
-            for chain in (*runs.chains(runs.useful_length), *lasting):
-                for view in views_of(pattern_of(video, chain)):
-                    shows[view].append(chain)
-        return cls(timeline, dict(shows))
-
-    def occurrences(self, patterns: Iterable[Pattern]) -> Iterator[Occurrence]:
-        """Those of some chains, from both sides."""
-        for pattern in dict.fromkeys(pattern.canonical() for pattern in patterns):
-            for chain in self.shows.get(pattern, ()):
-                yield chain
-                if states := chain.calculus.converse(chain.states):
-                    yield chain._replace(subject=chain.object, object=chain.subject, states=states)
-
-    def scene(self, patterns: Iterable[Pattern]) -> Scene:
-        return as_scene(self.timeline, self.occurrences(patterns))
-
-
-class Conditions:
-    """Which of all their chains some clips show. Durations and speeds need every clip's clock."""
-
-    def __init__(self, videos: Sequence[Video]) -> None:
-        self.timed = all(video.clock for video in videos)
-        if not self.timed and any(video.clock for video in videos):
-            bare = some([video.id for video in videos if video.clock is None])
-            note(f"no duration or speed is tried, as there is no frame rate for {bare}.")
-        self.calculi = find_calculi(f"{EVERYDAY},sight,presence,entry{',speed' * self.timed}")
-        self.clips = [self.clip(video) for video in track(videos, "Finding chains")]
-        every = {pattern for clip in self.clips for pattern in clip.shows}
-        self.patterns = sorted(every, key=_plainness)
-        number = {pattern: position for position, pattern in enumerate(self.patterns)}
-        columns = [number[pattern] for clip in self.clips for pattern in clip.shows]
-        starts = np.cumsum([0, *(len(clip.shows) for clip in self.clips)])
-        table = np.ones(len(columns), np.int32), np.array(columns, np.int64), starts
-        self._table = sparse.csr_array(table, shape=(len(videos), len(self.patterns)))
-
-    def clip(self, video: Video) -> Clip:
-        """Any video, seen as these are."""
-        if self.timed:
-            video.seconds(0)  # Refuses a video that has no clock.
-        return Clip.of(video, self.calculi, self.timed)
-
-    def telling(self, given: Flags, among: Flags, most: int) -> list[Pattern]:
-        """The chains that go most with a class, or against it, `among` some clips.
-
-        Of chains that the same clips show, only the plainest is kept.
-        """
-        table = self._table[among].tocsc()
-        own = given[among]
-        strength = abs(association(table.T @ own, table.sum(0), own.sum(), len(own)))
-        kept: dict[bytes, int] = {}
-        for column in np.argsort(-strength.round(9), kind="stable").tolist():
-            if len(kept) == most or strength[column] <= 0:
-                break
-            clips = table.indices[table.indptr[column] : table.indptr[column + 1]]
-            kept.setdefault(clips.tobytes(), column)
-        return [self.patterns[column] for column in kept.values()]
+    def of(cls, story: Story, target: Target) -> "Condition":
+        holds = target.table.holds(story)
+        found = Evidence.of(holds, target.given, target.among)
+        strength = float(target.strength(found.hits, found.covered))
+        return cls(story, target, holds, found, strength)
 
     @property
-    def objects(self) -> list[Pattern]:
-        """The chains that only say which types are there."""
-        return [pattern for pattern in self.patterns if is_presence(pattern)]
+    def score(self) -> float:
+        return self.strength - CHARGE * self.story.length
+
+    @property
+    def needs_joining(self) -> bool:
+        """Whether it is never wrong, or beyond chance better than its chains are apart."""
+        if self.evidence.hits == self.evidence.covered:
+            return True
+        table, target = self.target.table, self.target
+        links = zip(self.story.parts, self.story.links, strict=True)
+        apart = np.all([table.holds(part) != k.denied for part, k in links], 0) & target.among
+        gain = self.strength - target.strength((apart & target.given).sum(), apart.sum())
+        return bool(gain > target.luck * (len(self.story.links) - 1))
 
 
-def is_presence(pattern: Pattern) -> bool:
-    """Whether a chain says no more than that an object of some type is there."""
-    return pattern.states == ("seen",) and pattern.types != (ANY,)
+def conditions_for(
+    table: ChainTable, answers: np.ndarray, among: Flags, classes: Sequence[str]
+) -> dict[str, list[Condition]]:
+    """For each class, the conditions that go most with it or against it, `among` some clips.
+
+    Any class may deny another's best stories: it may be what is left when those fail.
+    """
+    targets = {name: Target(table, answers == name, among) for name in classes}
+    found: dict[str, list[Condition]] = {}
+    best: list[Condition] = []
+    for name in track(sorted(classes, key=lambda n: targets[n].given.sum()), "Joining chains"):
+        target = targets[name]
+        singles = _distinct(extensions(Story(), target), target, MOST_CHAINS, ALIKE)
+        # Of chains that the same clips show, the learner only needs the plainest.
+        found[name] = list({c.holds[among].tobytes(): c for c in singles[::-1]}.values())
+        if any((known.holds != target.given)[among].all() for known in best):
+            continue
+        for stories in _rounds(target, singles):
+            found[name] += _pieces(stories, target)
+            best += [c for c in stories[:1] if c.evidence.hits == c.evidence.covered]
+    for name, target in targets.items():
+        own = {c.story: c for c in (*found[name], *_pieces(best, target))}
+        found[name] = sorted(own.values(), key=lambda c: CHARGE * c.story.length - abs(c.strength))
+    return found
 
 
-def _timed(runs: Runs) -> Iterator[Occurrence]:
-    whole = runs.unbroken
-    for chain, seconds in zip(whole.chains(1), whole.durations[0].round(6).tolist(), strict=True):
-        for limit in DURATIONS:
-            if seconds > limit:
-                yield chain._replace(states=(lasting_over(chain.states[0], limit),))
+def _pieces(found: Sequence[Condition], target: Target) -> list[Condition]:
+    """The chains of some stories, and what the learner could not put together from those."""
+    stories = [part for condition in found for part in condition.story.parts]
+    stories += [condition.story.joined for condition in found if condition.needs_joining]
+    return [Condition.of(story, target) for story in dict.fromkeys(stories) if story.links]
 
 
-def _plainness(pattern: Pattern) -> tuple[object, ...]:
-    """What is there, then changes of topology, other changes, states, and lastly durations."""
-    calculus, limit = find_calculus(pattern.calculus), limit_of(pattern.states[0])
-    changes = len(pattern.states) > 1 or calculus.instants
-    return (
-        not is_presence(pattern),
-        bool(limit),
-        not changes,
-        not calculus.topological,
-        pattern.types.count(ANY),
-        len(pattern.states),
-        pattern,
+def _distinct(
+    stories: Iterable[Story], target: Target, most: int, alike: int = 1
+) -> list[Condition]:
+    """The first of some stories, with only so many that hold in the same clips."""
+    kept: list[Condition] = []
+    seen: Counter[bytes] = Counter()
+    for story in islice(stories, 5 * most):
+        found = Condition.of(story, target)
+        seen[key := found.holds[target.among].tobytes()] += 1
+        kept += [found] * (seen[key] <= alike)
+        if len(kept) == most:
+            break
+    return kept
+
+
+def _rounds(target: Target, singles: list[Condition]) -> Iterator[list[Condition]]:
+    for _ in range(ROUNDS):
+        if not (found := _search(target, singles)):
+            return
+        yield found
+        best = found[0].evidence
+        if not best.convincing or best.hits == best.positives:
+            return
+        target = replace(target, among=target.among & ~found[0].holds)
+        singles = _distinct(extensions(Story(), target), target, MOST_CHAINS, ALIKE)
+
+
+def _search(target: Target, singles: Sequence[Condition]) -> list[Condition]:
+    """A beam search for the stories that go most with a class, the best first."""
+    found = sorted(singles, key=lambda condition: -condition.score)
+    grown: set[Story] = set()
+
+    def grow(stories: Iterable[Story]) -> None:
+        for story in stories:
+            if story not in grown:
+                grown.add(story)
+                found.extend(_distinct(extensions(story, target), target, BEAM, ALIKE))
+        found.sort(key=lambda condition: -condition.score)
+
+    if found and not found[0].evidence.mistakes:
+        return found[:1]
+    grow(_landmarks(target))
+    for links in range(1, MOST_LINKS):
+        if not any(c.strength > target.luck * len(c.story.links) for c in found):
+            return []
+        if not found[0].evidence.mistakes and links > 1:
+            break
+        grow(_beam([c for c in found if len(c.story.links) == links and c.score > 0]))
+        # The best stories may have one right chain, beside a stand-in for another.
+        grow([part for c in found[:BEAM] for part in c.story.parts if links == 1])
+    # To the learner a story is one condition, so it would take a worse one to save a condition.
+    rivals = (c.story for c in found if c.score >= found[0].score - CHARGE)
+    return _distinct(rivals, target, BEAM)
+
+
+def _landmarks(target: Target) -> list[Story]:
+    """Chains that nearly all of a class's clips show, seldom, and after their start.
+
+    Every other clip may show them too, where only their order or their pace tells the class.
+    """
+    table, own = target.table, target.given & target.among
+    usual = np.flatnonzero(table.shown @ own >= USUAL * own.sum())
+    kept: dict[bytes, tuple[float, Story]] = {}
+    for number in usual[np.argsort(table.lengths[usual], kind="stable")].tolist():
+        story = Story.of(table.patterns[number])
+        matches = table.matches(story)
+        times = matches.first[own[matches.clip]]
+        if (times > table.beginnings[matches.clip[own[matches.clip]]]).mean() >= USUAL:
+            kept.setdefault(times.tobytes(), (round(len(times) / own.sum()), story))
+    return [story for _, story in sorted(kept.values(), key=lambda item: item[0])[: 2 * BEAM]]
+
+
+def _beam(found: Sequence[Condition]) -> list[Story]:
+    """A further chain can mend a story's mistakes, but cannot win back the clips that it lacks."""
+    widest = sorted(
+        found, key=lambda c: -c.evidence.hits / (9 * c.evidence.positives + c.evidence.covered)
     )
+    return [condition.story for condition in (*found[:BEAM], *widest[:BEAM])]

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from hybrid.logic.bridge import Term, call
 from hybrid.logic.rules import Rules
 from hybrid.tracks import Video
 from hybrid.video.chains.calculi import calculus_of
 from hybrid.video.chains.notation import write_chain
 from hybrid.video.chains.poses import Timeline
 from hybrid.video.chains.runs import Occurrence, find_runs
+from hybrid.video.chains.stories import LATER, Link, Story, rule_of
 from hybrid.video.recognisers.observation import Observation, Salient, pattern_of
 
 if TYPE_CHECKING:
@@ -153,13 +153,12 @@ def rule_for(timeline: Timeline, label: str, reasons: Sequence[Reason]) -> Rules
     story = sorted((c for c in spoken if c not in meanwhile), key=lambda chain: chain.start)
     spoken = [*story, *meanwhile]
     parts = list(dict.fromkeys(i for chain in spoken for i in (chain.subject, chain.object)))
-    terms = []
+    links = []
     for before, chain in zip([None, *spoken], spoken, strict=False):
         later = before is not None and chain in story and _precedes(before, chain)
-        places = parts.index(chain.subject), parts.index(chain.object)
-        terms.append(Term("chain", *places, chain.states, "later" if later else "sometime"))
-    types = [timeline.video.tracks[part].type for part in parts]
-    return Rules.from_term(call("api/video", "chain_rule", label, types, terms))
+        roles = (parts.index(chain.subject), parts.index(chain.object))[: chain.calculus.arity]
+        links.append(Link(pattern_of(timeline.video, chain), roles, LATER if later else None))
+    return rule_of(label, [Story(tuple(links)).of_different_tracks])
 
 
 def _spoken(timeline: Timeline, reasons: Sequence[Reason]) -> list[Occurrence]:

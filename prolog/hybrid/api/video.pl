@@ -1,5 +1,5 @@
 :- module(hybrid_api_video,
-          [rule_chains/2, chain_rule/4, open_rule/5, rule_answers/2, rule_events/3]).
+          [rule_chains/2, story_rule/4, rule_answers/2, rule_events/3]).
 :- encoding(utf8).
 
 /** <module> Rules about videos
@@ -49,37 +49,27 @@ required_type(Known, Defined, Part, Name) :-
     ;   Name = null
     ).
 
-%!  chain_rule(+Class, +Types:list(atom), +Chains:list, -Text:string) is det.
+%!  story_rule(+Head, +Shown:list, +Denied:list, -Text:string) is det.
 %
-%   Text is a program that gives Class where tracks of Types show Chains. Each of
-%   those is chain(I, J, States, Timing): I and J count along Types, and Timing is
-%   `later` where it begins after the one before it.
+%   Text is a program that concludes head(Kind, Class, Probability) where each story of Shown
+%   holds and none of Denied does. A story is story(Types, Distinct, Chains): the type '' is
+%   any, and Distinct has pairs I-J, which count along Types. A chain is chain(Tracks, States,
+%   Timing), with one or two such numbers. Timing is `sometime`, `later` or within(Seconds)
+%   after the chain before it, or `never`. In the last, a track may also be any(Type).
 
-chain_rule(Class, Types, Chains, Text) :-
-    findall(I-J, (nth0(I, Types, Type), nth0(J, Types, Type), I < J), Alike),
-    phrase(tracks(Scene, Types, Alike, Chains), Body),
-    program_term([rule([type(Scene, Class):1.0], [object(Scene)|Body])], Text).
+story_rule(head(Kind, Class, Probability), Shown, Denied, Text) :-
+    phrase(( foldl(story(Scene), Shown), foldl(denial(Scene), Denied) ), Body),
+    Head =.. [Kind, Scene, Class],
+    program_term([rule([Head:Probability], [object(Scene)|Body])], Text).
 
-%!  open_rule(+Head, +Types:list(atom), +Chains:list, +Denied:list, -Text:string) is det.
-%
-%   As chain_rule/4 for head(Class, Probability), but two tracks may be one, and the type
-%   '' is any. No tracks may show any never(Types, States) of Denied.
-
-open_rule(head(Class, Probability), Types, Chains, Denied, Text) :-
-    phrase(( tracks(Scene, Types, [], Chains), foldl(denial(Scene), Denied) ), Body),
-    program_term([rule([type(Scene, Class):Probability], [object(Scene)|Body])], Text).
-
-denial(Scene, never(Types, States)) -->
-    { length(Types, Count),
-      Last is Count - 1,
-      phrase(tracks(Scene, Types, [], [chain(0, Last, States, sometime)]), Body)
-    },
+denial(Scene, Story) -->
+    { phrase(story(Scene, Story), Body) },
     [\+ Body].
 
-tracks(Scene, Types, Distinct, Chains) -->
+story(Scene, story(Types, Distinct, Chains)) -->
     foldl(part_literals(Scene), Types, Parts),
     foldl(distinct_literal(Parts), Distinct),
-    chain_literals(Chains, Parts, _).
+    chain_literals(Chains, Scene, Parts, _).
 
 part_literals(Scene, Type, Part) -->
     [relation(Scene, Part, contain)],
@@ -89,12 +79,25 @@ distinct_literal(Parts, I-J) -->
     { nth0(I, Parts, X), nth0(J, Parts, Y) },
     [X \= Y].
 
-chain_literals([], _, _) --> [].
-chain_literals([chain(I, J, States, Timing)|Chains], Parts, Previous) -->
-    { nth0(I, Parts, X), nth0(J, Parts, Y) },
-    [relation(X, Y, chain(States, Time))],
-    ( { Timing == later } -> [Previous < Time] ; [] ),
-    chain_literals(Chains, Parts, Time).
+chain_literals([], _, _, _) --> [].
+chain_literals([chain(Tracks, States, Timing)|Chains], Scene, Parts, Previous) -->
+    (   { Timing == never }
+    ->  { phrase(chain_literals([chain(Tracks, States, sometime)], Scene, Parts, _), Body) },
+        [\+ Body]
+    ;   foldl(track(Scene, Parts), Tracks, [X|Others]),
+        { last([X|Others], Y) },
+        [relation(X, Y, chain(States, Time))],
+        order_literals(Timing, Previous, Time)
+    ),
+    chain_literals(Chains, Scene, Parts, Time).
+
+track(Scene, Parts, Place, Part) -->
+    ( { Place = any(Type) } -> part_literals(Scene, Type, Part) ; { nth0(Place, Parts, Part) } ).
+
+order_literals(sometime, _, _) --> [].
+order_literals(later, Previous, Time) --> [Previous < Time].
+order_literals(within(Seconds), Previous, Time) -->
+    [Previous < Time, within(Previous, Time, Seconds)].
 
 %!  rule_answers(+Program, -Rules:list(list)) is det.
 %
