@@ -64,13 +64,16 @@ def labelled(folder: Path, segments: str, split: int) -> None:
     groups = sorted({video.group or video.id for video in videos})
     if split:
         Random(split).shuffle(groups)
-    found = []
+    found, ruled, began = [], [], time.process_time()
     for fold in range(FOLDS):
         unseen = [video for video in videos if (video.group or video.id) in groups[fold::FOLDS]]
         known = {video.id: video for video in videos if video not in unseen}
         model = VideoExplainer().fit(known.values(), [s for s in truth if s.video in known])
         found += find_events(unseen, model=model)
-    report(folder.name, score_events(found, truth))
+        ruled += find_events(unseen, rules=model.event_rules.text)
+    seconds = (time.process_time() - began) / FOLDS
+    report(f"{folder.name}, split {split}", score_events(found, truth), f", {seconds:.0f} s a fold")
+    report("  by its sentences alone", score_events(ruled, truth))
     for action in sorted({event.action for event in found}):
         own = [[item for item in items if item.action == action] for items in (found, truth)]
         report(f"  {action}", score_events(*own))
@@ -81,13 +84,13 @@ def main() -> None:
     parser.add_argument("folders", nargs="*", type=Path, help="video folders with segments.csv")
     parser.add_argument("--frames", type=int, default=108_000, help="0 skips the generated video")
     parser.add_argument("--segments", default="segments.csv", help="the events, in each folder")
-    parser.add_argument("--splits", type=int, default=1, help="ways to deal videos into folds")
+    parser.add_argument("--splits", type=int, nargs="+", default=[0], help="seeds for the folds")
     options = parser.parse_args()
     if options.frames:
         with tempfile.TemporaryDirectory() as scratch:
             generated(options.frames, Path(scratch))
     for folder in options.folders:
-        for split in range(options.splits):
+        for split in options.splits:
             labelled(folder, options.segments, split)
 
 

@@ -14,6 +14,7 @@ are read where the others fail, and may have several readings.
     Sentence     if(Clauses, Heads) | always(Heads) | otherwise(NP, Class) | only(Class)
                  | ignore(command or remark, Things, Groups) | both(Sentence, Sentence)
     Head         head(NP or same, VP, Probability)
+                 A conclusion's VP may also be vp(yes, bound(starts or ends, C)).
     Class        named(C) | kind(C) | classed(C) | has(type(C))
     Clause       says(NP, VPs) | there(NP) | share(Polarity, Op, Fraction, Noun)
                  | denied(Clauses) | group(Clauses) | either(Clause) | before(Time, Time)
@@ -28,7 +29,7 @@ comma(Item); connectives.pl works out what belongs together. also(VP) leaves out
 :- use_module(phrases).
 :- use_module(qualities).
 :- use_module(motion, [free_word/1]).
-:- use_module(seconds, [seconds//1]).
+:- use_module(seconds, [seconds//1, bound//1]).
 :- use_module(terminals).
 :- autoload('everyday/sentences', [everyday_sentence//1]).
 :- autoload('everyday/conclusions', [everyday_head//1, everyday_class//1, everyday_probability//1]).
@@ -89,6 +90,8 @@ group(classed(Class)) --> ws([the, class]), name(class, Class).
 heads([head(NP, VP, Probability)|Heads]) -->
     (   referring(singular, NP), conclusion(NP, VP), probability(Probability)
     ;   loosely, everyday_head(head(NP, VP, Probability))
+    ;   loosely, { NP = np(ref(_, [], []), scene(action)), VP = vp(yes, bound(_, _)) },
+        conclusion(NP, VP), probability(Probability)
     ),
     alternatives(NP, Heads).
 
@@ -104,6 +107,8 @@ alternatives(Previous, [head(Subject, VP, Probability)|Heads]) -->
 
 conclusion(NP, vp(Polarity, Class)) -->
     be(singular, Polarity), class(NP, Class).
+conclusion(np(_, scene(action)), vp(yes, bound(Bound, Class))) -->
+    name(class, Class), bound(Bound).
 conclusion(np(_, Kind), vp(yes, related(Name, Object))) -->
     { Kind \= scene(_) },
     relation(singular, yes, Name), definite(_, Object).

@@ -14,6 +14,7 @@ action" of a video, or not at all, in a concept rule.
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
+:- use_module('../prolog/hybrid/facts/ontology', [bound_head/3]).
 :- use_module('../prolog/hybrid/rules/scopes').
 :- use_module(aggregation).
 :- use_module(contents).
@@ -161,6 +162,8 @@ head(Frame, Style, Known, Head:Number, head(NP, VP, Probability)) :-
     (   Head = relation(_, Y, Name)
     ->  known(Y, Known, Object),
         VP = vp(yes, related(Name, Object))
+    ;   bound_head(Head, Bound, Class)
+    ->  VP = vp(yes, bound(Bound, Class))
     ;   arg(2, Head, Class),
         ( Head = veto(_, _) -> Polarity = no ; Polarity = yes ),
         class_wording(Frame, Style, Class, Said),

@@ -63,6 +63,8 @@ head(Env, Known, head(Said, vp(Polarity, Predicate), Probability), Head:Probabil
     (   Predicate = related(Name, NP)
     ->  referent(NP, Env, Known, Y),
         ( is_scene(Y, Env) -> refuse(NP, placed_scene([])) ; Head = relation(X, Y, Name) )
+    ;   Predicate = bound(Bound, Class)
+    ->  Head =.. [Bound, X, Class]
     ;   class_name(Predicate, Class),
         ( Polarity == yes -> Head = type(X, Class) ; Head = veto(X, Class) )
     ).

@@ -1,4 +1,5 @@
-:- module(hybrid_seconds, [timed_state/3, binary_state/1, duration//1, deadline//1, seconds//1]).
+:- module(hybrid_seconds,
+          [timed_state/3, binary_state/1, duration//1, deadline//1, seconds//1, bound//1]).
 :- encoding(utf8).
 
 /** <module> The English for lengths of time
@@ -22,12 +23,12 @@ timed_state(State, Bare, limit(Op, Seconds)) :-
         once(append([First|Others], [Bound, Length], Words)),
         atom_concat(Number, s, Length),
         atomic_list_concat([First|Others], '_', Bare),
-        bound(Op, Bound),
+        limit_name(Op, Bound),
         figure_word(0, Seconds, Number),
         Seconds >= 0,
         figure_word(0, Seconds, Written),
         Written == Number
-    ;   bound(Op, Bound),
+    ;   limit_name(Op, Bound),
         figure_word(0, Seconds, Number),
         format(atom(State), "~w_~w_~ws", [Bare, Bound, Number])
     ),
@@ -41,10 +42,10 @@ binary_state(State) :-
     ( timed_state(State, Bare, _) -> true ; Bare = State ),
     once(state_words(Bare, 2, _)).
 
-bound(>, over).
-bound(>=, atleast).
-bound(<, under).
-bound(=<, atmost).
+limit_name(>, over).
+limit_name(>=, atleast).
+limit_name(<, under).
+limit_name(=<, atmost).
 
 %!  duration(?Limit)// is nondet.
 %
@@ -88,3 +89,11 @@ unit(Word, variant, Length) :-
     member(Length-Words, [ 1-[second, secs, sec, s], 60-[minutes, minute, mins, min],
                            3600-[hours, hour] ]),
     member(Word, Words).
+
+%!  bound(?Bound)// is nondet.
+%
+%   An action `starts` or `ends`.
+
+bound(Bound) --> { member(Bound, [starts, ends]) }, ws(motion, [Bound]).
+bound(Bound) -->
+    { member(Bound-Word, [starts-begins, ends-stops, ends-finishes]) }, ws(variant, [Word]).

@@ -192,7 +192,12 @@ rule(World, Kind, Size, rule(Heads, Body)) :-
 
 head(World, class, Scene, _, P, Head:P) :-
     word(World, class, Class),
-    ( maybe(0.2) -> Head = veto(Scene, Class) ; Head = type(Scene, Class) ).
+    (   World = world(video, _), maybe(0.3)
+    ->  random_member(Head, [starts(Scene, Class), ends(Scene, Class)])
+    ;   maybe(0.2)
+    ->  Head = veto(Scene, Class)
+    ;   Head = type(Scene, Class)
+    ).
 head(World, concept, _, Parts, P, Head:P) :-
     random_member(X, Parts),
     random_member(Y, Parts),

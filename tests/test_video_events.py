@@ -29,7 +29,9 @@ def test_events_are_learnt_saved_and_found_with_their_bounds(cli, lot, tmp_path)
     write_table(tmp_path / "segments.csv", ["video", "start", "end", "label", "tracks"], rows)
     model = tmp_path / "m"
     trained = cli("video", "train", tmp_path, "--segments", "--fps", 10, "--out", model, "--json")
-    assert all(trained.json["events"]["parking"][phase] for phase in ("starts", "ends"))
+    assert all(
+        f"the action parking {bound}." in trained.json["text"] for bound in ("starts", "ends")
+    )
 
     other, truth = car_park(4000, bays=3, seed=3, pace=40)
     found = find_events(other, model=model)
@@ -37,6 +39,7 @@ def test_events_are_learnt_saved_and_found_with_their_bounds(cli, lot, tmp_path)
     for event, true in zip(found, sorted(truth, key=lambda s: s.start), strict=True):
         edges = sorted([event.start, event.end, true.start, true.end])
         assert edges[2] - edges[1] > (edges[3] - edges[0]) / 2  # Intersection over union.
+    assert perfect(find_events(other.with_fps(10), rules=model / "events.txt"), truth)
     again = find_events(other, rules=found[0].text)
     assert any(e.start <= found[0].end and found[0].start <= e.end for e in again)
     # The same events at three times the frame rate.

@@ -57,6 +57,36 @@ def test_a_sentence_finds_its_seconds_at_any_frame_rate(fps, condition, expected
     assert times(visit(fps), condition) == pytest.approx(expected, abs=0.7)
 
 
+@pytest.mark.parametrize(
+    ("start", "end", "expected"),
+    [
+        ("a person enters a door", "a person leaves a door", [6, 47.4]),
+        ("a person enters a door", "a person runs", [6, 47]),
+        ("a person enters a door", "a door disappears", [6, 52]),
+        ("a person is moving", "a person is still", [2, 7, 47, 52]),
+        ("a person walks for 3 seconds", "a person is in sight", [2, 7]),
+        ("a person runs", "a person walks", [47, 52]),
+    ],
+)
+def test_an_event_lasts_from_what_starts_it_to_what_ends_it(start, end, expected):
+    rules = Rules.parse(f"If {start} then the action visit starts. If {end}, visit stops.")
+    events = find_events(visit(), rules=Rules.from_lpad(rules.lpad))
+    found = [time for e in events for time in (e.start_seconds, e.end_seconds)]
+    assert found == pytest.approx(expected, abs=0.7)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "message"),
+    [
+        ("If there is a cup then the action tea starts.", "starts or ends at a moment"),
+        ("If a person runs then the action visit ends.", "nothing starts visit"),
+    ],
+)
+def test_a_start_needs_a_moment_and_an_end_needs_a_start(sentence, message):
+    with pytest.raises(HybridError, match=message):
+        find_events(visit(), rules=sentence)
+
+
 def test_time_out_of_sight_is_no_part_of_a_duration():
     video = visit(hidden=(15, 25))
     assert not find_events(video, rules=LOITERING)

@@ -154,22 +154,22 @@ def train(
     reading: Keywords,
 ) -> None:
     """Learn to recognise the actions of labelled videos, or when events start and end."""
-    from hybrid.video.storage import check_destination
+    from hybrid.video.storage import EVENT_RULES, check_destination
 
     check_destination(out)
     model = api.VideoExplainer(method, calculi=calculi, clips=clips, seed=seed)
     videos = api.load_videos(folder, **reading)
     model.fit(videos, folder / "segments.csv" if segments else None).save(out)
     count = sum(segments or video.label is not None for video in videos)
-    phases = {name: own for found in model.segmenters for name, own in found.summary().items()}
     lines = [f"Wrote {out}, which learnt {', '.join(model.classes)} from {count:,} videos."]
-    lines += [
-        f"{action} {phase} with {', '.join(listed)}"
-        for action, own in phases.items()
-        for phase, listed in own.items()
-        if listed
-    ]
-    document = {"out": str(out), "videos": count, "classes": model.classes, "events": phases}
+    document = {"out": str(out), "videos": count, "classes": model.classes}
+    if rules := model.event_rules:
+        lines.append(
+            f"The model weighs hundreds of chains. These few rules, in {out / EVENT_RULES}, also "
+            f"find its events, if less well. Edit them, and give them to `video events --rules`."
+            f"\n\n{rules}"
+        )
+        document |= {"text": rules.text, "lpad": rules.lpad}
     show(document, "\n".join(lines), as_json)
 
 

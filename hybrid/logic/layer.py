@@ -325,4 +325,4 @@ def _about(rules: Iterable[Rules], classes: Collection[str]) -> Rules:
 
 def _given(rules: Rules) -> set[str]:
     """The classes that some rule gives."""
-    return {head.name for head in rules.heads if head.kind == "type"}.intersection(rules.classes)
+    return {head.name for head in rules.heads if head.gives}.intersection(rules.classes)

@@ -242,14 +242,14 @@ def _idle(
     if rules.otherwise not in (None, since.otherwise):
         yield 'The sentence with "Otherwise" has no effect: where no rule holds, the model decides.'
     new = [rule for rule in rules if not any(map(rule.equivalent, since))]
-    givers = Counter(head.name for head in rules.heads if head.kind == "type")
+    givers = Counter(head.name for head in rules.heads if head.gives)
     step = layer.steps[0] if layer and set(layer.steps[0].classes) <= set(taken) else None
     held = step.held(facts) if step else []
     if not all(rule.classes for rule in new):
         yield from (one.reason for one in idle_rules(rules, taken, layer.rules) if one.rule in new)
     for rule in (rule for rule in new if rule.classes):
         if all(
-            h.kind == "type" and h.probability < 0.5 and givers[h.name] == 1 for h in rule.heads
+            h.gives and h.probability < 0.5 and givers[h.name] == 1 for h in rule.heads
         ):
             yield f'With a probability under 0.5, this never gives its class: "{rule.text}"'
         elif step and not any(map(rule.equivalent, held)):

@@ -25,9 +25,14 @@ class Head:
     """One conclusion of a rule."""
 
     kind: str
-    """`type`, `veto` or `relation`."""
+    """`type`, `veto`, `starts`, `ends` or `relation`."""
     name: str
     probability: float
+
+    @property
+    def gives(self) -> bool:
+        """Whether it gives its name to something. A video in which an action starts has it."""
+        return self.kind in ("type", "starts")
 
 
 @dataclass(frozen=True, slots=True)

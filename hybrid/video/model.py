@@ -18,7 +18,7 @@ from hybrid.tracks import Video
 from hybrid.video.chains.calculi import find_calculi
 from hybrid.video.chains.runs import check_clips
 from hybrid.video.events.cues import Cue, choose_cues
-from hybrid.video.events.learning import learn_segmenters
+from hybrid.video.events.learning import learn_events
 from hybrid.video.events.segmenter import Segmenter
 from hybrid.video.events.segments import checked, cut_segments
 from hybrid.video.recognisers.explanation import (
@@ -75,6 +75,8 @@ class VideoExplainer:
         self.classes: list[str] = []
         self.cues: tuple[Cue, ...] = ()
         self.segmenters: tuple[Segmenter, ...] = ()
+        self.event_rules = Rules()
+        """After training on segments, sentences that start and end those events by themselves."""
         self.overruling: Overruling | None = None
         self._recogniser: Recogniser | None = None
 
@@ -98,11 +100,12 @@ class VideoExplainer:
 
         With `segments`, the events in long videos or a CSV of them, learn when they occur.
         """
-        videos, self.segmenters = load_videos(source), ()
+        videos, self.segmenters, self.event_rules = load_videos(source), (), Rules()
         if segments is not None:
             if isinstance(segments, str | PathLike):
                 segments = read_segments(segments, [video.id for video in videos])
-            self.segmenters = learn_segmenters(videos, checked(videos, segments), self.calculi)
+            segments = checked(videos, segments)
+            self.segmenters, self.event_rules = learn_events(videos, segments, self.calculi)
             videos = cut_segments(videos, segments, self.seed)
         self.classes, examples = self.examples(videos)
         self.recogniser = find_method(self.method).fit(examples, self.seed)

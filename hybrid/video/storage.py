@@ -26,7 +26,7 @@ KIND = "a video model"
 DESCRIPTION, WEIGHTS, CHAINS = "video.json", "weights.safetensors", "chains.json"
 CORRECTED_FORMAT = 2
 """In format 1, every action that had rules was closed."""
-EVENTS = "events.safetensors"
+EVENTS, EVENT_RULES = "events.safetensors", "events.txt"
 _ARRAYS = [field.name for field in fields(Segmenter) if field.name != "layout"]
 
 
@@ -66,6 +66,8 @@ def save_model(model: VideoExplainer, out: StrPath) -> None:
         (draft / CHAINS).write_bytes(msgspec.json.encode(list(recogniser.vocabulary)))
         if model.segmenters:
             (draft / EVENTS).write_bytes(_segmenter_weights(model.segmenters))
+        if model.event_rules:
+            model.event_rules.save(draft / EVENT_RULES)
         about.steps = overruling.layer.save(draft) if overruling else ()
         version = CORRECTED_FORMAT if overruling else FORMAT
         write_description(draft / DESCRIPTION, {"format": version, **msgspec.to_builtins(about)})

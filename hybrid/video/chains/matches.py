@@ -23,7 +23,8 @@ class Match:
     """Differs between rules, and between a rule's alternatives."""
     action: str
     probability: float
-    vetoes: bool
+    kind: str
+    """That of the rule's head: type, veto, starts or ends."""
     start: int
     end: int
     tracks: tuple[str, ...]
@@ -55,7 +56,7 @@ def find_matches(rules: Rules, video: Video, *, together: bool = True) -> list[M
             tracks = tuple(video.tracks[part].id for part in parts)
             matches += [
                 Match(rule["position"], way, head["action"], head["probability"],
-                      head["kind"] == "veto", start, end, tracks, own)
+                      head["kind"], start, end, tracks, own)
                 for head in rule["heads"]
             ]  # fmt: skip
     return matches

@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+import numpy as np
 from lark import Lark, UnexpectedInput
 
 from hybrid.errors import HybridError
@@ -42,6 +43,24 @@ def views_of(pattern: Pattern) -> tuple[Pattern, ...]:
     choices = [(first, last), (first, ANY), (ANY, last), (ANY, ANY)]
     views = (pattern._replace(types=types[: len(pattern.types)]).canonical() for types in choices)
     return tuple(dict.fromkeys(views))
+
+
+class Views(NamedTuple):
+    """The views of some chains, numbered; and for each view of each chain, both their numbers."""
+
+    patterns: dict[Pattern, int]
+    chain: np.ndarray
+    view: np.ndarray
+
+    @classmethod
+    def of(cls, chains: Iterable[Pattern]) -> "Views":
+        numbers: dict[Pattern, int] = {}
+        cells = [
+            (position, numbers.setdefault(view, len(numbers)))
+            for position, chain in enumerate(chains)
+            for view in views_of(chain)
+        ]
+        return cls(numbers, *np.array(cells, np.int32).reshape(-1, 2).T)
 
 
 def write_chain(pattern: Pattern, known_types: Collection[str] = ()) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hybrid.errors import HybridError
+from hybrid.video.arrays import ranges
 from hybrid.video.chains.calculi import Calculus
 from hybrid.video.chains.durations import bare, limit_of
 from hybrid.video.chains.poses import CLEAR, IN_SIGHT, LOST, Poses, Timeline
@@ -207,9 +208,9 @@ def _batches(
     def joined() -> tuple[Poses, Poses, np.ndarray, np.ndarray]:
         a, b, numbers, starts = zip(*batch, strict=True)
         lengths = np.array([rows.shape[1] for rows in a])
-        step = np.arange(lengths.sum()) + np.repeat(starts - lengths.cumsum() + lengths, lengths)
+        own, step = ranges(np.array(starts), lengths)
         a, b = (Poses(np.concatenate(side, 1) if len(side) > 1 else side[0]) for side in (a, b))
-        return a, b, np.repeat(numbers, lengths), step
+        return a, b, np.array(numbers)[own], step
 
     size = 0
     for number, pair in enumerate(pairs):

@@ -62,6 +62,12 @@ def rules_about(
     for unknown in rules.unknown_words(vocabulary):
         if unknown.kind != "state" and unknown.word not in (new_words or ()):
             _report(unknown, strict=new_words is not None)
+    started = {head.name for head in rules.heads if head.kind == "starts"}
+    if loose := [h.name for h in rules.heads if h.kind == "ends" and h.name not in started]:
+        raise HybridError(
+            f"A rule ends {loose[0]}, but nothing starts {loose[0]}. Add a rule with "
+            f'"then the action {loose[0]} starts".'
+        )
     placed = {word for kind, word in names_used(rules) if kind == "relation"} - {"contain"}
     if fixed := sorted(placed & vocabulary.relations):
         note(

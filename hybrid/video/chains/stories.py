@@ -1,14 +1,17 @@
 """Story: a condition on a clip, of chains that share tracks or follow one another."""
 
 import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
 
+import numpy as np
+
 from hybrid.logic.bridge import Term, call
 from hybrid.logic.rules import Rules
+from hybrid.tracks import Video
 from hybrid.video.chains.calculi import find_calculus
 from hybrid.video.chains.durations import limit_of
 from hybrid.video.chains.notation import ANY, Pattern
@@ -72,10 +75,11 @@ class Story:
     def length(self) -> float:
         """How much it takes to say, in chains."""
         uses = Counter(role for link in self.links for role in link.roles if role is not None)
-        loose = sum(all(r is None or uses[r] < 2 for r in link.roles) for link in self.links)
+        acts = [link for link in self.links if not is_presence(link.pattern)]
+        loose = sum(all(r is None or uses[r] < 2 for r in link.roles) for link in acts)
         details = (
             len(uses) / 10
-            + min(loose, len(self.links) - 1)
+            + min(loose, max(len(acts) - 1, 0))
             + sum(
                 k.denied + (k.deadline is not None) + (k.deadline not in (None, LATER))
                 for k in self.links
@@ -153,6 +157,14 @@ def rule_of(
     head, bodies = Term("head", kind, action, probability), (shown, denied)
     terms = ([story.term for story in stories] for stories in bodies)
     return Rules.from_term(call("api/video", "story_rule", head, *terms))
+
+
+def travel_in(videos: Iterable[Video]) -> dict[str, float]:
+    """How far the tracks of each type range, on average."""
+    ranges = defaultdict(list)
+    for track in (track for video in videos for track in video.tracks):
+        ranges[track.type].append(np.ptp(track.boxes[:, :2] + track.boxes[:, 2:], axis=0).sum())
+    return {kind: float(np.mean(own)) for kind, own in ranges.items()}
 
 
 def is_presence(pattern: Pattern) -> bool:

@@ -5,6 +5,8 @@ from typing import Protocol
 
 BACKGROUND = ("background", "idle", "no_action", "none", "nothing", "other")
 """A model's classes that mean that nothing happens."""
+LEAST_PROBABILITY = 0.5
+"""Of an event that a model finds."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,10 +15,8 @@ from hybrid.video.chains.poses import Poses, Timeline
 from hybrid.video.chains.runs import Occurrence
 from hybrid.video.chains.scenes import find_patterns
 from hybrid.video.events.cues import Cue
-from hybrid.video.events.event import Event, repeats
+from hybrid.video.events.event import LEAST_PROBABILITY, Event, repeats
 from hybrid.video.recognisers.observation import Observation, pattern_of
-
-LEAST_PROBABILITY = 0.5
 
 
 def judged_events(

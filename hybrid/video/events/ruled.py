@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from hybrid.logic.rules import Rules
@@ -26,7 +26,7 @@ def rule_events(rules: Rules, video: Video, others: Sequence[Event] = ()) -> lis
     matches, sentences = find_matches(rules, video), [rule.text for rule in rules]
     by_subject: dict[tuple[str, frozenset[str]], list[list[Match]]] = defaultdict(list)
     for match in sorted(matches, key=lambda match: match.start):
-        if not match.vetoes:
+        if match.kind == "type":
             groups = by_subject[match.action, frozenset(match.tracks)]
             last = groups[-1] if groups else []
             if last and all(m.way != match.way and overlap(m, match) for m in last):
@@ -40,9 +40,51 @@ def rule_events(rules: Rules, video: Video, others: Sequence[Event] = ()) -> lis
         text = " ".join(sentences[position] for position in chances)
         chance = 1 - math.prod(1 - probability for probability in chances.values())
         events.append(Event(video.id, first.action, first.start, end, first.tracks, chance, text))
-    vetoes = [match for match in matches if match.vetoes]
+    events += _lasting_events(matches, sentences, video)
+    vetoes = [match for match in matches if match.kind == "veto"]
     events = _weakened(events, vetoes)
     return events + _weakened([o for o in others if not any(repeats(o, e) for e in events)], vetoes)
+
+
+def _lasting_events(
+    matches: Sequence[Match], sentences: Sequence[str], video: Video
+) -> list[Event]:
+    """As in the event calculus, an event lasts from what starts it to what ends it.
+
+    It does not end while a rule that starts it holds, and cannot outlast one of its tracks.
+    """
+    starts: dict[tuple[str, frozenset[str]], list[Match]] = defaultdict(list)
+    ends: dict[tuple[str, str], list[Match]] = defaultdict(list)
+    for match in sorted(matches, key=lambda match: match.start):
+        if match.kind == "starts":
+            starts[match.action, frozenset(match.tracks)].append(match)
+        for name in match.tracks if match.kind == "ends" else ():
+            ends[match.action, name].append(match)
+    gone = {part.id: int(part.frames[-1]) for part in video.tracks}
+    events = []
+    for (action, cast), own in starts.items():
+        near = (end for name in sorted(cast) for end in ends[action, name])
+        enders = [end for end in near if cast <= {*end.tracks} or {*end.tracks} <= cast]
+        for first, last, ender in _stretches(own, enders, min(gone[name] for name in cast)):
+            text = " ".join(sentences[m.position] for m in (first, ender) if m)
+            about = first.tracks, first.probability, text
+            events.append(Event(video.id, action, first.start, last, *about))
+    return events
+
+
+def _stretches(
+    starts: Sequence[Match], ends: Sequence[Match], gone: int
+) -> Iterator[tuple[Match, int, Match | None]]:
+    """What starts each event, its last frame, and what ends it."""
+    at = 0
+    while at < len(starts):
+        first, last = starts[at], starts[at].start - 1
+        held, ender = last, None
+        while at < len(starts) and starts[at].start <= last + 1:
+            held, at = max(held, starts[at].end), at + 1
+            ender = min((m for m in ends if m.end > held), key=lambda m: m.start, default=None)
+            last = max(held, gone if ender is None else min(gone, ender.start - 1))
+        yield first, last, ender if ender and ender.start <= last + 1 else None
 
 
 def _weakened(events: Sequence[Event], vetoes: Sequence[Match]) -> list[Event]:

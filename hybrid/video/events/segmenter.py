@@ -12,14 +12,16 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 from hybrid.video.chains.calculi import Calculus, find_calculi, find_calculus
-from hybrid.video.chains.notation import ANY, Pattern, views_of, write_chain
+from hybrid.video.chains.notation import Pattern
 from hybrid.video.chains.poses import Timeline
-from hybrid.video.events.event import Event
+from hybrid.video.events.event import LEAST_PROBABILITY, Event
 from hybrid.video.events.streams import WINDOWS, Moments, Stream, around, streams_of
 from hybrid.video.recognisers.explanation import SPOKEN, Reason, rule_for
 
 PHASES = ("starts", "continues", "ends")
 """State 0 is that nothing happens, and then come these for each action in turn."""
+SCALES = (1, 2, 0.5)
+"""Each moment is judged as it is, and in moments so many times as long. The scores are averaged."""
 BLOCK = 4096
 """The moments scored at once."""
 
@@ -64,20 +66,18 @@ class Layout:
 class Segmenter:
     layout: Layout
     weights: np.ndarray
-    """By window and chain, and by state."""
+    """By scale, by window and chain, and by state."""
     bias: np.ndarray
     """With each state's frequency taken out, since `transitions` has that."""
     transitions: np.ndarray
     """The log-probability that one state follows another."""
-    usual: np.ndarray
-    """By state and chain, how often training showed it."""
 
     def __post_init__(self) -> None:
         states, chains = self.layout.states, len(self.layout.chains)
-        shapes = [a.shape for a in (self.weights, self.bias, self.transitions, self.usual)]
+        shapes = [a.shape for a in (self.weights, self.bias, self.transitions)]
         if not (self.layout.frames > 0 and self.layout.size in (0, 1, 2)):
             raise ValueError("the events' description is impossible")
-        if shapes != [(len(WINDOWS) * chains, states), (states,), (states,) * 2, (states, chains)]:
+        if shapes != [(len(SCALES), len(WINDOWS) * chains, states), (states,), (states,) * 2]:
             raise ValueError("the events' weights do not fit their description")
 
     def events(self, timeline: Timeline) -> list[Event]:
@@ -85,12 +85,18 @@ class Segmenter:
         video, events = timeline.video, []
         say = cache(lambda rule: rule.text if rule else "")
         for stream in self.layout.streams(timeline):
-            scores = self._scores(stream)
+            scaled = [stream.scaled(scale) for scale in SCALES]
+            logits = (
+                self._logits(*own)[stream.places_in(own[0])]
+                for own in zip(scaled, self.weights, strict=True)
+            )
+            scores = log_softmax(np.mean([*logits], (0, 1)) + self.bias, 1)
             path = viterbi(scores, self.transitions)
             for first, end in _stretches(path):
-                number = (path[first] - 1) // len(PHASES)
-                action = self.layout.actions[number]
-                reasons = self._reasons(stream, first, path[first:end])
+                if (chance := _chance(scores[first:end], path[first:end])) < LEAST_PROBABILITY:
+                    continue
+                action = self.layout.actions[(path[first] - 1) // len(PHASES)]
+                reasons = self._reasons(stream, scaled, first, path[first:end])
                 cast = stream.cast or dict.fromkeys(
                     i for r in reasons[:1] for i in r.occurrence[:2]
                 )
@@ -98,61 +104,46 @@ class Segmenter:
                 tracks = tuple(
                     video.tracks[i].id for i in _movers_first(timeline, cast, start, last)
                 )
-                chance = _chance(scores[first:end], path[first:end])
                 text = say(rule_for(timeline, action, reasons))
                 events.append(Event(video.id, action, start, last, tracks, chance, text))
         return events
 
-    def summary(self) -> dict[str, dict[str, list[str]]]:
-        """For each action and each of PHASES, the chains that did most for it in training."""
-        return {
-            action: {
-                phase: list(map(write_chain, self._telling(action, phase))) for phase in PHASES
-            }
-            for action in self.layout.actions
-        }
-
-    def _telling(self, action: str, phase: str) -> list[Pattern]:
-        start = 1 + len(PHASES) * self.layout.actions.index(action)
-        state, known = start + PHASES.index(phase), self.layout.vocabulary
-        # A start or an end is told from the other phases too, and not only from nothing.
-        rivals = [0] if phase == "continues" else [0, start + 1]
-        gain = self._by_window[0, :, state] - self._by_window[0][:, rivals].mean(1)
-        lift = self.usual[state] - self.usual[rivals].mean(0)
-        scores = {
-            chain: sum(gain[known[view]] for view in views_of(chain) if view in known)
-            * lift[number]
-            for chain, number in known.items()
-            if ANY not in chain.types and lift[number] > 0
-        }
-        return [c for c in sorted(scores, key=lambda c: -scores[c])[:SPOKEN] if scores[c] > 0]
-
-    @property
-    def _by_window(self) -> np.ndarray:
-        return self.weights.reshape(len(WINDOWS), len(self.layout.chains), self.layout.states)
-
-    def _scores(self, stream: Stream) -> np.ndarray:
+    def _logits(self, stream: Stream, weights: np.ndarray) -> np.ndarray:
         shown, every = stream.shown(self.layout.vocabulary), np.arange(stream.length)
         blocks = (every[start : start + BLOCK] for start in range(0, stream.length, BLOCK))
-        logits = [around(shown, self.layout.changes, rows) @ self.weights for rows in blocks]
-        return log_softmax(np.concatenate(logits) + self.bias, 1)
+        return np.concatenate(
+            [around(shown, self.layout.changes, rows) @ weights for rows in blocks]
+        )
 
-    def _reasons(self, stream: Stream, first: int, states: np.ndarray) -> list[Reason]:
+    def _reasons(
+        self, stream: Stream, scaled: Sequence[Stream], first: int, states: np.ndarray
+    ) -> list[Reason]:
         """The chains during an event, by what each adds to its score over that of no event."""
-        length, changes = len(states), self.layout.changes
-        effects = np.zeros((length + 1, len(changes)))
-        for (low, high), weights in zip(WINDOWS, self._by_window, strict=True):
-            gains = (weights[:, states] - weights[:, :1]).T / np.where(changes, 1, high - low + 1)
-            for offset in range(max(low, 1 - length), min(high, length - 1) + 1):
-                kept = np.arange(max(0, -offset), min(length, length - offset))
-                effects[1 + kept + offset] += gains[kept]
-        sums = effects.cumsum(0)
         occurrence, column = stream.columns(self.layout.vocabulary)
-        begin, end = (stream.spans[occurrence] - first).clip(0, length).T
-        scores = np.bincount(occurrence, sums[end, column] - sums[begin, column])
+        added = np.zeros(len(occurrence))
+        for own, weights in zip(scaled, self.weights, strict=True):
+            places = stream.places_in(own)[:, first : first + len(states)]
+            counts = np.zeros((np.ptp(places) + 1, self.layout.states))
+            np.add.at(counts, (places - places.min(), states), 1 / places.size)
+            sums = self._effects(counts, weights).cumsum(0)
+            begin, end = (own.spans[occurrence] - places.min()).clip(0, len(counts)).T
+            added += sums[end, column] - sums[begin, column]
+        scores = np.bincount(occurrence, added)
         best = [i for i in np.argsort(-scores)[: 3 * SPOKEN].tolist() if scores[i] > 0]
         timeline = stream.moments.timeline
         return [Reason.of(timeline, stream.occurrences[i], float(scores[i]), 0) for i in best]
+
+    def _effects(self, counts: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """What each chain adds from each moment of an event, given how its states count there."""
+        length, changes = len(counts), self.layout.changes
+        effects = np.zeros((length + 1, len(changes)))
+        by_window = weights.reshape(len(WINDOWS), len(changes), self.layout.states)
+        for (low, high), own in zip(WINDOWS, by_window, strict=True):
+            gains = counts @ (own - own[:, :1]).T / np.where(changes, 1, high - low + 1)
+            for offset in range(max(low, 1 - length), min(high, length - 1) + 1):
+                kept = np.arange(max(0, -offset), min(length, length - offset))
+                effects[1 + kept + offset] += gains[kept]
+        return effects
 
 
 def viterbi(scores: np.ndarray, transitions: np.ndarray) -> np.ndarray:

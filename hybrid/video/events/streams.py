@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from hybrid.video.chains.calculi import Calculus, clearance
-from hybrid.video.chains.notation import Pattern, views_of
+from hybrid.video.chains.notation import Pattern, Views
 from hybrid.video.chains.poses import ABSENT, Poses, Timeline
 from hybrid.video.chains.runs import Occurrence, Pair, find_runs, pairs_of
 from hybrid.video.recognisers.observation import pattern_of
@@ -25,6 +25,8 @@ class Moments:
 
     timeline: Timeline
     of_step: np.ndarray
+    lengths: tuple[float, float | None]
+    """A moment's frames and seconds."""
 
     @classmethod
     def of(cls, timeline: Timeline, frames: float, seconds: float | None) -> "Moments":
@@ -35,7 +37,20 @@ class Moments:
             times = timeline.frames / frames
         # A long pause in a recording is one step, and must not become a million moments.
         advances = np.diff((times - times[0] + 1e-6).astype(np.int64)).clip(0, 2 * CONTEXT)
-        return cls(timeline, np.concatenate([[0], advances.cumsum()]))
+        return cls(timeline, np.concatenate([[0], advances.cumsum()]), (frames, seconds))
+
+    def scaled(self, scale: float) -> "Moments":
+        """The same video in moments that are so many times as long."""
+        if scale not in self._scaled:
+            frames, seconds = self.lengths
+            self._scaled[scale] = Moments.of(
+                self.timeline, frames * scale, seconds and seconds * scale
+            )
+        return self._scaled[scale]
+
+    @cached_property
+    def _scaled(self) -> dict[float, "Moments"]:
+        return {}
 
     @cached_property
     def steps(self) -> np.ndarray:
@@ -81,28 +96,33 @@ class Stream:
     first: int
     length: int
     occurrences: Sequence[Occurrence]
-    spans: np.ndarray
-    """For each occurrence, its first moment in this stream and the one after its last."""
+    steps: np.ndarray
+    """For each occurrence, its first and last step in this stream."""
+    views: Views
 
     @cached_property
-    def _views(self) -> tuple[dict[Pattern, int], np.ndarray, np.ndarray]:
-        video, numbers = self.moments.timeline.video, dict[Pattern, int]()
-        cells = [
-            (position, numbers.setdefault(view, len(numbers)))
-            for position, chain in enumerate(self.occurrences)
-            for view in views_of(pattern_of(video, chain))
-        ]
-        occurrence, view = np.array(cells, np.int32).reshape(-1, 2).T
-        return numbers, occurrence, view
+    def spans(self) -> np.ndarray:
+        """For each occurrence, its first moment in this stream and the one after its last."""
+        return (self.moments.of_step[self.steps] + (0, 1) - self.first).clip(0, self.length)
 
-    @property
-    def patterns(self) -> Mapping[Pattern, int]:
-        """Its chains, with and without their types, numbered."""
-        return self._views[0]
+    def scaled(self, scale: float) -> "Stream":
+        """The same stream in moments that are so many times as long."""
+        moments, steps = self.moments.scaled(scale), self.moments.steps
+        ends = steps[self.first], steps[self.first + self.length] - 1
+        first, last = moments.of_step[[min(ends), ends[1]]].tolist()
+        return replace(self, moments=moments, first=first, length=last + 1 - first)
+
+    def places_in(self, other: "Stream") -> np.ndarray:
+        """For each half of each moment, the moment of a scaled stream that has it."""
+        edges = self.moments.steps[self.first : self.first + self.length + 1]
+        steps = edges[:-1] + np.diff(edges) * np.array([[1], [3]]) // 4
+        return (other.moments.of_step.take(steps, mode="clip") - other.first).clip(
+            0, other.length - 1
+        )
 
     def columns(self, vocabulary: Mapping[Pattern, int]) -> tuple[np.ndarray, np.ndarray]:
         """The occurrences that show chains of a vocabulary, and the number of each such chain."""
-        patterns, occurrence, view = self._views
+        patterns, occurrence, view = self.views
         column = np.array([vocabulary.get(pattern, -1) for pattern in patterns], np.int64)[view]
         return occurrence[column >= 0], column[column >= 0]
 
@@ -135,16 +155,17 @@ def streams_of(
     alone, margin = pairs_of(timeline, 1), CONTEXT if size == 2 else CONTEXT // 3
     pairs = [(a, b) for a, b in pairs_of(timeline, 2) if a < b and (size != 2 or busy(a, b))]
     meetings = {pair: found for pair in pairs if (found := moments.together(pair, reach, margin))}
-    chains = _chains(moments, calculi, alone, list(meetings))
+    chains = _chains(timeline, calculi, alone, list(meetings))
 
     def stream(cast: tuple[int, ...], first: int, end: int, parts: list[_Part]) -> Stream:
-        occurrences, spans = [], [np.zeros((0, 2), np.int64)]
+        occurrences, steps = [], [np.zeros((0, 2), np.int64)]
         for pair, start, stop in parts:
-            own, times = chains[pair]
-            kept = np.flatnonzero((times[:, 0] < stop) & (times[:, 1] > start))
+            (own, times), (low, high) = chains[pair], moments.steps[[start, stop]]
+            kept = np.flatnonzero((times[:, 0] < high) & (times[:, 1] >= low))
             occurrences += [own[i] for i in kept.tolist()]
-            spans.append(times[kept].clip(start, stop) - first)
-        return Stream(moments, cast, first, end - first, occurrences, np.concatenate(spans))
+            steps.append(times[kept].clip(low, high - 1))
+        views = Views.of(pattern_of(timeline.video, chain) for chain in occurrences)
+        return Stream(moments, cast, first, end - first, occurrences, np.concatenate(steps), views)
 
     met: dict[int | None, list[_Part]] = defaultdict(list)
     for pair, found in meetings.items():
@@ -181,18 +202,18 @@ _Part = tuple[Pair, int, int]
 
 
 def _chains(
-    moments: Moments, calculi: Sequence[Calculus], alone: list[Pair], pairs: list[Pair]
+    timeline: Timeline, calculi: Sequence[Calculus], alone: list[Pair], pairs: list[Pair]
 ) -> dict[Pair, tuple[list[Occurrence], np.ndarray]]:
-    """The states and single changes of each track and pair, with the moments that they span."""
+    """The states and single changes of each track and pair, with the steps that they span."""
     found: dict[Pair, list[Occurrence]] = defaultdict(list)
     for calculus in calculi:
         own = alone if calculus.arity == 1 else pairs
         if calculus.arity == 2 and calculus.converses is None:
             own = [*pairs, *((b, a) for a, b in pairs)]
-        for chain in find_runs(moments.timeline, [calculus], own)[0].chains(2):
+        for chain in find_runs(timeline, [calculus], own)[0].chains(2):
             found[min(chain[:2]), max(chain[:2])].append(chain)
     chains = {}
     for pair in (*alone, *pairs):
         steps = np.array([(c.onset, c.end) for c in found[pair]], np.int64).reshape(-1, 2)
-        chains[pair] = found[pair], moments.of_step[steps] + (0, 1)
+        chains[pair] = found[pair], steps
     return chains

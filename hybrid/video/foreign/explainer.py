@@ -104,7 +104,9 @@ class RecogniserExplainer:
         bare = ForeignExplanation(video, label, probability, (), None, None)
         if (best := search.best(label, video)) is None:
             tests = self._experiments(video, label, ())
-            return replace(bare, remark=self._why_none(label), experiments=tests)
+            still = bool(tests) and not any(test.matters for test in tests)
+            remark = self._why_none(label) + still * " It may read only the scene: try the audit."
+            return replace(bare, remark=remark, experiments=tests)
         (fit, match), timeline = best, Timeline.of(video)
         reasons = tuple(Reason.of(timeline, chain, 1.0, 0) for chain in match.chains)
         ids = tuple(dict.fromkeys(name for reason in reasons for name in reason.tracks))

@@ -27,7 +27,9 @@ class Experiment:
     def __str__(self) -> str:
         control = "" if self.control is None else f"; {self.control:.0%} in the control"
         verdict = f"it says {self.prediction}" if self.matters else "no telling change"
-        return f"With {self.change}: {verdict} ({self.probability:.0%} for its answer{control})."
+        return (
+            f"With {self.change}: {verdict} ({self.probability:.0%} for its first answer{control})."
+        )
 
 
 @dataclass(frozen=True)

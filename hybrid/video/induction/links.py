@@ -63,7 +63,8 @@ def extensions(story: Story, target: Target) -> Iterator[Story]:
     found = [np.zeros((4, 0))]
     for form, pattern, hits, covered in _counts(story, matches, target):
         strength = target.strength(hits, covered)
-        length = DETAIL * ((form.when != "sometime") + (max(form.sides) < 0))
+        loose = (max(form.sides) < 0 < len(story.links)) & ~target.table.presences[pattern, None]
+        length = DETAIL * (loose + float(form.when != "sometime"))
         length += DETAIL / 10 * sum(side < 0 for side in form.sides)
         score = (strength if story.links else abs(strength)) - CHARGE * (
             target.table.lengths[pattern, None] + length + (_AWKWARD if form.number else 0)

@@ -1,6 +1,5 @@
 """Every chain of some clips, as a table in which a story is matched in all of them at once."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -12,12 +11,13 @@ from hybrid.notes import note, some
 from hybrid.progress import track
 from hybrid.statistics import Flags
 from hybrid.tracks import Video
+from hybrid.video.arrays import ranges
 from hybrid.video.chains.calculi import EVERYDAY, Calculus, find_calculi, find_calculus
 from hybrid.video.chains.durations import ROUND_SECONDS, SLACK, bare, limit_of
 from hybrid.video.chains.notation import ANY, Pattern, views_of
 from hybrid.video.chains.poses import Timeline
 from hybrid.video.chains.runs import Occurrence, Runs, all_runs
-from hybrid.video.chains.stories import Link, Story, is_presence, length_of
+from hybrid.video.chains.stories import Link, Story, is_presence, length_of, travel_in
 from hybrid.video.recognisers.observation import pattern_of
 
 
@@ -38,9 +38,7 @@ class Matches(NamedTuple):
     def beside(self, clips: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each position in `clips` with each match in that clip."""
         counts = np.bincount(self.clip, minlength=clips.max(initial=0) + 1)
-        each, starts = counts[clips], (counts.cumsum() - counts)[clips]
-        own = np.repeat(np.arange(len(clips)), each)
-        return own, np.arange(len(own)) + (starts - each.cumsum() + each)[own]
+        return ranges((counts.cumsum() - counts)[clips], counts[clips])
 
 
 class ChainTable:
@@ -56,13 +54,8 @@ class ChainTable:
             note(f"no duration or speed is tried, as there is no frame rate for {lacking}.")
         calculi = find_calculi(f"{EVERYDAY},sight,presence,entry{',speed' * self.timed}")
         self._numbers: dict[Pattern, int] = {}
-        roaming, parts = defaultdict(list), []
-        for timeline in map(Timeline.of, track(videos, "Finding chains")):
-            parts.append(self._rows(timeline, calculi))
-            for part, poses in zip(timeline.video.tracks, timeline.poses, strict=True):
-                roaming[part.type].append(poses.roam[0])
-        self.travel = {kind: float(np.mean(far)) for kind, far in roaming.items()}
-        """How far the tracks of each type range."""
+        parts = [self._rows(Timeline.of(v), calculi) for v in track(videos, "Finding chains")]
+        self.travel = travel_in(videos)
         self.patterns = list(self._numbers)
         pattern, *columns = (np.concatenate(column) for column in zip(*parts, strict=True))
         order = np.argsort(pattern, kind="stable")
@@ -117,8 +110,7 @@ class ChainTable:
 
     def rows(self, patterns: np.ndarray) -> np.ndarray:
         """Those of the chains with these numbers."""
-        starts, each = self._starts[patterns], np.diff(self._starts)[patterns]
-        return np.arange(each.sum()) + np.repeat(starts - each.cumsum() + each, each)
+        return ranges(self._starts[patterns], np.diff(self._starts)[patterns])[1]
 
     def holds(self, story: Story) -> Flags:
         """In which clips a story holds."""

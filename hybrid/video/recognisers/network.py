@@ -16,7 +16,7 @@ from scipy import linalg, sparse
 from scipy.special import logsumexp, softmax
 
 from hybrid.video.chains.calculi import EVERYDAY
-from hybrid.video.chains.notation import ANY, Pattern, views_of
+from hybrid.video.chains.notation import ANY, Pattern, Views
 from hybrid.video.chains.runs import Occurrence
 from hybrid.video.recognisers.observation import INNER_FOLDS, Examples, Observation, Salient
 
@@ -143,13 +143,7 @@ _EVIDENCE: WeakKeyDictionary[Observation, Evidence] = WeakKeyDictionary()
 
 def _evidence(observation: Observation) -> Evidence:
     if observation not in _EVIDENCE:
-        views: dict[Pattern, int] = {}
-        cells = [
-            (number, views.setdefault(view, len(views)))
-            for number, pattern in enumerate(observation.patterns)
-            for view in views_of(pattern)
-        ]
-        occurrence, view = np.array(cells, np.int64).reshape(-1, 2).T
+        views, occurrence, view = Views.of(observation.patterns)
         mass = _context(observation)[occurrence] ** 2
         total = _sum_by(view, mass, len(views))
         _EVIDENCE[observation] = Evidence(list(views), occurrence, view, mass, total)

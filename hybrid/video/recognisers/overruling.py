@@ -33,7 +33,7 @@ class Overruling:
     def reasons(self, seen: Observation, label: str) -> tuple[Rules | None, tuple[Reason, ...]]:
         """The first rule that gives a class in a video, and the chains that it matched."""
         for match in find_matches(self.layer.rules, seen.video, together=False):
-            if match.action == label and not match.vetoes:
+            if match.action == label and match.kind in ("type", "starts"):
                 reasons = (Reason.of(seen.timeline, c, 1.0, seen.clip_of(c)) for c in match.chains)
                 return list(self.layer.rules)[match.position], tuple(reasons)
         return None, ()

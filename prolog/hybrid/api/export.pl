@@ -6,7 +6,7 @@
 :- use_module(library(lists)).
 :- use_module('../notation/export').
 :- use_module('../notation/lpad_text', [name_text/2]).
-:- use_module('../facts/ontology', [class_rule/1]).
+:- use_module('../facts/ontology', [class_rule/1, giving_head/2]).
 
 %!  whole_program(+Program, +Dialect, +Scenes, -Text) is det.
 %
@@ -37,7 +37,7 @@ questions(Program, _{rules:Text, positions:Positions, classes:Classes}) :-
     ( memberchk(otherwise(Default), Program) -> true ; Default = other ),
     findall([Name, Written],
             ( (   member(Rule, Program), class_rule(Rule),
-                  Rule = rule(Heads, _), member(type(_, Class):_, Heads)
+                  Rule = rule(Heads, _), member(Head:_, Heads), giving_head(Head, Class)
               ;   Class = Default
               ),
               atom_string(Class, Name),

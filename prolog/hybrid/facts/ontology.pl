@@ -10,6 +10,8 @@
             scene_variable/2,
             class_rule/1,
             concept_rule/1,
+            bound_head/3,
+            giving_head/2,
             body_literal/3,
             program_term/2
           ]).
@@ -220,6 +222,20 @@ class_rule(Statement) :-
 concept_rule(Statement) :-
     Statement = rule(_, _),
     \+ class_rule(Statement).
+
+%!  bound_head(?Head, ?Bound, ?Class) is nondet.
+%
+%   Head says that the action Class `starts` or `ends`.
+
+bound_head(starts(_, Class), starts, Class).
+bound_head(ends(_, Class), ends, Class).
+
+%!  giving_head(?Head, ?Class) is nondet.
+%
+%   Head gives a whole scene Class. A video in which an action starts has that action.
+
+giving_head(type(_, Class), Class).
+giving_head(starts(_, Class), Class).
 
 %!  body_literal(+Body, ?Sign, -Literal) is nondet.
 %

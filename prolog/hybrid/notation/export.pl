@@ -112,7 +112,8 @@ rule_clauses(core(Scene, Heads, Numbered), Name, Defined) -->
 
 as_scene(v(N), v(N), scene()).
 
-verdict(type(_, Class), supported(scene(), Class)).
+verdict(Head, supported(scene(), Class)) :- giving_head(Head, Class).
+verdict(ends(_, Class), ended(scene(), Class)).
 verdict(veto(_, Class), vetoed(scene(), Class)).
 
 each(Items, List, Rest) :-

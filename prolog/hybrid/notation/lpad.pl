@@ -93,6 +93,8 @@ annotated(Term, Atom, Probability) :-
 
 head(type(X, Given), type(X, Name)) :- var(X), name_atom(Given, Name).
 head(veto(X, Given), veto(X, Name)) :- var(X), name_atom(Given, Name).
+head(starts(X, Given), starts(X, Name)) :- var(X), name_atom(Given, Name).
+head(ends(X, Given), ends(X, Name)) :- var(X), name_atom(Given, Name).
 head(relation(X, Y, Given), relation(X, Y, Name)) :- var(X), var(Y), name_atom(Given, Name).
 
 name_atom(Given, Name) :-

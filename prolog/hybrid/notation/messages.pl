@@ -152,6 +152,8 @@ words(mixed_heads, _, "These alternatives are not all about the scene, nor all a
 words(veto_of_part, _,
       "Only a class of the whole scene can be ruled out, and this is about a part.",
       "").
+words(timeless_bound, _, "An action starts or ends at a moment, which this rule does not fix.",
+      "Give it one conclusion, and something that a track does, such as \"a person appears\".").
 words(counted_outside, _, "The variable that is counted also occurs outside its count.",
       "Give it a name of its own.").
 words(time_unbound, _, "A time is compared that is not the time of any chain.",
@@ -166,8 +168,8 @@ words(cycle(Names), _, "These definitions form a cycle through negation or a cou
 % Reading LPAD
 
 words(bad_head(Term), _, "~w cannot be the head of a rule."-[Term],
-      "A head is type(A, Name), veto(A, Name) or relation(A, B, Name), \c
-       with variables for objects.").
+      "A head is type(A, Name), veto(A, Name), starts(A, Name), ends(A, Name) or \c
+       relation(A, B, Name), with variables for objects.").
 words(bad_literal(Term), _, "~w is not a condition that a rule can have."-[Term],
       "Use object/1, type/2, property/3, relation/3, quality/3, measure/4 and measure/5 with \c
        variables for objects, \\=, \\+, (;), count(X, Goal) >= N, in_line/3, more/4 and within/3.").

@@ -12,7 +12,7 @@ see that "B is left of C" says the same as "C is right of B".
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(occurs), [sub_term/2]).
-:- use_module('../facts/ontology', [concept_rule/1]).
+:- use_module('../facts/ontology', [concept_rule/1, giving_head/2]).
 :- use_module(scopes).
 
 max_inferences(50_000_000).
@@ -53,7 +53,7 @@ gives_no_class(Rule) :-
     ( concept_rule(Rule) -> true ; classes(Rule, []) ).
 
 classes(rule(Heads, _), Classes) :-
-    findall(Class, member(type(_, Class):_, Heads), All),
+    findall(Class, (member(Head:_, Heads), giving_head(Head, Class)), All),
     sort(All, Classes).
 
 runs([], []).

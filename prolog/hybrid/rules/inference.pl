@@ -63,18 +63,21 @@ firing_goal([Statement|Program], Position, Indexed, Fired, Goal) :-
 
 fired_scores(Program, Fired, Scores) :-
     findall(Rule, (member(Position, Fired), nth0(Position, Program, Rule)), Rules),
-    findall(Class, (member(rule(Heads, _), Rules), member(type(_, Class):_, Heads)), All),
+    findall(Class, (member(rule(Heads, _), Rules), member(Head:_, Heads), giving_head(Head, Class)),
+            All),
     list_to_set(All, Classes),
     maplist(class_score(Rules), Classes, Own),
     ranked_scores(Program, Own, Scores).
 
 class_score(Rules, Class, Class-Score) :-
-    foldl(miss(type(_, Class)), Rules, 1.0, Unsupported),
-    foldl(miss(veto(_, Class)), Rules, 1.0, Unopposed),
+    foldl(miss(giving_head, Class), Rules, 1.0, Unsupported),
+    foldl(miss(veto_head, Class), Rules, 1.0, Unopposed),
     Score is (1 - Unsupported) * Unopposed.
 
-miss(Head, rule(Heads, _), Chance0, Chance) :-
-    findall(P, member(Head:P, Heads), Probabilities),
+veto_head(veto(_, Class), Class).
+
+miss(Kind, Class, rule(Heads, _), Chance0, Chance) :-
+    findall(P, (member(Head:P, Heads), call(Kind, Head, Class)), Probabilities),
     sum_list(Probabilities, Probability),
     Chance is Chance0 * (1 - Probability).
 

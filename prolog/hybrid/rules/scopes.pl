@@ -140,6 +140,8 @@ is_nested(Literal) :-
 literal_variables(object(X), [X]).
 literal_variables(type(X, _), [X]).
 literal_variables(veto(X, _), [X]).
+literal_variables(starts(X, _), [X]).
+literal_variables(ends(X, _), [X]).
 literal_variables(property(X, _, _), [X]).
 literal_variables(quality(X, _, _), [X]).
 literal_variables(measure(X, _, _, _), [X]).

@@ -8,7 +8,8 @@ Both predicates throw problem(Place, Problem), which messages.pl puts into words
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
-:- use_module('../facts/ontology', [scene_variable/2, concept_rule/1, body_literal/3]).
+:- use_module('../facts/ontology',
+              [scene_variable/2, class_rule/1, concept_rule/1, bound_head/3, body_literal/3]).
 :- use_module(scopes).
 
 max_literals(5000).
@@ -57,6 +58,11 @@ rule_problem(rule(Heads, Body), Problem) :-
     ;   Head = veto(_, _):_,
         Problem = veto_of_part
     ).
+rule_problem(rule(Heads, Body), timeless_bound) :-
+    member(Head:_, Heads),
+    bound_head(Head, _, _),
+    \+ ( Heads = [_], class_rule(rule(Heads, Body)),
+         body_literal(Body, positive, relation(_, _, chain(_, _))) ).
 rule_problem(rule(Heads, Body), time_as_object) :-
     body_literal(Body, _, relation(_, _, chain(_, Time))),
     (   counted(Body, X)
