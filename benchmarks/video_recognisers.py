@@ -17,18 +17,17 @@ from hybrid.video.chains.scenes import rule_patterns, scene_for
 from hybrid.video.demo import parking_videos
 
 PLANTED = (
-    {"x": "a hand is inside a microwave and then overlaps the microwave"},
-    {"x": "a hand moves across a box and later the box goes up"},
-    {"x": "a hand is apart from a bottle and then overlaps the bottle and within 2 seconds the "
-     "bottle is moving"},
-    {"x": "a hand overlaps a head for more than 2 seconds"},
-    {"x": "a hand runs"},
-    {"x": "a hand enters a microwave and later the hand leaves the microwave"},
-    {"x": "a hand disappears and a microwave is in sight"},
-    {"x": "a hand approaches a bowl and the hand never overlaps the bowl"},
-    {"x": "an apple goes up", "y": "a cup goes up", "z": "a microwave grows"},
-    {"x": "a hand overlaps a cup and later the cup is near a head",
-     "y": "a microwave is in sight and a box is in sight"},
+    {"x": "a hand overlaps a microwave and then is apart from the microwave"},
+    {"x": "a hand moves across a microwave and later the hand is apart from the microwave"},
+    {"x": "a hand approaches a cup and later the hand overlaps the cup"},
+    {"x": "a hand is moving and then is still and within 1 second the hand is moving"},
+    {"x": "a hand is inside a microwave for more than 1 second"},
+    {"x": "a hand walks and then runs and the hand overlaps a box"},
+    {"x": "a hand appears and later the hand overlaps a microwave"},
+    {"x": "a bowl is in sight and no hand overlaps the bowl"},
+    {"x": "a hand leaves a cup", "y": "a hand enters a microwave"},
+    {"x": "a bottle is moving", "y": "a hand goes up for more than 1 second",
+     "z": "a plate is in sight"},
 )  # fmt: skip
 """Recognisers of CAD120++'s objects: the condition of each class, of which the first decides."""
 
@@ -69,18 +68,20 @@ def planted(conditions: dict[str, str], videos: list[Video], fps: float, functio
     def recognise(tracks: list[Track]) -> str:
         return decided(rules, [Video("clip", tuple(tracks)).with_fps(fps)])[0]
 
-    answers = decided(rules, videos)
-    explainer = RecogniserExplainer(recognise) if function else by_answers(videos, answers)
+    explainer = (
+        RecogniserExplainer(recognise) if function else by_answers(videos, decided(rules, videos))
+    )
     explained(rules.text, explainer, videos)
     found = explainer.explain()
+    answers = np.array([explanation.prediction for explanation in found])
     for name, rule in zip(conditions, rules, strict=True):
         said = Counter(e.rules for e in found if e.prediction == name)
         best, count = said.most_common(1)[0]
         if best and weighted(best, probability=1.0).equivalent(rule):
             print(f"  {name}: that rule, for {count} of {said.total()} clips")
         else:
-            held = np.array(decided(best, videos) if best else answers) == name
-            wrong = (held != (np.array([e.prediction for e in found]) == name)).sum()
+            held = np.array(decided(best or Rules(), videos)) == name
+            wrong = (held != (answers == name)).sum()
             print(f"  {name}: {best}, for {count} of {said.total()} clips; {wrong} mistakes")
 
 

@@ -40,7 +40,8 @@ def read_lpad(text: str, source: str) -> str:
         start = starts[reply["clause"]]
         # The reason quotes the term at fault, whose name is enough to find one that is not ours.
         named = re.match(
-            r"(?!(?:type|veto|starts|ends|object|property|relation|quality|measure)\()\w+\(", reply["reason"]
+            r"(?!(?:type|veto|starts|ends|object|property|relation|quality|measure)\()\w+\(",
+            reply["reason"],
         )
         start = max(start, text.find(named[0], start)) if named else start
         raise RuleError.at(source, text, (start, start + 1), reply["reason"])
@@ -86,7 +87,9 @@ def _refuse_capitalised_names(clause: list[Token], text: str, source: str) -> No
     """In `type(B, Triangle)`, the variable would silently match every type."""
     uses = Counter(map(str, clause))
     for functor, comma, word in zip(clause, clause[3:], clause[4:], strict=False):
-        named = functor in ("type", "veto", "starts", "ends", "property", "quality") and comma == ","
+        named = (
+            functor in ("type", "veto", "starts", "ends", "property", "quality") and comma == ","
+        )
         if named and uses[word] == 1 and word[0].isupper() and word[1:2].isalpha():
             raise RuleError.at(
                 source,
