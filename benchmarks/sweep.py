@@ -15,10 +15,10 @@ from functools import partial
 from pathlib import Path
 
 from hybrid import Explainer, Facts, Rules, learn, load_scenes
+from hybrid.demos.parking import parking_videos
 from hybrid.files import shipped
 from hybrid.formats.videos import write_video_folder
 from hybrid.perception.generate import generate
-from hybrid.video.demo import parking_videos
 
 MODEL = str(shipped("datasets") / "house-classifier")
 RULE = (

@@ -16,7 +16,7 @@ from scipy.optimize import linear_sum_assignment
 
 from hybrid.scene import Part
 from hybrid.video import RATE, load_videos
-from hybrid.video.linking import Linker
+from hybrid.video.inputs.linking import Linker
 
 CLOTHES = ("#222", "#445", "#777", "#ddd", "#247", "#a33", "#585", "#b96")
 MISSED, NOISE = 0.1, 0.04

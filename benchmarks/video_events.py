@@ -10,10 +10,10 @@ import time
 from pathlib import Path
 from random import Random
 
+from hybrid.demos.parking import car_park, parking_videos
 from hybrid.formats.tracks import write_tracks
 from hybrid.formats.videos import read_segments
 from hybrid.video import VideoExplainer, find_events, load_videos, score_events
-from hybrid.video.demo import car_park, parking_videos
 from hybrid.video.events.event import Event
 from hybrid.video.events.segments import EventScore
 

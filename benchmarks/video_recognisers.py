@@ -9,12 +9,12 @@ from random import Random
 
 import numpy as np
 
+from hybrid.demos.parking import parking_videos
 from hybrid.logic.facts import Facts, weighted
 from hybrid.logic.rules import Rules
 from hybrid.tracks import Track, Video
 from hybrid.video import RecogniserExplainer, VideoExplainer, load_videos
 from hybrid.video.chains.scenes import rule_patterns, scene_for
-from hybrid.video.demo import parking_videos
 
 PLANTED = (
     {"x": "a hand overlaps a microwave and then is apart from the microwave"},

@@ -8,11 +8,11 @@ import pytest
 from PIL import Image
 
 from hybrid import Explainer, Rules, VideoExplainer, load_model, load_words
+from hybrid.demos.parking import parking_videos
 from hybrid.files import shipped
 from hybrid.perception.classifiers import top
 from hybrid.perception.drawing import Picture, Shape, draw
 from hybrid.perception.generate import generate
-from hybrid.video.demo import parking_videos
 
 STORED = Path(__file__).parent / "stored"
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import pytest
 
+from hybrid.demos.parking import car_park
 from hybrid.errors import HybridError
 from hybrid.formats.table import write_table
 from hybrid.formats.tracks import write_tracks
 from hybrid.formats.videos import Segment, read_segments
 from hybrid.video import VideoExplainer, find_events, load_videos, score_events
-from hybrid.video.demo import car_park
 
 
 def perfect(found, truth):

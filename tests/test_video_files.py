@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
+from hybrid.demos.parking import parking_videos
 from hybrid.errors import HybridError
 from hybrid.formats.columns import columns
 from hybrid.formats.videos import Segment, read_segments
 from hybrid.video import VideoExplainer, find_chains, load_videos
-from hybrid.video.demo import parking_videos
 
 HEADER = "video,frame,track,type,x1,y1,x2,y2"
 ROWS = [f"v,{n + 1},c,car,{x},20,{x + 30.5},50" for n, x in enumerate(range(0, 130, 5))]

@@ -7,13 +7,13 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from hybrid.demos.parking import parking_videos
 from hybrid.errors import HybridError
 from hybrid.formats.table import write_table
 from hybrid.formats.videos import write_video_folder
 from hybrid.logic.rules import Rules
 from hybrid.tracks import Track, Video
 from hybrid.video import RecogniserExplainer, VideoExplainer, learn_rules, load_videos
-from hybrid.video.demo import parking_videos
 from hybrid.video.foreign.alterations import Erasure, Freezing, Reversal
 from hybrid.video.foreign.models import load_recogniser
 

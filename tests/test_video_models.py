@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from hybrid.demos.parking import car_park, parking_videos
 from hybrid.errors import HybridError
 from hybrid.formats.tracks import write_tracks
 from hybrid.formats.videos import write_video_folder
@@ -19,7 +20,6 @@ from hybrid.video import (
     load_video_scenes,
     score_events,
 )
-from hybrid.video.demo import car_park, parking_videos
 from hybrid.video.model import METHODS
 
 PARKING = (
@@ -31,7 +31,7 @@ ENTERS = "a car is apart from a space and then overlaps the space"
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    from hybrid.video.demo import run
+    from hybrid.demos.parking import run
 
     out = tmp_path_factory.mktemp("video") / "demo"
     return out, run(out)

@@ -7,8 +7,8 @@ import numpy as np
 from clips import find, picture, write_clip
 from PIL import Image
 
+from hybrid.demos.parking import car_park
 from hybrid.video import find_events, load_videos
-from hybrid.video.demo import car_park
 from hybrid.web import timeline
 from hybrid.web.timeline import write_timeline
 

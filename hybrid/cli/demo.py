@@ -37,7 +37,7 @@ def demo(
         show(told.to_json(), str(told), as_json)
         return
     if video:
-        from hybrid.video import demo as parking
+        from hybrid.demos import parking
 
         result = parking.run(out)
         documents = [explanation.to_json() for explanation in result.explanations]

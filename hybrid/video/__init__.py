@@ -18,7 +18,7 @@ _HOMES = {
     "find_events": "finding",
     "learn_rules": "induction.program",
     "load_video_scenes": "chains.scenes",
-    "load_videos": "sources",
+    "load_videos": "inputs.sources",
     "parse_chain": "chains.notation",
     "score_events": "events.segments",
     "write_chain": "chains.notation",

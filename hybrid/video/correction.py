@@ -15,9 +15,9 @@ from hybrid.logic.rules import Rules
 from hybrid.notes import note, some
 from hybrid.progress import track
 from hybrid.video.chains.scenes import rule_patterns, rules_about, scene_for, vocabulary_of
+from hybrid.video.inputs.sources import Source, load_videos
 from hybrid.video.model import VideoExplainer
 from hybrid.video.recognisers.overruling import Overruling
-from hybrid.video.sources import Source, load_videos
 from hybrid.video.storage import check_destination
 
 

@@ -17,10 +17,10 @@ from hybrid.formats.explanations import read_explanations
 from hybrid.notes import note, some
 from hybrid.progress import track
 from hybrid.video.chains.notation import Pattern
+from hybrid.video.inputs.sources import Source, load_videos
 from hybrid.video.model import VideoExplainer, find_method
 from hybrid.video.recognisers.explanation import ranked
 from hybrid.video.recognisers.observation import Observation, labelled
-from hybrid.video.sources import Source, load_videos
 
 FOLDS = 10
 """Groups are left out one at a time; where there are more than this, several at a time."""

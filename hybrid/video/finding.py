@@ -17,10 +17,10 @@ from hybrid.video.chains.scenes import rule_patterns, rules_about
 from hybrid.video.events.event import BACKGROUND, Event
 from hybrid.video.events.judging import judged_events
 from hybrid.video.events.ruled import rule_events
+from hybrid.video.inputs.sources import Source, load_videos
 from hybrid.video.model import VideoExplainer
 from hybrid.video.recognisers.explanation import TOP, rule_for, top_reasons
 from hybrid.video.recognisers.observation import Observation
-from hybrid.video.sources import Source, load_videos
 
 
 def find_events(

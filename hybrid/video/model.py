@@ -21,6 +21,7 @@ from hybrid.video.events.cues import Cue, choose_cues
 from hybrid.video.events.learning import learn_events
 from hybrid.video.events.segmenter import Segmenter
 from hybrid.video.events.segments import checked, cut_segments
+from hybrid.video.inputs.sources import Source, load_videos
 from hybrid.video.recognisers.explanation import (
     TOP,
     Reason,
@@ -30,7 +31,6 @@ from hybrid.video.recognisers.explanation import (
 )
 from hybrid.video.recognisers.observation import Examples, Observation, Recogniser, labelled
 from hybrid.video.recognisers.overruling import Overruling
-from hybrid.video.sources import Source, load_videos
 
 if TYPE_CHECKING:
     from hybrid.video.foreign.models import ClipModel

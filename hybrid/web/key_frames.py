@@ -9,7 +9,7 @@ from PIL import ImageFont
 from hybrid.perception.tags import place_tag
 from hybrid.scene import Box
 from hybrid.tracks import Video
-from hybrid.video.stills import Stills
+from hybrid.video.inputs.stills import Stills
 from hybrid.web.figures import LINKS, MOST_LETTERS, MOST_POINTS, TAG_HEIGHT, Outline, data_address
 
 SIDE = 440

@@ -7,9 +7,8 @@ from hybrid.errors import HybridError
 from hybrid.video.chains.calculi import find_calculi
 from hybrid.video.chains.notation import write_chain
 from hybrid.video.chains.poses import Timeline
-from hybrid.video.chains.runs import LENGTH, all_runs, check_clips, clips_of
-from hybrid.video.recognisers.observation import pattern_of
-from hybrid.video.sources import Source, load_videos
+from hybrid.video.chains.runs import LENGTH, all_runs, check_clips, clips_of, pattern_of
+from hybrid.video.inputs.sources import Source, load_videos
 
 
 def find_chains(

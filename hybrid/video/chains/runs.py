@@ -9,9 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hybrid.errors import HybridError
+from hybrid.tracks import Video
 from hybrid.video.arrays import ranges
 from hybrid.video.chains.calculi import Calculus
 from hybrid.video.chains.durations import bare, limit_of
+from hybrid.video.chains.notation import Pattern
 from hybrid.video.chains.poses import CLEAR, IN_SIGHT, LOST, Poses, Timeline
 
 LENGTH = 3
@@ -124,6 +126,12 @@ class Runs:
             if start <= last:
                 first = max(first, end + 1)
         yield first, last
+
+
+def pattern_of(video: Video, chain: Occurrence) -> Pattern:
+    """A chain between tracks as a chain between their types."""
+    types = video.tracks[chain.subject].type, video.tracks[chain.object].type
+    return Pattern(types[: chain.calculus.arity], chain.states, chain.calculus.name)
 
 
 def pairs_of(timeline: Timeline, arity: int) -> list[Pair]:

@@ -27,7 +27,7 @@ from hybrid.video.chains.calculi import (
 from hybrid.video.chains.notation import ANY, Pattern
 from hybrid.video.chains.poses import Timeline
 from hybrid.video.chains.runs import Occurrence, all_runs, find_runs, pairs_of
-from hybrid.video.sources import Source, load_videos
+from hybrid.video.inputs.sources import Source, load_videos
 
 
 def load_video_scenes(

@@ -12,11 +12,11 @@ from hybrid.progress import track
 from hybrid.tracks import Track, Video
 from hybrid.video.chains.calculi import CALCULI
 from hybrid.video.chains.poses import Poses, Timeline
-from hybrid.video.chains.runs import Occurrence
+from hybrid.video.chains.runs import Occurrence, pattern_of
 from hybrid.video.chains.scenes import find_patterns
 from hybrid.video.events.cues import Cue
 from hybrid.video.events.event import LEAST_PROBABILITY, Event, repeats
-from hybrid.video.recognisers.observation import Observation, pattern_of
+from hybrid.video.recognisers.observation import Observation
 
 
 def judged_events(

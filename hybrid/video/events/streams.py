@@ -11,8 +11,7 @@ from scipy.ndimage import maximum_filter1d
 from hybrid.video.chains.calculi import Calculus, clearance
 from hybrid.video.chains.notation import Pattern, Views
 from hybrid.video.chains.poses import ABSENT, Poses, Timeline
-from hybrid.video.chains.runs import Occurrence, Pair, find_runs, pairs_of
-from hybrid.video.recognisers.observation import pattern_of
+from hybrid.video.chains.runs import Occurrence, Pair, find_runs, pairs_of, pattern_of
 
 WINDOWS = ((0, 0), (-3, -1), (1, 3), (-9, -4), (4, 9))
 """The moments around one moment from which it is judged: itself, either side, and further off."""

@@ -20,8 +20,8 @@ from hybrid.video.foreign.audit import VideoAudit, audit_of
 from hybrid.video.foreign.explanation import Experiment, ForeignExplanation
 from hybrid.video.foreign.models import ClipModel, load_recogniser
 from hybrid.video.foreign.search import RuleSearch
+from hybrid.video.inputs.sources import Source, load_videos
 from hybrid.video.recognisers.explanation import Reason
-from hybrid.video.sources import Source, load_videos
 
 MOST_ALTERED = 500
 """The reference clips that are also shown to the recogniser in altered forms."""

@@ -17,8 +17,8 @@ from hybrid.video.events.event import BACKGROUND
 from hybrid.video.induction.conditions import conditions_for
 from hybrid.video.induction.drafts import KINDS, Draft, as_scenes
 from hybrid.video.induction.table import ChainTable
+from hybrid.video.inputs.sources import Source, load_videos
 from hybrid.video.recognisers.observation import labelled
-from hybrid.video.sources import Source, load_videos
 
 MOST_CONDITIONS = 240
 

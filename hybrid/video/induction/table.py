@@ -16,9 +16,8 @@ from hybrid.video.chains.calculi import EVERYDAY, Calculus, find_calculi, find_c
 from hybrid.video.chains.durations import ROUND_SECONDS, SLACK, bare, limit_of
 from hybrid.video.chains.notation import ANY, Pattern, views_of
 from hybrid.video.chains.poses import Timeline
-from hybrid.video.chains.runs import Occurrence, Runs, all_runs
+from hybrid.video.chains.runs import Occurrence, Runs, all_runs, pattern_of
 from hybrid.video.chains.stories import Link, Story, is_presence, length_of, travel_in
-from hybrid.video.recognisers.observation import pattern_of
 
 
 class Matches(NamedTuple):

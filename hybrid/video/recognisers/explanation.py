@@ -9,9 +9,9 @@ from hybrid.tracks import Video
 from hybrid.video.chains.calculi import calculus_of
 from hybrid.video.chains.notation import write_chain
 from hybrid.video.chains.poses import Timeline
-from hybrid.video.chains.runs import Occurrence, find_runs
+from hybrid.video.chains.runs import Occurrence, find_runs, pattern_of
 from hybrid.video.chains.stories import LATER, Link, Story, rule_of
-from hybrid.video.recognisers.observation import Observation, Salient, pattern_of
+from hybrid.video.recognisers.observation import Observation, Salient
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -81,7 +81,7 @@ class VideoExplanation:
 
     def picture(self) -> "Image":
         """Key frames with the objects outlined, above a timeline of the top chains."""
-        from hybrid.video.picture import draw_explanation
+        from hybrid.video.recognisers.picture import draw_explanation
 
         return draw_explanation(self)
 

@@ -14,7 +14,7 @@ from hybrid.tracks import Video
 from hybrid.video.chains.calculi import CALCULI, Calculus
 from hybrid.video.chains.notation import Pattern
 from hybrid.video.chains.poses import Timeline
-from hybrid.video.chains.runs import Occurrence, all_runs, clips_of
+from hybrid.video.chains.runs import Occurrence, all_runs, clips_of, pattern_of
 
 INNER_FOLDS = 3
 """The folds of the training videos on which a method chooses its settings."""
@@ -103,12 +103,6 @@ class Observation:
         if states is None or self.travel[chain.subject] >= self.travel[chain.object]:
             return chain
         return chain._replace(subject=chain.object, object=chain.subject, states=states)
-
-
-def pattern_of(video: Video, chain: Occurrence) -> Pattern:
-    """A chain between tracks as a chain between their types."""
-    types = video.tracks[chain.subject].type, video.tracks[chain.object].type
-    return Pattern(types[: chain.calculus.arity], chain.states, chain.calculus.name)
 
 
 _canonical = lru_cache(1 << 16)(Pattern.canonical)

@@ -12,8 +12,8 @@ from hybrid.scene import Box
 from hybrid.tracks import Video
 from hybrid.video.chains.poses import Timeline
 from hybrid.video.chains.runs import find_runs
+from hybrid.video.inputs.stills import Stills
 from hybrid.video.recognisers.explanation import MINOR, Reason, VideoExplanation
-from hybrid.video.stills import Stills
 
 WIDTH, MARGIN, LABELS = 1100, 20, 330
 KEY_FRAMES, MOST_ROWS, ROW = 3, 12, 44

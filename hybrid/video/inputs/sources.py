@@ -106,7 +106,7 @@ class _Reader:
         return with_tables(videos, folder)
 
     def _tracked(self, path: Path) -> Video:
-        from hybrid.video.tracking import track_video
+        from hybrid.video.inputs.tracking import track_video
 
         if self.types is not None:
             raise HybridError(f"{path}: --types is for tracks. A detector names its own types.")

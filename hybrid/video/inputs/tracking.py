@@ -15,7 +15,7 @@ from hybrid.perception.detectors import Detector
 from hybrid.progress import progress
 from hybrid.scene import Part
 from hybrid.tracks import Clock, Video
-from hybrid.video.linking import Linker
+from hybrid.video.inputs.linking import Linker
 
 
 def track_video(footage: Footage, detector: Detector, rate: float, min_score: float) -> Video:

@@ -1,0 +1,1 @@
+"""From files to videos: their forms, tracking in footage, and still frames."""
