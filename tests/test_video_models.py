@@ -113,7 +113,7 @@ def test_evaluate_scores_explanations_and_never_tests_on_a_training_group(cli, f
 
 def test_the_default_reaches_its_figures_on_cad120pp(shared):
     result = evaluate(shared / "data/cad120pp", seeds=1)
-    assert result.accuracy >= 0.9
+    assert result.accuracy >= 0.918
     assert all(result.top[rank] >= least for rank, least in {1: 0.8, 2: 0.85, 5: 0.88}.items())
     assert result.drop_top > 3 * abs(result.drop_random)
 
