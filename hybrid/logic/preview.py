@@ -248,9 +248,7 @@ def _idle(
     if not all(rule.classes for rule in new):
         yield from (one.reason for one in idle_rules(rules, taken, layer.rules) if one.rule in new)
     for rule in (rule for rule in new if rule.classes):
-        if all(
-            h.gives and h.probability < 0.5 and givers[h.name] == 1 for h in rule.heads
-        ):
+        if all(h.gives and h.probability < 0.5 and givers[h.name] == 1 for h in rule.heads):
             yield f'With a probability under 0.5, this never gives its class: "{rule.text}"'
         elif step and not any(map(rule.equivalent, held)):
             yield f'This holds in no reference {noun}, so the counts do not test it: "{rule.text}"'

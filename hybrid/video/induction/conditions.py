@@ -140,8 +140,11 @@ def _search(target: Target, singles: Sequence[Condition]) -> list[Condition]:
         if not found[0].evidence.mistakes and links > 1:
             break
         grow(_beam([c for c in found if len(c.story.links) == links and c.score > 0]))
-        # The best stories may have one right chain, beside a stand-in for another.
-        grow([part for c in found[:BEAM] for part in c.story.parts if links == 1])
+        if links == 1:
+            # The best may have one right chain, beside a stand-in for another or for an object.
+            parts = [part for condition in found[:BEAM] for part in condition.story.parts]
+            objects = [s for s in target.table.objects if s.types[0] in found[0].story.types]
+            grow(parts + objects)
     # To the learner a story is one condition, so it would take a worse one to save a condition.
     rivals = (c.story for c in found if c.score >= found[0].score - CHARGE)
     return _distinct(rivals, target, BEAM)
