@@ -212,6 +212,24 @@ def test_an_object_is_named_unless_others_will_do(toss_ups, hits, words):
     assert "green" in rule.text and ("blue" in rule.text) == bool(words)
 
 
+def test_a_few_scenes_do_not_name_an_object():
+    pairs = [(("green", "blue"), "left"), (("blue", "green"), "other")] * 6
+    scenes = [row(f"s{n}", *pair) for n, pair in enumerate(pairs)]
+    (rule,) = learn(scenes, conditions=["untyped", "colour", "relation"], negation=False).rules
+    assert "an object" in rule.text
+
+
+def test_a_rule_that_explains_gives_up_what_it_is_unsure_of():
+    pairs = [(("green", "blue"), "left"), (("blue", "green"), "other")] * 260
+    pairs += [(("green", "green"), "left" if n < 44 else "other") for n in range(65)]
+    pairs += [(("blue", "blue"), "left" if n < 19 else "other") for n in range(65)]
+    scenes = [row(f"s{n}", *pair) for n, pair in enumerate(pairs)]
+    options = {"conditions": ["untyped", "colour", "relation"], "negation": False}
+    (rule,) = learn_rules_for(Facts(scenes), *sides(scenes, "left"), "left", **options).rules
+    assert "a green object to the left of a blue object" in rule.text
+    assert learn(scenes, **options).training_accuracy == pytest.approx(1 - (21 + 19) / 650)
+
+
 def test_two_strays_do_not_buy_an_unusual_relation():
     rng = random.Random(0)
 

@@ -39,7 +39,7 @@ rules_for(Handle, [Positives, Negatives], Class, Scene, Background, Options0, Re
     ->  learn_rule(Examples, Scene, Class, Program, Options)
     ;   ( For == [] ; Against == [] )
     ->  learn_rule(Examples, scene(none, none, [], []), Class, Program, Options)
-    ;   learn_program(Examples, Whole, [target(Class)|Options]),
+    ;   learn_program(Examples, Whole, [target(Class), aim(precision)|Options]),
         selectchk(otherwise(_), Whole, Program)
     ),
     answer(Program, Reply).

@@ -13,6 +13,7 @@ A class is class(Label, Goal, Rules), with the goal and rules of covering.pl.
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
+:- use_module(library(option)).
 :- use_module(library(pairs)).
 :- use_module(clock).
 :- use_module(covering).
@@ -64,11 +65,12 @@ classes_rules(Workspace, Terms, Options, Loss-Default, Named) :-
         ),
         maplist(voted(Final), Sets, Rules)
     ),
-    maplist(named_rules(Workspace, Sets), Rules, Named).
+    option(aim(Aim), Options, accuracy),
+    maplist(named_rules(Aim, Workspace, Sets), Rules, Named).
 
-named_rules(Workspace, Sets, Name-Rules, Name-Named) :-
+named_rules(Aim, Workspace, Sets, Name-Rules, Name-Named) :-
     memberchk(Name-Positives, Sets),
-    maplist(named_rule(Workspace, Positives, 0), Rules, Named).
+    maplist(named_rule(Aim, Workspace, Positives, 0), Rules, Named).
 
 %   Model is `none` where the rules of Classes stand as they are.
 rival(_, Terms, Classes, none) :-

@@ -36,6 +36,7 @@ Both predicates take these options:
 %     - target(+Class): learn rules for Class alone.
 %     - every_class(+Boolean): whether the Otherwise class gets rules like the rest.
 %     - max_rules(+Count): for each class. Default 5.
+%     - aim(+Aim): `accuracy`, or `precision` for rules that are to explain; see naming.pl.
 
 learn_program(Examples0, Program, Options) :-
     must_be(list, Examples0),

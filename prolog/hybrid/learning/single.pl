@@ -47,7 +47,7 @@ searched(Stages, Workspace, Sets, Options, Goal, Rules, Last) :-
     ;   option(precision(Precision), Options, 0),
         task(Positives, Negatives, Required, Precision, Bonus, Task),
         staged(Stages, Workspace, Goal, Task, bare-[], Last-Found),
-        maplist(named_rule(Workspace, Positives, Required), Found, Rules)
+        maplist(named_rule(precision, Workspace, Positives, Required), Found, Rules)
     ).
 
 set_of(Sets, Key, Set) :-
