@@ -117,7 +117,8 @@ roughly_best(Outlook, Moves, Bar, Body, Scenes) :-
     maplist(handicap(Outlook), Factors, Handicaps),
     outlook_prices(Outlook, _, Share),
     Rate is 100 * Share,
-    deepened([node(0, -1, Room, [], Moves)], stakes(For, Against, Handicaps, Rate), Least-none, _-Best),
+    Stakes = stakes(For, Against, Handicaps, Rate),
+    deepened([node(0, -1, Room, [], Moves)], Stakes, Least-none, _-Best),
     Best = node(_, Scenes, _, Steps, _),
     foldl(add_step, Steps, []-1, Body-_).
 
