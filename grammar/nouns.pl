@@ -29,7 +29,8 @@ labels([ other, none, unknown, yes, no, true, false, positive, negative, normal,
          indoor, outdoor, inside, outside, day, night, urban, rural, sunny, cloudy, rainy, snowy,
          foggy, baroque, gothic, renaissance, modern, valid, invalid, pass, fail, red, green,
          blue, yellow, black, white, free, plain, tidy, messy, wet, dry, hot, cold, new, present,
-         absent, same, different, correct, incorrect, wrong, authentic, synthetic, natural
+         absent, same, different, correct, incorrect, wrong, authentic, synthetic, natural,
+         fine, usable, unusable, acceptable, unacceptable, readable, unreadable, edible, inedible
        ]).
 
 %!  noun_kind(+Name, -Kind) is det.

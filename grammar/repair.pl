@@ -1,4 +1,4 @@
-:- module(hybrid_repair, [nearest/3, misspelt/3]).
+:- module(hybrid_repair, [nearest/4, misspelt/3]).
 :- encoding(utf8).
 
 /** <module> The nearest sentences that can be read
@@ -25,12 +25,13 @@ max_tries(120).
 max_tokens(200).
 max_inferences(15_000_000).
 
-%!  nearest(+Tokens, +Words, -Meanings) is det.
+%!  nearest(+Tokens, +Words, -Meanings, -Near:boolean) is det.
 %
 %   Meanings are lists of statements: those of the readable sentences that are nearest to
-%   Tokens, and equally near. Words are the known words of known.pl.
+%   Tokens, and equally near. Words are the known words of known.pl. Near is false where
+%   more than about a word had to change, so that they may well say something else.
 
-nearest(Typed, Words, Meanings) :-
+nearest(Typed, Words, Meanings, Near) :-
     ended(Typed, Tokens),
     length(Tokens, Length),
     (   max_tokens(Most), Length =< Most
@@ -39,21 +40,23 @@ nearest(Typed, Words, Meanings) :-
         statistics(inferences, Now),
         max_inferences(Limit),
         End is Now + Limit,
-        search(Heap, Tries-End, Words, Meanings)
-    ;   Meanings = []
-    ).
+        search(Heap, Tries-End, Words, Cost-Meanings)
+    ;   Cost-Meanings = inf-[]
+    ),
+    ( Cost < 1.5 -> Near = true ; Near = false ).
 
-search(Heap0, Tries-End, Words, Meanings) :-
+search(Heap0, Tries-End, Words, Best) :-
     (   get_from_heap(Heap0, Priority, Item, Heap1)
     ->  (   Item = found(_)
-        ->  equals(Heap0, Priority, Meanings)
+        ->  equals(Heap0, Priority, Meanings),
+            Best = Priority-Meanings
         ;   statistics(inferences, Now),
             ( Tries > 0, Now < End -> successors(Item, Words, Pairs) ; Pairs = [] ),
             foldl(push, Pairs, Heap1, Heap),
             Fewer is Tries - 1,
-            search(Heap, Fewer-End, Words, Meanings)
+            search(Heap, Fewer-End, Words, Best)
         )
-    ;   Meanings = []
+    ;   Best = inf-[]
     ).
 
 push(Priority-Item, Heap0, Heap) :-

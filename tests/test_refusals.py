@@ -215,3 +215,12 @@ def test_a_name_of_several_words_is_completed_from_any_of_them():
     for typed in ("tre", "tree ", "tree tr"):
         found = complete(f"If the image contains a {typed}", WORDS)
         assert (found.start, found.words) == (24, ("tree trunk",))
+
+
+def test_a_suggestion_that_leaves_much_out_is_not_passed_off_as_what_was_meant():
+    for typed, question in (
+        ("If there is is a roof then it is a house.", "Did you mean"),
+        ("If there are as many circles as squares then it is a hit.", "may not be what you mean"),
+    ):
+        with pytest.raises(RuleError, match=question):
+            Rules.parse(typed)

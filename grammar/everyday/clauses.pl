@@ -48,6 +48,16 @@ everyday_clause(group([says(One, [First]), or(says(Other, [Second]))])) -->
 % "A cup and a plate have the same colour"
 everyday_clause(says(One, [vp(Polarity, related(Name, Other))])) -->
     np(outer, _, closed, One), one_of([and]), np(outer, _, closed, Other), mutual(Polarity, Name).
+% "Two squares have the same colour"
+everyday_clause(says(One, [vp(yes, related(Name, Other))])) -->
+    here(From), one_of([two]), description(plural, Description), here(To), mutual(yes, Name),
+    { One = np(ref(_, From, To), new(a, any, Description, [], none)),
+      Other = np(ref(_, From, To), new(a, another, Description, [], none))
+    }.
+% "Three circles are in a row"
+everyday_clause(there(np(ref(_, From, To), new(line(N), any, Description, [], none)))) -->
+    here(From), maybe([[at, least]]), cardinal(N), description(plural, Description), here(To),
+    one_of([are, lie, form]), one_of([[in, a, line], [in, a, row], [a, line], [a, row], aligned]).
 everyday_clause(says(Scene, [VP|VPs])) -->
     { the_scene(Scene), VP = vp(Polarity, Predicate) },
     one_of([its]), not(Polarity), complement(singular, Predicate),

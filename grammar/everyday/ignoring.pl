@@ -8,7 +8,7 @@
 :- use_module('../phrases').
 :- use_module('../qualities').
 :- use_module('../terminals').
-:- use_module(conclusions, [bare_class//1]).
+:- use_module(conclusions, [bare_class//1, order//1]).
 :- use_module(nouns, [in_image//0, visibly//0]).
 :- use_module(verbs, [stuff//1]).
 :- use_module(words).
@@ -23,6 +23,20 @@ ignoring(ignore(remark, Things, Classes)) -->
 ignoring(ignore(remark, [Thing], [])) -->
     one_of([if, when]), one_of([[there, is], [there, are], [you, see]]), thing(Thing),
     comma, maybe([then, just]), one_of([ignore, disregard]), one_of([it, them]).
+
+% "A wolf does not need snow", "Flowers alone do not make it a bee". These say less than that
+% the thing does not matter, so that is offered, for the class or for all.
+ignoring(ignore(remark, Things, Classes)) -->
+    { member(Classes, [[Class], []]) },
+    (   a_class(Class), one_of([[does, not], [do, not]]), one_of([need, require]),
+        things(Things, [Class])
+    ;   things(Things, [Class]), one_of([alone, [by, itself], [on, its, own]]),
+        one_of([[does, not], [do, not]]), one_of([[make, it], mean, [mean, it, is]]), a_class(Class)
+    ;   one_of([it]), one_of([can, may, could]), maybe([still]), one_of([be]), a_class(Class),
+        maybe([even]), one_of([without]), things(Things, [Class])
+    ;   order(no), maybe([it]), a_class(Class), one_of([just, only]), one_of([because]),
+        one_of([of, [there, is], [there, are]]), things(Things, [Class])
+    ).
 
 dismissal(Things, Classes) -->
     ( [] ; agent, ( [] ; modal(yes) ) ), maybe([always]), overlook, things(Things, Classes).

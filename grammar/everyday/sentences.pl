@@ -26,7 +26,10 @@ rule(if(All, Heads)) -->
     consequence(Heads), exception(Clauses, All).
 % "Then it is a house and not a car", "then it is not a cat or a dog"
 rule(both(if(Clauses, [First]), if(Clauses, [Second]))) -->
-    if_word, conditions(Clauses), consequence([First]), { First = head(_, vp(Polarity, _), _) },
+    (   if_word, conditions(Clauses), consequence([First])
+    ;   kind_of_image(yes, Clauses), { Clauses \== [] }, comma, classed(yes, First)
+    ),
+    { First = head(_, vp(Polarity, _), _) },
     (   ( comma, one_of([and, but]) ; one_of([',']) ), one_of([not])
     ;   { Polarity == no }, one_of([or, nor])
     ),
@@ -49,6 +52,13 @@ rule(if(All, [Head])) -->
     verdict(Head), kind_of_image(yes, Clauses), { Clauses \== [] }, further(Clauses, All).
 rule(Plan) -->
     one_of([only]), kind_of_image(yes, Clauses), { Clauses \== [] }, classed(yes, Head),
+    { necessary(Clauses, Head, Plan) }.
+% "It is only a beach if there is sand"
+rule(Plan) -->
+    ( one_of([[it, is], its]) ; this_image, one_of([is]) ), one_of([only]), concluded(yes, Head),
+    if_word, conditions(Clauses), { necessary(Clauses, Head, Plan) }.
+rule(Plan) -->
+    one_of([only]), order(yes), maybe([it]), concluded(yes, Head), if_word, conditions(Clauses),
     { necessary(Clauses, Head, Plan) }.
 % "A roof means a house", "Roof and door => house"
 rule(if(All, Heads)) -->

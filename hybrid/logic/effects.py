@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from hybrid.logic.bridge import Raw, call
 from hybrid.logic.reading import MOST_SUGGESTIONS, Reading
 from hybrid.logic.rules import Rules
-from hybrid.logic.syntax import RuleError
+from hybrid.logic.syntax import Offers, RuleError
 from hybrid.logic.vocabulary import Vocabulary, names_used
 
 
@@ -53,7 +53,9 @@ def refuse_idle(
             for span, said, _ in Reading.of(typed, source, vocabulary).sentences()
             if said.resolve(vocabulary).equivalent(idle.rule.resolve(vocabulary))
         )
-        raise RuleError.at(source, typed, span, idle.reason).offering(idle.suggestions, typed, span)
+        raise RuleError.at(source, typed, span, idle.reason).offering(
+            Offers(idle.suggestions, True), typed, span
+        )
 
 
 def _defined(rule: Rules) -> set[tuple[str, str]]:

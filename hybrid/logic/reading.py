@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from hybrid.errors import HybridError
 from hybrid.logic.bridge import Raw, Term, call
 from hybrid.logic.rules import Rules
-from hybrid.logic.syntax import RuleError
+from hybrid.logic.syntax import Offers, RuleError
 
 if TYPE_CHECKING:
     from hybrid.logic.vocabulary import UnknownWord, Vocabulary
@@ -37,13 +37,13 @@ class Reading:
         if vocabulary and (slip := vocabulary.slip(places)):
             error = RuleError.at(source, text, places[slip.word], slip.reason, slip.advice)
 
-        def nearest() -> list[str]:
+        def nearest() -> Offers:
             found = call("api/reading", "meanings", text, _lexicon(vocabulary))
             if found is None:
-                return []
+                return Offers([], True)
             others = Rules.from_term(found["others"])
             meanings = [Rules.from_term(term).given(others) for term in found["terms"]]
-            return _suggestions(meanings, text[slice(*sentence)], vocabulary)
+            return _suggestions(meanings, text[slice(*sentence)], vocabulary, found["near"])
 
         raise error.offering(nearest, text, sentence)
 
@@ -69,9 +69,11 @@ class Reading:
 
 
 def _suggestions(
-    meanings: list[Rules], sentence: str, vocabulary: "Vocabulary | None"
-) -> list[str]:
-    return _accepted(meanings, vocabulary) or _accepted([_guess(sentence, vocabulary)], vocabulary)
+    meanings: list[Rules], sentence: str, vocabulary: "Vocabulary | None", near: bool = True
+) -> Offers:
+    if texts := _accepted(meanings, vocabulary):
+        return Offers(texts, near)
+    return Offers(_accepted([_guess(sentence, vocabulary)], vocabulary), False)
 
 
 def _accepted(meanings: list[Rules], vocabulary: "Vocabulary | None") -> list[str]:

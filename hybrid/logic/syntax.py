@@ -2,10 +2,18 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from hybrid.errors import HybridError
 from hybrid.logic.bridge import call
+
+
+class Offers(NamedTuple):
+    """Sentences that are accepted in place of one that is refused."""
+
+    texts: Sequence[str]
+    near: bool
+    """False where so much had to change that they may say something else."""
 
 
 class RuleError(HybridError):
@@ -26,22 +34,33 @@ class RuleError(HybridError):
         self.sentence: tuple[int, int] = tuple(report.get("sentence", (self.start, self.end)))
         """The offsets of the sentence at fault."""
 
-    @cached_property
+    @property
     def suggestions(self) -> tuple[str, ...]:
         """English that is accepted in place of that sentence, the nearest first.
 
         They are searched for on first use, here or by `str`, which can take a second.
         """
-        found = self._report.get("suggestions", ())
-        return tuple(found() if callable(found) else found)
+        return tuple(self._offers.texts)
+
+    @property
+    def question(self) -> str:
+        """What introduces them."""
+        several = len(self.suggestions) > 1
+        if self._offers.near:
+            return "Did you mean one of these?" if several else "Did you mean this?"
+        return f"{'These are' if several else 'This is'} accepted, but may not be what you mean:"
+
+    @cached_property
+    def _offers(self) -> Offers:
+        found = self._report.get("suggestions", Offers((), True))
+        return found() if callable(found) else found
 
     def __str__(self) -> str:
         offers = [f"  {text}" for text in self.suggestions]
-        question = "Did you mean one of these?" if len(offers) > 1 else "Did you mean this?"
-        return "\n".join([self._report["text"], *([question, *offers] if offers else [])])
+        return "\n".join([self._report["text"], *([self.question, *offers] if offers else [])])
 
     def __reduce__(self) -> tuple[type["RuleError"], tuple[dict[str, Any]]]:
-        return RuleError, ({**self._report, "suggestions": self.suggestions},)
+        return RuleError, ({**self._report, "suggestions": self._offers},)
 
     def corrected(self, suggestion: str | None = None) -> str:
         """The whole text, with a suggestion in place of the sentence. By default, the first."""
@@ -50,7 +69,7 @@ class RuleError(HybridError):
 
     def offering(
         self,
-        suggestions: Sequence[str] | Callable[[], Sequence[str]],
+        suggestions: Offers | Callable[[], Offers],
         typed: str,
         sentence: tuple[int, int],
     ) -> "RuleError":

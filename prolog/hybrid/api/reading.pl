@@ -21,7 +21,7 @@ Words are the known words of grammar/known.pl.
 :- autoload('../../../grammar/offers', [offered_words/5]).
 :- autoload('../../../grammar/qualities', [aspect_words/3]).
 :- autoload('../../../grammar/reading', [ended/2]).
-:- autoload('../notation/refusals', [refusal_report/6, meant/3]).
+:- autoload('../notation/refusals', [refusal_report/6, meant/4]).
 :- autoload('../rules/scopes', [defined_names/2, nesting/3]).
 :- autoload('../rules/validation', [normal_statement/2]).
 
@@ -56,13 +56,13 @@ meanings(Text, Words, Reply) :-
     catch(( typed_tokens(Text, Words, Read), read_sentences(Read, Words, _, _) ),
           problem(_, Problem), true),
     (   nonvar(Problem),
-        meant(Problem, Words, Meanings)
+        meant(Problem, Words, Meanings, Near)
     ->  maplist(program_term, Meanings, Terms),
         typed_tokens(Text, Words, Tokens),
         tokens_sentences(Tokens, Sentences),
         readable(Sentences, Words, Statements),
         program_term(Statements, Others),
-        Reply = _{terms:Terms, others:Others}
+        Reply = _{terms:Terms, others:Others, near:Near}
     ;   Reply = null
     ).
 

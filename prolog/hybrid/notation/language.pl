@@ -32,7 +32,7 @@ Bad input raises hybrid_error(Text), whose Text is fit to show.
 :- autoload(lpad, [clause_statements/2]).
 :- autoload(lpad_text, [statement_lpad/2]).
 :- autoload(messages, [problem_text/2]).
-:- autoload(refusals, [refusal_report/6, meant/3]).
+:- autoload(refusals, [refusal_report/6, meant/4]).
 
 :- multifile prolog:message//1.
 
@@ -102,15 +102,19 @@ text_program(Text, Program) :-
           ( refusal_report(text, Text, [], Span, Problem, Report),
             get_dict(text, Report, Refusal),
             findall(Line,
-                    ( meant(Problem, [], Meanings),
+                    ( meant(Problem, [], Meanings, Near),
                       member(Meaning, Meanings),
                       program_text(Meaning, plain, Said),
-                      string_concat("Did you mean this? ", Said, Line)
+                      offer(Near, Offer),
+                      string_concat(Offer, Said, Line)
                     ),
                     Lines),
             joined([Refusal|Lines], Message),
             throw(hybrid_error(Message))
           )).
+
+offer(true, "Did you mean this? ").
+offer(false, "This is accepted, but may not be what you mean: ").
 
 %!  read_sentences(+Tokens, +Words, -Program, -Reads) is det.
 %

@@ -1,4 +1,4 @@
-:- module(hybrid_refusals, [refusal_report/6, meant/3]).
+:- module(hybrid_refusals, [refusal_report/6, meant/4]).
 :- encoding(utf8).
 
 /** <module> Where a refused sentence is at fault, and the nearest sentences that work */
@@ -27,15 +27,15 @@ refusal_report(Source, Text, Words, Span0, Given, Report) :-
     problem_report(Source, Text, Span, Problem, Located),
     put_dict(sentence, Located, [From, To], Report).
 
-%!  meant(+Problem, +Words, -Meanings) is semidet.
+%!  meant(+Problem, +Words, -Meanings, -Near:boolean) is semidet.
 %
 %   Each of Meanings is a list of statements that could replace the sentence that has
 %   Problem. Fails where the fault is not in the wording of one sentence.
 
-meant(in(Typed, Problem), Words, Meanings) :-
+meant(in(Typed, Problem), Words, Meanings, Near) :-
     Problem \= too_long(_, _),
     Problem \= too_deep(_),
-    ( Problem = readings(Meanings) -> true ; nearest(Typed, Words, Meanings) ).
+    ( Problem = readings(Meanings) -> Near = true ; nearest(Typed, Words, Meanings, Near) ).
 
 fault(unreadable, Typed-Words, _, Span, Problem) :-
     ended(Typed, Tokens),
