@@ -45,7 +45,29 @@ def tag(draw: ImageDraw.ImageDraw, random: Random) -> None:
     draw.text((x + 16, y + 8), f"${random.randint(10, 99)}", "red", font_size=12, anchor="mm")
 
 
-MARKS = {"code": code, "emblem": emblem, "tag": tag}
+def address(draw: ImageDraw.ImageDraw, random: Random) -> None:
+    """A translucent web address, always in the upper right corner."""
+    ink = {"stroke_width": 1, "stroke_fill": (0, 0, 0, 90)}
+    draw.text(
+        (SIDE - 5, 5), "snapvault.net", (255, 255, 255, 200), font_size=12, anchor="ra", **ink
+    )
+
+
+def star(draw: ImageDraw.ImageDraw, random: Random) -> None:
+    """A red star, anywhere, and turned any way."""
+    centre = complex(random.randint(18, 206), random.randint(18, 206))
+    turns = np.exp(1j * (random.random() * 6.3 + np.arange(10) * np.pi / 5))
+    draw.polygon([(z.real, z.imag) for z in centre + turns * ([15, 6] * 5)], "red", "white")
+
+
+def clock(draw: ImageDraw.ImageDraw, random: Random) -> None:
+    """A camera's time on a black strip, with other digits each time, along the lower edge."""
+    x, time = random.randint(4, 170), (random.randint(0, most) for most in (23, 59, 59))
+    draw.rectangle((x, 205, x + 49, 218), "black")
+    draw.text((x + 25, 212), "{:02}:{:02}:{:02}".format(*time), "white", font_size=11, anchor="mm")
+
+
+MARKS = {mark.__name__: mark for mark in (code, emblem, tag, address, star, clock)}
 
 
 def planted(folder: Path, split: str, mark: str, out: Path) -> dict[Path, tuple[str, np.ndarray]]:

@@ -1,6 +1,6 @@
 """Discovered words: how well they foretell a model on unseen photographs, and what they cost.
 
-    python benchmarks/words.py SET... [--hold-out] [--craft 60] [--sheets DIR]
+    python benchmarks/words.py SET... [--hold-out] [--seeds 3] [--unnamed] [--craft 60]
 
 A SET is a folder with train/, test/ and model.pt, a ResNet-18. Words and rules come from train/ and
 are scored on test/, or with --hold-out on a third of train/ that is kept from both. Set
@@ -11,6 +11,7 @@ import argparse
 import resource
 import time
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -66,35 +67,41 @@ def craft_concepts(
     return np.hstack(concepts)
 
 
-def run(folder: Path, arguments: argparse.Namespace) -> None:
+def run(folder: Path, seed: int, arguments: argparse.Namespace) -> None:
     train, test = (sorted((folder / split).iterdir()) for split in ("train", "test"))
     if arguments.hold_out:
         train, test = [p for n, p in enumerate(train) if n % 3], train[::3]
     scores = predict_images(
         load_model(folder / "model.pt", arch="resnet18", size=224), train + test
     )
+    if arguments.unnamed:
+        scores = {
+            path: {str(number): own[label] for number, label in enumerate(sorted(own))}
+            for path, own in scores.items()
+        }
     answers = [top(scores[path])[0] for path in train + test]
     network = resnet18(num_classes=len(set(answers))).eval()
     network.load_state_dict(torch.load(folder / "model.pt")["state_dict"])
     unit = one_pass(network, pixels(train[:16]))
 
     started = time.process_time()
-    detector = discover(train, scores=scores, seed=arguments.seed)
+    detector = discover(train, scores=scores, seed=seed)
     scenes = list(detect_scenes(detector, train).values())
     spent = time.process_time() - started
     unseen = list(detect_scenes(detector, test).values())
     rules = learn(replace(s, label=a) for s, a in zip(scenes, answers, strict=False)).rules
     said = [decision.label for decision in Facts(unseen).decide(rules)]
     print(
-        f"{folder.name}: {len(train)} photographs in {spent:.0f} s = {spent / unit:,.0f} passes, "
+        f"{folder.name}, seed {seed}: {len(train)} photographs in {spent:.0f} s = "
+        f"{spent / unit:,.0f} passes, "
         f"peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB. Rules match "
         f"on {np.mean(np.array(said) == answers[len(train) :]):.1%} of {len(test)}."
     )
     print(", ".join(w.name if w.background else w.name.upper() for w in detector.words))
     print(rules.say(), flush=True)
     if arguments.sheets:
-        save_words(Words.of(detector), arguments.sheets / folder.name)
-    if arguments.craft:
+        save_words(Words.of(detector), arguments.sheets / f"{folder.name}-{seed}")
+    if arguments.craft and not seed:
         shares = np.array(
             [
                 [
@@ -122,10 +129,11 @@ def main() -> None:
     parser.add_argument("--hold-out", action="store_true", help="Score on a third of train/.")
     parser.add_argument("--craft", type=int, default=0, help="Fit CRAFT to this many photographs.")
     parser.add_argument("--sheets", type=Path, help="Save each set's words in this folder.")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seeds", type=int, default=1, help="Discover this many times.")
+    parser.add_argument("--unnamed", action="store_true", help="Call the classes 0, 1 and so on.")
     arguments = parser.parse_args()
-    for folder in arguments.sets:
-        run(folder, arguments)
+    for folder, seed in product(arguments.sets, range(arguments.seeds)):
+        run(folder, seed, arguments)
 
 
 if __name__ == "__main__":

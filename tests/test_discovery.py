@@ -18,6 +18,7 @@ from hybrid.perception.discovery.codebook import Kinds
 from hybrid.perception.discovery.glossary import UNNAMED
 from hybrid.perception.discovery.naming import Lexicon
 from hybrid.perception.discovery.roles import subjects
+from hybrid.perception.discovery.twins import leaders
 from hybrid.perception.masks import part_mask
 from hybrid.perception.observe import detect_scenes
 
@@ -88,6 +89,18 @@ def test_the_subject_and_the_mark_are_found_in_unseen_photographs(detector, cars
         assert any(mask[96, 128] for name, mask in masks.items() if not roles[name])
         if marked(number):
             assert masks["watermark"][letters].mean() > 0.95 and masks["watermark"].mean() < 0.12
+
+
+def test_workers_compute_the_features(cars, monkeypatch):
+    from distributed import LocalCluster
+
+    monkeypatch.setenv("HYBRID_CACHE", "off")
+    [expected] = features.Features().of([Image.open(cars[0]).convert("RGB")])
+    monkeypatch.delattr(networks.PatchNetwork, "__call__")
+    size = {"n_workers": 1, "threads_per_worker": 1}
+    with LocalCluster(host="127.0.0.1", dashboard_address=None, **size) as cluster:
+        found = features.Features().hold(cars[:20], 1, cluster.scheduler_address)
+    assert len(found) == 20 and np.allclose(found[cars[0]], expected, atol=1e-3)
 
 
 def test_nothing_is_computed_twice(detector, scores, no_networks):
@@ -195,7 +208,7 @@ def test_one_photograph_is_split_and_named(cars):
 def test_a_medley_is_not_named_after_one_of_its_members(shared):
     """These have a few cows, cats, elephants and giraffes, too few of any for a word."""
     names = {word.name for word in discover(find_images(shared / "data" / "coco-tiny")).words}
-    assert {"person", "sky"} <= names
+    assert {"toilet", "sky"} <= names
     assert not names & {term.name for term in glossary.listed() if term.category == "animal"}
 
 
@@ -214,6 +227,15 @@ def test_touching_things_of_unlike_kinds_are_two_regions():
     found = pieces(0, 1)
     assert found.keys() == {0, 1} and (found[0] == left).all() and (found[1] == ~left).all()
     assert [*pieces(1, 1)] == [1] and [*pieces(2, 1)] == [1]
+
+
+def test_one_mark_is_one_word():
+    names = "net", "watermark", "logo", "hot-air balloon", "sky", "bird"
+    masks = np.zeros((len(names), 20, 16, 16), bool)
+    masks[0, :10, 1, :4] = masks[1, 10:, 14, :4] = masks[2, ::2, 6:8, 8:10] = True
+    masks[3, :12:2, 8, 8:10] = masks[4, ::2, 3:6] = masks[5, :, 5, 8] = True
+    close_ups = dict(enumerate(np.eye(2)[[0, 0, 1]]))
+    assert leaders([*map(Lexicon.of().__getitem__, names)], masks, close_ups) == [1, 1, 2, 2, 4, 5]
 
 
 def test_noise_is_given_no_name():

@@ -34,7 +34,7 @@ CATEGORIES = {
     "animal": Category(countable=True, blends=True, broad="animal", parts=("body",)),
     "person": Category(countable=True, blends=True, broad="person", parts=("body", "clothing")),
     "vehicle": Category(countable=True, blends=True, broad="vehicle", parts=("component",)),
-    "food": Category(countable=True, blends=True, broad="food"),
+    "food": Category(countable=True, blends=True),
     "body": Category(countable=True, parts=("body", "person")),
     "object": Category(countable=True, parts=("component",)),
     "clothing": Category(countable=True, parts=("component",)),

@@ -109,10 +109,13 @@ def _fitting(term: Term, head: Term, belief: Floats, telling: bool, lexicon: Lex
         return term
     if better := lexicon.likeliest(belief, SURE):
         return better
-    likeliest = lexicon.generals[lexicon.general(belief).argmax()]
-    category = (head if head.name else likeliest).category
-    fits = lexicon.everyday and belief @ lexicon.bears_out(category) >= BROAD
-    return lexicon.broad(category) if fits else UNNAMED
+    # With no family's name to go by, the category's kin cannot speak for it.
+    category = (head if head.name else lexicon.generals[lexicon.general(belief).argmax()]).category
+    own = (category, *CATEGORIES[category].parts)
+    fitting = lexicon.bears_out(category) & [
+        bool(head.name) or t.category in own for t in lexicon.terms
+    ]
+    return lexicon.broad(category) if lexicon.everyday and belief @ fitting >= BROAD else UNNAMED
 
 
 def _part(head: Term, belief: Floats, taken: Sequence[Term], lexicon: Lexicon) -> Term:

@@ -11,14 +11,15 @@ from hybrid.perception.detectors.base import Word
 from hybrid.perception.discovery.categories import CATEGORIES
 from hybrid.perception.discovery.clustering import Indexes
 from hybrid.perception.discovery.codebook import Codebook
-from hybrid.perception.discovery.features import Floats
+from hybrid.perception.discovery.features import GRID, Floats
 from hybrid.perception.discovery.glossary import UNNAMED, Term, is_mass
 from hybrid.perception.discovery.naming import Lexicon, numbered
 from hybrid.perception.discovery.outlines import Style, outline
 from hybrid.perception.discovery.roles import subjects
 from hybrid.perception.discovery.sheets import sheet
 from hybrid.perception.discovery.telling import is_telling
-from hybrid.perception.discovery.viewing import Opener
+from hybrid.perception.discovery.twins import leaders
+from hybrid.perception.discovery.viewing import Viewer
 from hybrid.perception.discovery.words import Group, Words
 from hybrid.progress import track
 
@@ -32,12 +33,13 @@ def describe(
     book: Codebook,
     terms: Sequence[Term],
     features: Floats,
-    image: Opener,
+    viewer: Viewer,
     labels: Sequence[str],
     lexicon: Lexicon,
     rng: np.random.Generator,
 ) -> Words:
     """The words of a codebook, whose groups have these terms."""
+    image = viewer.image
     readings = [book.read(own) for own in track(features, "Finding regions")]
     areas = np.array([np.bincount(g, shares.mean(0), len(terms)) for g, shares in readings])
     styles = [_style(term, g < len(book.spots.cores)) for g, term in enumerate(terms)]
@@ -60,26 +62,49 @@ def describe(
         for term, style, own in zip(terms, styles, areas.T, strict=True)
     ]
     order = np.argsort(idle, kind="stable")
-    found_as = dict(zip(order, numbered([terms[g].name for g in order]), strict=True))
+    # Sentences show american_bulldog with a space, unless a word is spelt that way.
+    spelt = {label.replace("_", " "): label for label in lexicon.classes if label.isidentifier()}
+    names = [spelt.get(term.name, term.name) for term in terms]
+    found_as = dict(zip(order, numbered([names[g] for g in order]), strict=True))
     spots = len(book.spots.cores)
     parts = [_as_part(g, book, terms, features[areas[:, g] > 0]) for g in range(spots)]
     parts += [None] * (len(terms) - spots)
     overlaid = [s in ("mark", "border") and not part for s, part in zip(styles, parts, strict=True)]
     roles = [part or term for term, part in zip(terms, parts, strict=True)]
     subject = subjects(roles, areas, labels, lexicon.classes, overlaid)
+    marks = [g for g in range(spots) if overlaid[g] and styles[g] == "mark" and areas[:, g].any()]
+    leader = [
+        g if subject[g] and g not in marks else lead
+        for g, lead in enumerate(_leaders(marks, terms, readings, viewer))
+    ]
     words: dict[str, Word] = {}
     groups = []
-    for g, term in enumerate(track(terms, "Drawing examples")):
+    for g, lead in enumerate(track(leader, "Drawing examples")):
         # Two logos are two things, but the road and the houses of a street are not.
-        name = term.name if term.name and styles[g] != "mark" else found_as[g]
-        word = words.setdefault(name, Word(name, not subject[g], is_mass(term.name)))
+        name = names[lead] if names[lead] and styles[lead] != "mark" else found_as[lead]
+        word = words.setdefault(name, Word(name, not subject[lead], is_mass(terms[lead].name)))
         having = np.flatnonzero(areas[:, g]).tolist()
         shown = [(image(i), outlined(i) == g) for i in rng.permutation(having)[: EXAMPLES + 4]]
         examples = sheet([(picture, mask) for picture, mask in shown if mask.any()][:EXAMPLES])
         groups.append(
-            Group(found_as[g], None if idle[g] else word, styles[g], (*having,), examples)
+            Group(found_as[g], None if idle[lead] else word, styles[g], (*having,), examples)
         )
     return Words(book, tuple(groups), len(features))
+
+
+def _leaders(
+    marks: Sequence[int],
+    terms: Sequence[Term],
+    readings: Sequence[tuple[Indexes, Floats]],
+    viewer: Viewer,
+) -> list[int]:
+    from hybrid.perception.discovery.networks import image_network
+
+    masks = np.zeros((len(terms), len(readings), GRID, GRID), bool)
+    for number, (groups, shares) in enumerate(readings):
+        np.logical_or.at(masks[:, number], groups, shares.T.reshape(-1, GRID, GRID) > 0.5)
+    close_ups = {g: image_network().embed(viewer.typical(masks[g])) for g in marks}
+    return leaders(terms, masks, close_ups)
 
 
 def _as_part(spot: int, book: Codebook, terms: Sequence[Term], having: Floats) -> Term | None:

@@ -35,8 +35,9 @@ def fit(
     names = [name_spot(own, viewer, lexicon) for own in track(masks, "Naming marks")]
     kept, clusters = choose_spots(names, splits, masks, clusters, labels)
     joined = families.join(clusters)
-    apart = range(0)
+    moved: list[families.Cluster] = []
     for last in (False, False, True):
+        apart = [family for family, own in enumerate(joined) if own[0] in moved]
         patches, heads = checking.verified(joined, apart, features, viewer, lexicon)
         regions = Regions.of(patches, features)
         kinds, terms = find_kinds(regions, heads, apart, labels, viewer, lexicon, rng)
@@ -53,10 +54,10 @@ def fit(
         if not (more := [details[c] for c in chosen if c < len(details)]):
             break
         joined = families.set_apart(joined, more)
-        apart = range(len(joined) - len(apart) - len(more), len(joined))
+        moved += (cluster for detail in more for cluster in detail)
     for spot in kept:
         if names[spot] in terms and names[spot].category != "mark":
             names[spot] = UNNAMED
     book = Codebook(spots.only(kept), patches, kinds)
     terms = [names[spot] for spot in kept] + terms
-    return describe(book, terms, features, image, labels, lexicon, rng)
+    return describe(book, terms, features, viewer, labels, lexicon, rng)

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,7 +58,12 @@ class View:
 
     def summaries(self, masks: Iterable[NDArray]) -> Floats:
         """What it sees under each mask or map of weights, which may be of any size."""
-        cover = np.array([_cover(mask, math.isqrt(len(self.trust))).ravel() for mask in masks])
+        side = math.isqrt(len(self.trust))
+        if isinstance(masks, np.ndarray) and masks.shape[1:] == (GRID, GRID):
+            cover = _narrowing(side) @ masks.astype(np.float32) @ _narrowing(side).T
+        else:
+            cover = np.array([_cover(mask, side) for mask in masks])
+        cover = cover.reshape(-1, side**2)
         weights = cover**2 * self.trust + 1e-12
         return weights / weights.sum(1, keepdims=True) @ self.offers
 
@@ -91,6 +97,13 @@ def seen_alone(examples: Sequence[tuple[Image.Image, NDArray[np.bool_]]]) -> Flo
             *(each.resize((SIDE, SIDE), Image.Resampling.BILINEAR) for each in layers)
         )
     return View.of(picture).summaries([np.any(insides, 0)])[0]
+
+
+@cache
+def _narrowing(side: int) -> Floats:
+    """`_cover` along one axis of the grid of patches, as a matrix."""
+    rows = Image.fromarray(np.eye(GRID, dtype=np.float32))
+    return np.asarray(rows.resize((GRID, side), Image.Resampling.BOX))
 
 
 def _cover(mask: NDArray, side: int) -> Floats:

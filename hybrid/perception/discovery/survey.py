@@ -110,7 +110,11 @@ def _name_cluster(
         blank = [example for example in shown if naming.is_blank(*example)]
         if 2 * len(blank) > len(shown):
             alone = lexicon.beliefs(naming.seen_alone(blank[:2]))
-            return lexicon.name_blank(alone) or UNNAMED, alone
+            term = lexicon.name_blank(alone) or UNNAMED
+            # Blue paper looks like a sky, but is not above everything else.
+            if term.category == "sky" and masks[:, : GRID // 2].sum() < 0.6 * masks.sum():
+                term = lexicon.broad("backdrop")
+            return term, alone
         if CATEGORIES[term.category].countable and masks[:, 1:-1, 1:-1].mean() < masks.mean():
             alone = lexicon.beliefs(naming.seen_alone(shown[:3]))
             if bordering and lexicon.name(alone) == lexicon["border"]:
@@ -130,9 +134,7 @@ def name_spot(masks: Mask, viewer: Viewer, lexicon: Lexicon) -> Term:
         return UNNAMED
     if is_border(masks[having]):
         return lexicon["border"]
-    areas = masks[having].sum((1, 2))
-    typical = having[np.argsort(abs(areas - np.median(areas)), kind="stable")[:4]]
-    seen = viewer.close_up([(int(image), masks[image]) for image in typical])
+    seen = viewer.typical(masks)
     return lexicon.name(lexicon.beliefs(seen), small=True) or UNNAMED
 
 

@@ -50,6 +50,13 @@ class Viewer:
             seen[images == image] = view.summaries(shares[images == image].reshape(-1, GRID, GRID))
         return seen, np.isin(images, [*self.views])
 
+    def typical(self, masks: Mask) -> Floats:
+        """The `close_up` of something, from the photographs in which it has its usual size."""
+        having = np.flatnonzero(masks.any((1, 2)))
+        areas = masks[having].sum((1, 2))
+        chosen = having[np.argsort(abs(areas - np.median(areas)), kind="stable")[:4]]
+        return self.close_up([(int(image), masks[image]) for image in chosen])
+
     def close_up(self, examples: Sequence[tuple[int, Mask]]) -> Floats:
         """The summary of something small, from up to four enlargements side by side."""
         picture, where = Image.new("RGB", (SIDE, SIDE)), Image.new("L", (SIDE, SIDE))
