@@ -99,6 +99,12 @@ everyday(appear, 1, [enters, the, scene]).
 everyday(disappear, 1, [disappears]).
 everyday(disappear, 1, [leaves]).
 everyday(disappear, 1, [leaves, the, scene]).
+everyday(still, 1, [stays, still]).
+everyday(up, 1, [moves, up]).
+everyday(down, 1, [moves, down]).
+everyday(leftward, 1, [moves, left]).
+everyday(rightward, 1, [moves, right]).
+everyday(approach, 2, [moves, towards]).
 everyday(enter, 2, [enters]).
 everyday(exit, 2, [leaves]).
 

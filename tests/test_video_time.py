@@ -41,6 +41,8 @@ def times(video, condition):
         ("a person stands for less than a minute", [7, 47]),
         ("a person walks for at least 3 seconds", [2, 7]),
         ("a person is running", [47, 52]),
+        ("a person stays still for 30 s", [7, 47]),
+        ("a person moves right", [2, 7, 47, 52]),
         ("a person walks for 9 seconds or runs", [47, 52]),
         ("a person appears", [2, 2]),
         ("a person leaves the scene", [52, 52]),
