@@ -5,12 +5,22 @@ from dataclasses import replace
 
 import pytest
 
-from hybrid.demos.parking import car_park
+from hybrid.demos.parking import car_park, parking_videos
 from hybrid.errors import HybridError
 from hybrid.formats.table import write_table
 from hybrid.formats.tracks import write_tracks
 from hybrid.formats.videos import Segment, read_segments
-from hybrid.video import VideoExplainer, find_events, load_videos, score_events
+from hybrid.logic.facts import Facts
+from hybrid.logic.problog import decide_uncertain
+from hybrid.logic.rules import Rules
+from hybrid.video import (
+    VideoExplainer,
+    correct,
+    find_events,
+    load_video_scenes,
+    load_videos,
+    score_events,
+)
 
 
 def perfect(found, truth):
@@ -99,3 +109,18 @@ def test_learned_events_reach_their_figure_on_caviar(shared):
         model = VideoExplainer().fit(known.values(), [s for s in truth if s.video in known])
         found += find_events(unseen, model=model)
     assert score_events(found, truth).f1 >= 0.65
+
+
+def test_a_model_is_corrected_by_starts_and_ends_which_problog_reads_alike():
+    rules = Rules.parse(
+        "If a car enters a space then the action stay starts. "
+        "If a car leaves a space then the action stay ends."
+    )
+    clips = parking_videos(12, frames=30)
+    facts = Facts(load_video_scenes(clips[:3], rules))
+    for decisions in facts.decide(rules), decide_uncertain(rules, facts.scenes):
+        assert [decision.label for decision in decisions] == ["stay", "other", "other"]
+    video, (parks, leaves) = car_park(3000, bays=1, seed=3, pace=40)
+    model = correct(rules, VideoExplainer().fit(clips), clips).model
+    (stay,) = (event for event in find_events(video, model=model) if event.action == "stay")
+    assert parks.start < stay.start < parks.end and leaves.start < stay.end < leaves.end

@@ -53,7 +53,7 @@ def decide_uncertain(
     asked = call("api/export", "questions", program.term)
     classes = {name: ("class", _SCENE, atom) for name, atom in asked["classes"]}
     bodies = {position: (f"rule_{position}", _SCENE) for position in asked["positions"]}
-    given = [[head.name for head in rule.heads if head.kind == "type"] for rule in program]
+    given = [[head.name for head in rule.heads if head.gives] for rule in program]
     default = asked["classes"][-1][0]
     queries = [*classes.values(), *bodies.values()]
     decisions = []

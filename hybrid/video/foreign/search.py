@@ -135,8 +135,9 @@ class RuleSearch:
                 if not left[row] or failures == PATIENCE:
                     continue
                 draft = _learned(facts, conditions, action, target, row)
-                fit = self._measured(draft, given, row) if draft and draft not in tried else None
-                if fit:
+                forms = [draft.shortened(given, target.among), draft] if draft else []
+                fits = (self._measured(form, given, row) for form in forms if draft not in tried)
+                if fit := next(filter(None, fits), None):
                     found.append(fit)
                     left &= ~fit.holds
                 tried.add(draft)
@@ -162,5 +163,4 @@ def _learned(
     learned = learn_rules_for(
         facts, ours, others, action, holds_in=facts.scenes[row], precision=PRECISION, **KINDS
     )
-    drafts = (draft for draft in Draft.all_in(learned.rules, conditions) if draft.length)
-    return next((draft.shortened(given, among) for draft in drafts), None)
+    return next((draft for draft in Draft.all_in(learned.rules, conditions) if draft.length), None)

@@ -15,7 +15,7 @@ from hybrid.video.chains.stories import DETAIL, rule_of
 from hybrid.video.induction.conditions import Condition
 
 LONGEST = 6
-"""The length of a rule about a recogniser: four or five chains."""
+"""The length of a rule that is still easy to read: four or five chains."""
 KINDS: dict[str, Any] = {"conditions": ["untyped", "property"], "negation": False}
 """The learner's options for such scenes."""
 
