@@ -34,6 +34,7 @@ comma(Item); connectives.pl works out what belongs together. also(VP) leaves out
 :- autoload('everyday/sentences', [everyday_sentence//1]).
 :- autoload('everyday/conclusions', [everyday_head//1, everyday_class//1, everyday_probability//1]).
 :- autoload('everyday/clauses', [everyday_clause//1, everyday_elided//4]).
+:- autoload('everyday/movements', [everyday_bound//1]).
 :- autoload('everyday/ignoring', [everyday_thing//1]).
 
 %!  sentence(?Plan)// is nondet.
@@ -52,7 +53,7 @@ sentence(ignore(command, [Thing], Groups)) -->
 sentence(ignore(remark, [Thing], Groups)) -->
     thing(Thing), ws([does, not, matter]), groups(Groups), w('.').
 sentence(Plan) -->
-    loosely, everyday_sentence(Plan), w('.').
+    loosely, ( everyday_sentence(Plan) ; everyday_bound(Plan) ), w('.').
 
 %!  thing(?What)// is nondet.
 %
@@ -161,11 +162,14 @@ joined(Item, Joint, Bare) :-
     ).
 
 clause(says(NP, [vp(yes, chain(Timing, Steps))|VPs])) -->
-    sequel(Timing), np(outer, singular, _, NP),
+    ( sequel(Timing) ; loosely, ws(variant, [then]), { Timing = later } ),
+    np(outer, singular, _, NP),
     { VP = vp(yes, chain(sometime, Steps)) }, vp(outer, singular, End, VP),
     more_verbs(NP, singular, VP, End, VPs).
 clause(says(NP, [VP|VPs])) -->
-    subject(Number, NP), opening_vp(Number, End, VP), more_verbs(NP, Number, VP, End, VPs).
+    subject(Number, NP), here(Tokens), opening_vp(Number, End, VP), here(Rest),
+    { \+ ( subsumes_term(np(_, new(no, _, _, _, _)), NP), bare_duration(Tokens, Rest) ) },
+    more_verbs(NP, Number, VP, End, VPs).
 clause(says(One, [vp(Polarity, related(Name, Other))])) -->
     definite(_, One), ws(variant, [and]), definite(_, Other), verb(plural, Polarity, has, have),
     (   { Name = same(Attribute) }, ws([the, same]), name(compared, Attribute)
@@ -210,6 +214,12 @@ opening_vp(Number, End, either(inside, vp(yes, related(Name, NP)))) -->
 opening_vp(Number, closed, either(inside, vp(yes, Predicate))) -->
     be(Number, yes), w(either), complement(Number, Predicate).
 
+%   "Nobody is in sight for a minute" could deny the minute, or say what lasts for one.
+bare_duration(Tokens, Rest) :-
+    Tokens \== Rest,
+    Tokens = [t(Form, _, _, _)|Next],
+    ( Form == w(for), \+ \+ phrase(seconds(_), Next, _) -> true ; bare_duration(Next, Rest) ).
+
 %   In "no wheel is red and is large", the reach of "no" would be unclear.
 quantified(np(_, new(Determiner, _, _, _, _))) :-
     \+ memberchk(Determiner, [a, bare]).
@@ -229,7 +239,8 @@ more_verbs(Subject, Number, Previous, Before, [Item|VPs]) -->
         { \+ ( Joint == or, Full = vp(_, related(_, NP)), ends_in_verb(NP) ) }
     ;   { \+ subsumes_term(also(_), VP) },
         joint(verb, Joint), here(Tokens), opening_vp(Number, End, VP),
-        { Tokens = [t(Form, _, _, _)|_], \+ further_noun(Previous, Form, VP), Full = VP }
+        { Tokens = [t(Form, _, _, _)|_], \+ further_noun(Previous, Form, VP), Full = VP },
+        { \+ leaves_which(Previous, Tokens, VP) }
     ),
     { var(Item) -> joined(Item, Joint, VP) ; true },
     more_verbs(Subject, Number, Full, End, VPs).
@@ -261,6 +272,11 @@ ends_in_verb(np(ref(_, Tokens, _), Kind)) :-
     once(( member(t(Form, Role, _, _), Tokens), Role = name(noun(_), _) )),
     Form = w(Verb),
     free_word(Verb).
+
+%   What "enters a zone and leaves" may leave the zone or the picture.
+leaves_which(vp(_, chain(_, [step(enter, _)])), [t(w(leaves), _, _, _), t(Next, _, _, _)|_],
+             vp(_, chain(_, [step(_, alone)|_]))) :-
+    Next \= w(the).
 
 %   What "contains a branch and leaves" contains foliage.
 further_noun(Previous, w(Word), vp(_, chain(_, [step(_, alone)|_]))) :-

@@ -99,7 +99,6 @@ everyday(appear, 1, [enters, the, scene]).
 everyday(disappear, 1, [disappears]).
 everyday(disappear, 1, [leaves]).
 everyday(disappear, 1, [leaves, the, scene]).
-everyday(still, 1, [stays, still]).
 everyday(up, 1, [moves, up]).
 everyday(down, 1, [moves, down]).
 everyday(leftward, 1, [moves, left]).

@@ -33,6 +33,7 @@ is `placed`, and every other phrase is `closed`.
 :- use_module(qualities, [scene_word/2]).
 :- use_module(seconds).
 :- use_module(terminals).
+:- autoload('everyday/movements', [everyday_movement//2]).
 :- autoload('everyday/verbs',
             [everyday_vp//4, everyday_relation//3, everyday_place//1, everyday_complement//2]).
 :- autoload('everyday/words', [this_image//0]).
@@ -73,11 +74,13 @@ vp(Depth, Number, End, vp(Polarity, away(Op, N, NP))) -->
     np(Depth, _, End, NP).
 vp(Depth, _, End, vp(Polarity, chain(Timing, [step(State, Object)|Steps]))) -->
     { limited(State, Bare, Limit), ( var(State) -> true ; Said = Timing ) },
-    state(first(Polarity, Said), Bare, Arity),
+    here(Tokens), state(first(Polarity, Said), Bare, Arity),
     (   { Arity = 1, Object = alone, End = closed }
     ;   { Arity = 2 }, np(Depth, _, End, Object), { \+ whole_view(Bare, Object) }
     ),
     (   { End == open } -> { Limit = none } ; limit(Limit) ),
+    % "Is not near it for a minute" could deny the minute, or say what lasts for one.
+    { Polarity == no, Limit \== none -> \+ Tokens = [_, t(w(not), _, _, _)|_] ; true },
     (   { Steps = [], Timing = Said, Final = Limit }
     ;   { Steps = [_|_], Polarity = yes, End = closed, Timing = Said }, steps(Limit, Final, Steps)
     ;   { var(State), Steps = [], Said = sometime, End = closed, Timing = within(Seconds) },
@@ -87,6 +90,8 @@ vp(Depth, _, End, vp(Polarity, chain(Timing, [step(State, Object)|Steps]))) -->
     { named_state(State, Bare, Final) }.
 vp(Depth, Number, End, VP) -->
     loosely, everyday_vp(Depth, Number, End, VP).
+vp(Depth, _, closed, vp(yes, Predicate)) -->
+    loosely, everyday_movement(Depth, Predicate).
 
 %   Or any three words after "is" would be a relation, a colour and a noun.
 takes([t(w(Verb), _, _, _)|_], Name, np(_, Kind)) :-

@@ -246,6 +246,11 @@ verbs([Item|VPs], Subject, Env, Known0, Known) -->
           unemphatic(Polarity, Object, Plain),
           introducing(Plain, X, Env, NP, Known0, Known1),
           Predicate = related(Name, NP)
+      ;   Said = chain(Timing, [step(State, Object)|Steps]),
+          Polarity == yes
+      ->  Subject = np(ref(X, _, _), _),
+          introducing(Object, X, Env, NP, Known0, Known1),
+          Predicate = chain(Timing, [step(State, NP)|Steps])
       ;   Predicate-Known1 = Said-Known0
       )
     },

@@ -42,6 +42,11 @@ def times(video, condition):
         ("a person walks for at least 3 seconds", [2, 7]),
         ("a person is running", [47, 52]),
         ("a person stays still for 30 s", [7, 47]),
+        ("a person is not moving for 30 seconds", [7, 47]),
+        ("a person stops for a minute", []),
+        ("a person is in the door for 30 seconds", [6.3, 47]),
+        ("a person moves fast", [47, 52]),
+        ("a person walks towards the door", [2, 7]),
         ("a person moves right", [2, 7, 47, 52]),
         ("a person walks for 9 seconds or runs", [47, 52]),
         ("a person appears", [2, 2]),
@@ -87,6 +92,19 @@ def test_an_event_lasts_from_what_starts_it_to_what_ends_it(start, end, expected
 def test_a_start_needs_a_moment_and_an_end_needs_a_start(sentence, message):
     with pytest.raises(HybridError, match=message):
         find_events(visit(), rules=sentence)
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "a person is not near a door for 2 minutes",
+        "nobody is in sight for 10 minutes",
+        "a person enters a door and leaves within 5 seconds",
+    ],
+)
+def test_a_time_with_two_readings_is_refused(condition):
+    with pytest.raises(HybridError):
+        Rules.parse(f"If {condition} then the action is x.")
 
 
 def test_time_out_of_sight_is_no_part_of_a_duration():
