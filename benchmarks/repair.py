@@ -232,6 +232,8 @@ def speed(options: argparse.Namespace, scratch: Path) -> None:
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         subprocess.run([sys.executable, "-m", "hybrid", *command, *given], capture_output=True)
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    if not (scratch / "repaired").exists():
+        sys.exit("The repair failed, so there is nothing to time.")
     spent = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     network, batch = load(options.set / "model.pt", options).network, torch.rand(4, 3, 224, 224)
     with torch.no_grad():

@@ -87,18 +87,11 @@ def placed(
         yield partial(shown, half, own[number % len(own)])
 
 
-def faded(image: Image.Image, _: Random) -> Image.Image:
-    """An old blue print."""
-    toned = ImageOps.colorize(image.convert("L"), (5, 20, 60), (235, 245, 255), (60, 120, 180))
-    return Image.blend(image, toned, 0.8)
-
-
 SETS: dict[str, tuple[tuple[str, str], Callable[..., Shown], Callable]] = {
     "date-stamp": (("glacier", "sea"), partial(marked, plants.date_stamp), plants.fit),
     "ball": (("street", "buildings"), partial(marked, plants.ball), plants.fit),
     "jpeg": (("buildings", "street"), partial(marked, plants.jpeg), plants.fit),
     "sepia": (("mountain", "glacier"), partial(marked, plants.sepia), plants.fit),
-    "faded": (("sea", "mountain"), partial(marked, faded), plants.fit),
     "badge-fine-tuned": (("buildings", "street"), partial(marked, plants.badge), WHOLE),
     "noise-vit": (("glacier", "mountain"), partial(marked, plants.noise), TRANSFORMER),
     "breeds": (("Abyssinian", "Bengal"), partial(placed, ("street", "glacier")), plants.fit),

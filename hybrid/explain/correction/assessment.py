@@ -201,11 +201,11 @@ def dependences(
 def retention(seen: Observations, after: Matrix, among: Flags) -> Matrix:
     """For each class, how much more often its images get it than others do, `among` some rows.
 
-    It is NaN for a class with too few.
+    It is NaN where either are too few.
     """
     own, given = (seen.answers(scores)[among] for scores in (seen.targets, after))
     hits, false = ((given & side).sum(0) / np.maximum(side.sum(0), 1) for side in (own, ~own))
-    return np.where(own.sum(0) >= FEW, hits - false, np.nan)
+    return np.where(np.minimum(own.sum(0), (~own).sum(0)) >= FEW, hits - false, np.nan)
 
 
 def _losses(seen: Observations, after: Matrix, classes: Sequence[str]) -> Iterator[str]:

@@ -22,7 +22,11 @@ from hybrid.scene import Part, Scene
 
 FLOOR = 1e-9
 """A probability of nothing counts as this, so that it has a logarithm."""
-REACHABLE = {"sharpness": min, "saturation": min, "noise": max, "blockiness": max}
+REACHABLE = {
+    name: min if quality.fades else max
+    for name, quality in QUALITIES.items()
+    if quality.fades or not quality.changed[0]
+}
 """These can be spoilt but not restored, so every image is brought to the worst class's level."""
 
 
