@@ -15,7 +15,7 @@ from hybrid.perception.qualities import measure
 THINGS = "dog", "cat", "ball", "hat", "cup"
 
 
-def explained(folder, answer, count=300):
+def explained(folder, answer, count=300, most=10):
     """Why some images are a yes, to a model that gives `answer(things)`, which may add things."""
     random, scenes, rows = Random(0), [], []
     for number in range(count):
@@ -29,7 +29,7 @@ def explained(folder, answer, count=300):
     write_scenes(folder / "scenes.jsonl", scenes)
     write_predictions(folder / "p.csv", rows)
     explainer = Explainer(folder / "p.csv", annotations=folder / "scenes.jsonl").fit(folder)
-    return explainer.explain_all([path for path, said, _ in rows if said == "yes"][:10])
+    return explainer.explain_all([path for path, said, _ in rows if said == "yes"][:most])
 
 
 def test_a_short_rule_is_not_led_by_itself_less_its_denial(tmp_path):
@@ -89,3 +89,13 @@ def test_blur_that_only_makes_a_model_unsure_is_no_shortcut(tmp_path, leaning, f
     explainer = Explainer(lambda images: list(model(images)), DETECTOR)
     findings = explainer.fit(write(tmp_path, sampler, 150)).audit().findings
     assert tuple(finding.words[0] for finding in findings) == found
+
+
+def test_an_image_that_shows_neither_of_two_classes_is_told_what_it_lacks(tmp_path):
+    def answer(things, random):
+        things -= {"dog", "cat", "ball", "hat", "cup"}
+        things |= {random.choices(["wasp", "ant", "twig"], [25, 24, 1])[0]}
+        return "no" if "wasp" in things and random.random() < 0.97 else "yes"
+
+    told = {one.scene.objects[0].type: one for one in explained(tmp_path, answer, most=200)}
+    assert told["twig"].missing == ("there is a wasp",) and told["twig"].precision == 1

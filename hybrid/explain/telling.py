@@ -41,13 +41,16 @@ def told(
         rules = reasoner.reason(scene, label, bare.probability)
     else:
         rules = reasoner.class_rules(label)
-    evidence = reasoner.measure(rules, label, reference.group_of(bare.image)) if rules else None
+    measure = partial(reasoner.measure, label=label, leave_out=reference.group_of(bare.image))
+    evidence = measure(rules) if rules else None
     # A brief rule may lead, with its lower probability, where the one after it is borne out.
-    each = (reasoner.measure(rule, label, reference.group_of(bare.image)) for rule in rules or ())
-    if not rules or not evidence or not any(one.convincing for one in chain([evidence], each)):
+    if not rules or not any(measure(one).convincing for one in chain([rules], rules)):
         if background := reasoner.behaviour.unworded:
             return replace(bare, text=refuted(background))
-        return alone(replace(bare, text=no_rule(reference, scene, label, evidence)))
+        found = alone(replace(bare, text=no_rule(reference, scene, label, evidence)))
+        rules = None if found.rules or bare.asked else reasoner.by_default(scene, label)
+        if not rules or not (evidence := measure(rules)).convincing:
+            return found
     if refutation := reasoner.refutation(rules, label):
         return replace(bare, text=refuted(refutation))
     if label != bare.prediction and reasoner.fired(rules, scene):

@@ -76,6 +76,16 @@ class Reasoner:
             return self._joined([*first, *holding][:SHOWN])
         return holding
 
+    def by_default(self, scene: Scene, label: str) -> Rules | None:
+        """The other class's rules and an Otherwise, if there are two and none holds in `scene`."""
+        classes = self.behaviour.reference.classes
+        if len(classes) != 2 or label not in classes:
+            return None
+        rivals = self.class_rules(classes[label == classes[0]])
+        if not rivals or self.fired(rivals, scene):
+            return None
+        return weighted(rivals, otherwise=label).given(self.behaviour.reference.concepts)
+
     def measure(self, rules: Rules, label: str, leave_out: int | None = None) -> Evidence:
         """How well `rules` foretell `label` on the held-out images, less the one at `leave_out`."""
         unseen = self.behaviour.reference.unseen
