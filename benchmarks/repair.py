@@ -7,7 +7,7 @@
 
 A set is a folder with `train.csv` and `test.csv` (image,label,group), the images that they name,
 and `model.pt`, which was fitted to `train`. `gap` and `peers` also need `twin.csv` and `twin.pt`:
-the same photographs and training without the bias. `benchmarks/repair_plants.py` makes such sets.
+the same photographs and training without the bias. `benchmarks/photo_plants.py` makes such sets.
 A repair gets the biased training images, and no labels. What it saves is what is scored.
 """
 
