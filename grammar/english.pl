@@ -163,7 +163,7 @@ joined(Item, Joint, Bare) :-
 
 clause(says(NP, [vp(yes, chain(Timing, Steps))|VPs])) -->
     ( sequel(Timing) ; loosely, ws(variant, [then]), { Timing = later } ),
-    np(outer, singular, _, NP),
+    np(outer, singular, _, NP), { NP \= np(_, whole(_)) },
     { VP = vp(yes, chain(sometime, Steps)) }, vp(outer, singular, End, VP),
     more_verbs(NP, singular, VP, End, VPs).
 clause(says(NP, [VP|VPs])) -->

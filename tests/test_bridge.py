@@ -42,6 +42,7 @@ def test_ctrl_c_stops_a_query_and_the_next_one_works():
     links = ", ".join(f"relation(V{n}, V{(n + 1) % 8}, left_of)" for n in range(8))
     endless = Rules.from_lpad(f"type(A, x) :- object(A), relation(A, V0, contain), {links}.")
     facts = Facts([row])
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         facts.decide(endless)

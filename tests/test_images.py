@@ -83,8 +83,10 @@ def test_bad_images_and_folders(tmp_path, capsys):
     (tmp_path / "cut.png").write_bytes((tmp_path / "a.png").read_bytes()[:999])
     (tmp_path / "text.png").write_text("%!PS-Adobe-3.0\n")
     (tmp_path / "huge.ppm").write_text("P5 90000 90000 255\n")
-    Image.new("RGB", (8, 8)).save(planes := tmp_path / "planes.tif", tiffinfo={284: 2})
-    planes.write_bytes(planes.read_bytes().replace(b"\x08\0" * 3, b"\x10\0" * 3))
+    Image.new("RGB", (8, 8)).save(planes := tmp_path / "planes.tif", tiffinfo={284: 1})
+    together, apart = (struct.pack("<HHII", 284, 3, 1, value) for value in (1, 2))
+    deep = planes.read_bytes().replace(b"\x08\0" * 3, b"\x10\0" * 3)
+    planes.write_bytes(deep.replace(together, apart))
     for name, cause in [
         ("planes.tif", "separate planes"),
         ("cut.png", "truncated"),

@@ -105,6 +105,7 @@ class Tab:
             for (const kind of ["input", "change"])
                 menu.dispatchEvent(new Event(kind, { bubbles: true }));
         }"""
+        self.until(lambda: self.js("css => !!document.querySelector(css)", selector))
         self.js(change, selector, value)
 
     def reload(self):

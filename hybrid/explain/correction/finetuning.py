@@ -12,7 +12,7 @@ from hybrid.errors import HybridError
 from hybrid.explain.correction.assessment import Shift
 from hybrid.explain.correction.nuisances import Pool
 from hybrid.explain.correction.repairing import split
-from hybrid.explain.correction.settling import Course, Lesson, settle
+from hybrid.explain.correction.settling import WHOLE, Course, Lesson, settle
 from hybrid.explain.correction.variation import Kind, Variations
 from hybrid.explain.experiment.changes import altered
 from hybrid.explain.experiment.sample import Sample
@@ -23,7 +23,7 @@ from hybrid.notes import note
 from hybrid.perception.classifiers import Classifier, top
 from hybrid.perception.classifiers.network import NetworkClassifier
 from hybrid.perception.qualities import QUALITIES
-from hybrid.statistics import Rate
+from hybrid.statistics import Flags, Rate, sign_pvalue, significant
 
 UNVARIED = 0.2
 """The share of examples that are reference images as they are."""
@@ -33,6 +33,8 @@ where it is sure. Its answer before the change counts this many times the doubt 
 FLOOR = 0.4
 """The weight that all changes share evenly, where one that always misleads gains 1."""
 MOST_CHANGES = 4
+UNLEARNT = 0.05
+"""A network that errs on more of the held-out images than this has something left to learn."""
 TESTS = 8
 """Batches of altered held-out images that decide when to stop, and again that measure."""
 
@@ -51,7 +53,7 @@ class Tuning:
     def problems(self) -> tuple[str, ...]:
         """Why it is not to be trusted."""
         before, after = self.real.before + self.altered.before, self.real.after + self.altered.after
-        if 1 - after.interval[1] <= max((1 - before.value) / 2, 0.05):
+        if 1 - after.interval[1] <= max((1 - before.value) / 2, UNLEARNT):
             return ()
         return (
             f"Fine-tuning did not take: the network does as the rules say in only {after} of the "
@@ -96,7 +98,15 @@ def teach(
         course = course.but(shift=0, zoom=0)
     teacher.explore(5 * course.round)
     examiner.misleading, count = teacher.misleading, TESTS * course.schedule.batch_size
-    student, steps = settle(network, teacher.lessons, examiner.lessons(count), course, seed)
+    tests = examiner.lessons(count)
+    student, steps = settle(network, teacher.lessons, tests, course, seed)
+    if course.schedule.frozen and course.steps is None and _errs(student, tests).mean() > UNLEARNT:
+        whole = WHOLE.but(shift=course.schedule.shift, zoom=course.schedule.zoom)
+        deeper, more = settle(student, teacher.lessons, tests, whole, seed)
+        fresh = examiner.lessons(4 * count)
+        mended = _errs(student, fresh).astype(int) - _errs(deeper, fresh)
+        if significant(sign_pvalue(mended)):
+            student, steps = deeper, steps + more
 
     def agreement(examples: Sequence[_Example]) -> Shift:
         answers = student.predict([example.sample.image for example in examples])
@@ -106,6 +116,12 @@ def teach(
         return Shift(*(Rate.of(np.equal(column, wanted)) for column in columns))
 
     return Tuning(student, steps, agreement(examiner.originals), agreement(examiner.varied(count)))
+
+
+def _errs(network: NetworkClassifier, lessons: Sequence[Lesson]) -> Flags:
+    images, targets = zip(*(pair for lesson in lessons for pair in lesson), strict=True)
+    pairs = zip(network.predict(images), targets, strict=True)
+    return np.array([top(answer)[0] != top(target)[0] for answer, target in pairs])
 
 
 class _Teacher:

@@ -68,6 +68,8 @@ LARGE = Course(
     3,
 )
 """Its early layers and its statistics come from far more images than these, and so stay."""
+WHOLE = Course(Schedule(learning_rate=1e-3, batch_size=16, shift=0.05, zoom=0.1), 80, 3)
+"""For where those do not serve, as photographs' features do not for small drawn shapes."""
 
 
 def settle(
