@@ -1,7 +1,7 @@
 """Teaching a network what a layer of rules over it would say, so that it needs no detector."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from random import Random
@@ -100,28 +100,29 @@ def teach(
     examiner.misleading, count = teacher.misleading, TESTS * course.schedule.batch_size
     tests = examiner.lessons(count)
     student, steps = settle(network, teacher.lessons, tests, course, seed)
-    if course.schedule.frozen and course.steps is None and _errs(student, tests).mean() > UNLEARNT:
-        whole = WHOLE.but(shift=course.schedule.shift, zoom=course.schedule.zoom)
-        deeper, more = settle(student, teacher.lessons, tests, whole, seed)
-        fresh = examiner.lessons(4 * count)
-        mended = _errs(student, fresh).astype(int) - _errs(deeper, fresh)
-        if significant(sign_pvalue(mended)):
-            student, steps = deeper, steps + more
+    ruled = layer.classes
+    if course.schedule.frozen and course.steps is None:
+        checks = examiner.varied(4 * count)
+        followed = _follows(student, checks, ruled)
+        if 1 - followed.mean() > UNLEARNT:
+            whole = WHOLE.but(shift=course.schedule.shift, zoom=course.schedule.zoom)
+            deeper, more = settle(student, teacher.lessons, tests, whole, seed)
+            if significant(sign_pvalue(_follows(deeper, checks, ruled).astype(int) - followed)):
+                student, steps = deeper, steps + more
 
-    def agreement(examples: Sequence[_Example]) -> Shift:
-        answers = student.predict([example.sample.image for example in examples])
-        wanted = [top(example.target)[0] for example in examples]
-        old = [example.chances for example in examples]
-        columns = ([top(one)[0] for one in column] for column in (old, answers))
-        return Shift(*(Rate.of(np.equal(column, wanted)) for column in columns))
+    def agreement(examples: Sequence[_Example], classes: Collection[str]) -> Shift:
+        return Shift(*(Rate.of(_follows(one, examples, classes)) for one in (network, student)))
 
-    return Tuning(student, steps, agreement(examiner.originals), agreement(examiner.varied(count)))
+    # How the network ranks the other classes in an altered image is nothing that the rules say.
+    real = agreement(examiner.originals, teacher.classes)
+    return Tuning(student, steps, real, agreement(examiner.varied(count), ruled))
 
 
-def _errs(network: NetworkClassifier, lessons: Sequence[Lesson]) -> Flags:
-    images, targets = zip(*(pair for lesson in lessons for pair in lesson), strict=True)
-    pairs = zip(network.predict(images), targets, strict=True)
-    return np.array([top(answer)[0] != top(target)[0] for answer, target in pairs])
+def _follows(model: Classifier, examples: Sequence[_Example], classes: Collection[str]) -> Flags:
+    """Whether `model` gives each example its target, where that or its answer is of `classes`."""
+    answers = model.predict([example.sample.image for example in examples])
+    pairs = ({top(a)[0], top(e.target)[0]} for a, e in zip(answers, examples, strict=True))
+    return np.array([len(pair) == 1 or pair.isdisjoint(classes) for pair in pairs])
 
 
 class _Teacher:
