@@ -203,6 +203,7 @@ def test_a_csv_model_a_class_that_it_never_says_and_a_few_labels(tabs, sites, st
     site = sites(stored, labels=tmp_path / "few.csv").serve()
     tab = tabs(site.url)
     tab.shows(".headline", "of 40 labelled")
+    site.settle()
     tab.open(f"{site.url}?show=errors").choose("[name=label]", "house")
     assert len(tab.ready("label=house").texts(".card")) == len(houses)
     tab.open(f"{site.url}images/{houses[0]}?rules=house").shows("#what-if", "stored answers")
@@ -263,6 +264,8 @@ def test_words_are_changed_on_their_page_and_a_photograph_is_dropped(tabs, sites
     roles = {word.name: word.background for word in site.session.workshop.explainer.reference.words}
     assert set(roles) == {"lamp", *rest} and not roles["lamp"]
 
+    tab.open(site.url)
+    site.settle()  # The page may have started work, and reloads when that ends.
     tab.open(site.url).js(
         """async () => {
             const canvas = Object.assign(document.createElement("canvas"), { width: 90 });

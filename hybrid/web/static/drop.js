@@ -18,17 +18,21 @@ async function take(file) {
   if (!file) return;
   if (veil.dataset.refusal) return complain(veil.dataset.refusal);
   if (file.size > LARGEST) return complain(`${file.name}: a photograph is limited to 45 MB.`);
-  const content = await encoded(file).catch(() => null);
-  if (content === null) return complain(`${file.name}: this cannot be read. Is it a folder?`);
   const invitation = veil.firstChild.textContent;
+  const giveUp = (cause) => {
+    complain(cause);
+    Object.assign(veil, { hidden: true }).firstChild.textContent = invitation;
+  };
+  // While the veil shows, a job that ends does not reload the page, which would lose the photograph.
   Object.assign(veil, { hidden: false }).firstChild.textContent = `Looking at ${file.name}…`;
+  const content = await encoded(file).catch(() => null);
+  if (content === null) return giveUp(`${file.name}: this cannot be read. Is it a folder?`);
   try {
     const { address } = await post("photograph", { name: file.name.toWellFormed(), content });
     const saved = Number(document.body.dataset.saved);
     location.assign(saved ? `${address}?saved=${saved}` : address);
   } catch (error) {
-    complain(explain(error));
-    Object.assign(veil, { hidden: true }).firstChild.textContent = invitation;
+    giveUp(explain(error));
   }
 }
 

@@ -41,7 +41,7 @@ function conclude(job) {
   }
   panel.hidden = job.state === "done" && job.kind === "weigh";
   document.dispatchEvent(new CustomEvent("job", { detail: job }));
-  const busy = leaving || document.activeElement.matches("textarea") || document.querySelector(".edited");
+  const busy = leaving || document.activeElement.matches("textarea") || document.querySelector(".edited, #drop:not([hidden])");
   if (awaited.includes(job.kind) && !busy && (job.state === "done" || job.kind === "audit")) location.reload();
 }
 
