@@ -82,6 +82,7 @@ def common(
         "outcome": outcome,
         "selection": selection or Selection(),
         "workspace": hashlib.sha256(bytes(session.out.resolve())).hexdigest()[:16],
+        "running": session.jobs.active(),
         "live": True,
         "describe": describe,
         "source": lambda item, size="small": f"/images/{item.index}/{size}?{session.run}",

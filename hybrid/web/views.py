@@ -49,7 +49,7 @@ def _page(
     template: str, session: Session, selection: Selection | None = None, **values: Any
 ) -> HTMLResponse:
     outcome = values.pop("outcome", None) or session.workshop.outcome()
-    return HTMLResponse(render(template, **common(session, outcome, selection), **values))
+    return HTMLResponse(render(template, **common(session, outcome, selection) | values))
 
 
 def _after(session: Session, outcome: Outcome, selection: Selection) -> Sequence[str]:
@@ -64,13 +64,15 @@ def _after(session: Session, outcome: Outcome, selection: Selection) -> Sequence
 def model_page(request: Request, session: Opened, selection: Chosen, page: int = 1) -> HTMLResponse:
     if request.query_params:
         return gallery_page(session, selection, page)
-    workshop = session.workshop
+    # Jobs are read first, or a page could have neither a job's result nor the job to wait for.
+    running, workshop = session.jobs.active(), session.workshop
     items, audit, outcome = workshop.items, workshop.audit, workshop.outcome()
     shown = list(exhibits(items, audit)) if audit else []
     return _page(
         "model.html",
         session,
         outcome=outcome,
+        running=running,
         model=workshop.explainer.model,
         items=items,
         audit=audit,
@@ -126,7 +128,7 @@ def gallery_page(session: Opened, selection: Chosen, page: int = 1) -> HTMLRespo
 def image_page(
     session: Opened, index: int, selection: Chosen, rules: str | None = None
 ) -> HTMLResponse:
-    workshop = session.workshop
+    running, workshop = session.jobs.active(), session.workshop
     item, outcome = item_at(workshop, index), workshop.outcome()
     if not item.path.is_file():
         raise HybridError(f"{item.path}: no such file any more.")
@@ -140,6 +142,7 @@ def image_page(
         session,
         selection,
         outcome=outcome,
+        running=running,
         review=shown,
         saved_answer=saved,
         obstacle=whatif.obstacle(workshop.explainer.model, item),

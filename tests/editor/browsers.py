@@ -3,15 +3,18 @@
 Playwright drives Chromium. It needs a newer Firefox than Debian's, so that gets WebDriver BiDi.
 """
 
+import asyncio
 import itertools
 import json
 import re
 import shutil
 import subprocess
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 PATIENCE = 60
+REPLY = 20
+"""Seconds for a browser to answer. It may never do so for a page that has left."""
 QUIET = [
     "--disable-quic",
     "--no-first-run",
@@ -108,37 +111,48 @@ class Tab:
         self.until(lambda: self.js("css => !!document.querySelector(css)", selector))
         self.js(change, selector, value)
 
+    def open(self, address):
+        """The old page may reload itself meanwhile, which a browser can take for the arrival."""
+
+        def arrived():
+            self.js("() => { window.stale = true }")
+            self.go(address)
+            return self.js("a => !window.stale && location.href == new URL(a).href", address)
+
+        self.until(arrived)
+        return self.ready()
+
     def reload(self):
-        self.js("() => { window.stale = true; location.reload() }")
+        self.js("() => { window.stale = true; setTimeout(() => location.reload()) }")
         self.until(lambda: self.js("() => !window.stale"))
         self.ready()
 
 
 class ChromiumTab(Tab):
-    def __init__(self, context):
-        self.page = context.new_page()
-        self.close = self.page.close
+    def __init__(self, context, wait):
+        self.page, self.wait = wait(context.new_page()), wait
 
-    def open(self, address):
-        self.page.goto(address)
-        return self.ready()
+    def close(self):
+        self.act(self.page.close())
+
+    def go(self, address):
+        self.wait(self.page.goto(address, wait_until="domcontentloaded"))
 
     def evaluate(self, expression):
-        from playwright.sync_api import Error
+        return self.wait(self.page.evaluate(expression))
 
-        try:
-            return self.page.evaluate(expression)
-        except Error as error:
-            raise Gone(error.message) from error
+    def act(self, action):
+        with suppress(Gone):  # The action opened another page before it was acknowledged.
+            self.wait(action)
 
     def press(self, *keys):
         for key in keys:
-            self.page.keyboard.press(key)
+            self.act(self.page.keyboard.press(key))
 
     def point(self, x, y, clicks):
-        self.page.mouse.move(x, y)
+        self.act(self.page.mouse.move(x, y))
         if clicks:
-            self.page.mouse.click(x, y, click_count=clicks)
+            self.act(self.page.mouse.click(x, y, click_count=clicks))
 
 
 class FirefoxTab(Tab):
@@ -151,9 +165,8 @@ class FirefoxTab(Tab):
             self.send("browsingContext.close", context=self.context)
         self.context = None
 
-    def open(self, address):
+    def go(self, address):
         self.send("browsingContext.navigate", context=self.context, url=address, wait="interactive")
-        return self.ready()
 
     def evaluate(self, expression):
         reply = self.send(
@@ -172,7 +185,7 @@ class FirefoxTab(Tab):
         try:
             self.send("input.performActions", context=self.context, actions=[source])
         except Gone as error:  # The action opened another page before it was acknowledged.
-            assert re.search("destroyed|discarded|no such frame", str(error)), error
+            assert re.search("destroyed|discarded|no such frame|no answer", str(error)), error
 
     def press(self, *keys):
         actions = []
@@ -190,16 +203,29 @@ class FirefoxTab(Tab):
 @contextmanager
 def chromium(folder, trouble):
     """Yields a maker of tabs. `trouble` gains scripts' errors, dialogues and outside requests."""
-    from playwright.sync_api import sync_playwright
+    from playwright.async_api import Error, async_playwright
+
+    # Playwright's blocking interface sets no time limit on scripts, keys or the pointer.
+    def wait(call, seconds=REPLY):
+        try:
+            return runner.run(asyncio.wait_for(call, seconds))
+        except (Error, TimeoutError) as error:
+            raise Gone(str(error) or "no answer") from error
+
+    async def dismiss(dialog):
+        trouble.append(dialog.message)
+        await dialog.dismiss()
 
     own = ("http://127.0.0.1:", "file:", "data:")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        context = browser.new_context(reduced_motion="reduce")
+    with asyncio.Runner() as runner, ExitStack() as stack:
+        playwright = wait(async_playwright().start(), PATIENCE)
+        stack.callback(lambda: wait(playwright.stop(), PATIENCE))
+        launch = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        context = wait(wait(launch, PATIENCE).new_context(reduced_motion="reduce"))
         context.on("weberror", lambda error: trouble.append(error.error))
-        context.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+        context.on("dialog", dismiss)
         context.on("request", lambda r: r.url.startswith(own) or trouble.append(r.url))
-        yield lambda: ChromiumTab(context)
+        yield lambda: ChromiumTab(context, wait)
 
 
 @contextmanager
@@ -212,11 +238,17 @@ def firefox(folder, trouble):
     command = ["firefox-esr", "--headless", "--remote-debugging-port=0", "--profile", folder]
     numbers = itertools.count()
 
+    def receive(seconds):
+        try:
+            return json.loads(socket.recv(seconds))
+        except TimeoutError as error:
+            raise Gone("no answer") from error
+
     def send(method, **params):
         socket.send(
             json.dumps({"id": (number := next(numbers)), "method": method, "params": params})
         )
-        while (message := json.loads(socket.recv(PATIENCE))).get("id") != number:
+        while (message := receive(PATIENCE if "session" in method else REPLY)).get("id") != number:
             event = message.get("params", {})
             if event.get("type") == "alert" or re.match(r"\w*Error", event.get("text") or ""):
                 trouble.append(event.get("text") or event.get("message"))

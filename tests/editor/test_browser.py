@@ -221,7 +221,8 @@ def test_an_onnx_model_is_opened_repaired_and_labelled(tabs, sites, daylight, cl
     tab.shows("#job", "Loading the model")
     loading.set()
     tab.shows(".finding h2|brightness", ["The model depends on the image's brightness."])
-    tab.ready().shows(".lede", "An ONNX network")
+    site.settle()
+    tab.open(site.url).shows(".lede", "An ONNX network")
     before, after = (text.split()[0] for text in tab.texts(".pair .answer")[:2])
     assert {before, after} == {"day", "night"}
 
@@ -264,8 +265,6 @@ def test_words_are_changed_on_their_page_and_a_photograph_is_dropped(tabs, sites
     roles = {word.name: word.background for word in site.session.workshop.explainer.reference.words}
     assert set(roles) == {"lamp", *rest} and not roles["lamp"]
 
-    tab.open(site.url)
-    site.settle()  # The page may have started work, and reloads when that ends.
     tab.open(site.url).js(
         """async () => {
             const canvas = Object.assign(document.createElement("canvas"), { width: 90 });
