@@ -9,7 +9,7 @@ import pytest
 import torch
 from PIL import Image, ImageDraw
 
-from hybrid import HybridError, Words, discover, load_words, save_words
+from hybrid import Explainer, HybridError, Words, discover, load_words, save_words
 from hybrid.formats.images import find_images
 from hybrid.perception.detectors import load_detector
 from hybrid.perception.discovery import features, glossary, name_regions, networks, segment, weights
@@ -60,7 +60,8 @@ def scores(cars):
 
 @pytest.fixture(scope="module")
 def detector(scores):
-    return discover(list(scores), scores=scores)
+    detect_scenes(found := discover(list(scores), scores=scores), list(scores))
+    return found
 
 
 @pytest.fixture
@@ -110,6 +111,17 @@ def test_nothing_is_computed_twice(detector, scores, no_networks):
     assert len(detect_scenes(again, list(scores))) == LEARNED
 
 
+def test_words_are_chosen_without_the_images_that_measure_their_rules(cars, detector, monkeypatch):
+    photos, shown = cars[0].parent, []
+    hold = features.Features.hold
+    monkeypatch.setenv("HYBRID_CACHE", "off")
+    monkeypatch.setattr(features.Features, "hold", lambda *a: shown.extend(a[1]) or hold(*a))
+    model, few = photos.parent / "model.csv", cars[:12]
+    for explainer in (Explainer(model).fit(few), Explainer(model, detector).fit(few[::-1])):
+        reference = explainer.reference
+        assert sorted(reference.seen.paths) == sorted(shown) and len(reference.unseen) == 4
+
+
 def test_without_a_cache_words_are_the_same_and_features_are_computed_once(cars, monkeypatch):
     cached = discover(cars[:2])
     monkeypatch.setenv("HYBRID_CACHE", "off")
@@ -155,7 +167,7 @@ def test_words_can_be_changed_and_saved(detector, cars, tmp_path, no_networks):
     assert (
         load_words(saved.spec).words == changed.words and not (tmp_path / "one/examples").exists()
     )
-    assert (changed.words[0].mass, changed.images("ice")) == (True, 16)
+    assert (changed.words[0].mass, changed.images("ice"), changed.photographs) == (True, 11, 22)
     assert types(saved, cars[0]) == types(detector, cars[0]) - {"watermark"} | {"ice"}
     for other in (words.merge(["watermark"], into="car"), words.drop("watermark")):
         assert load_words(save_words(other, tmp_path / "one").spec).words == other.words

@@ -1,5 +1,6 @@
 """hybrid discover"""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -34,7 +35,7 @@ def discover(
     from hybrid.perception import discovery
     from hybrid.perception.classifiers import load_model
     from hybrid.perception.discovery.folder import EXAMPLES, NAMES, ROLES, check_unedited
-    from hybrid.perception.observe import survey_images
+    from hybrid.perception.observe import detect_scenes, survey_images
 
     if model_options and model is None:
         raise HybridError(f"--{next(iter(model_options)).replace('_', '-')} needs --model.")
@@ -49,18 +50,17 @@ def discover(
     found = discovery.Words.of(detector)
     assert found is not None
     discovery.save_words(found, out)
+    scenes = detect_scenes(detector, paths, jobs=jobs, scheduler=scheduler).values()
+    counts = Counter(name for scene in scenes for name in {part.type for part in scene.objects})
     listed = [
-        {"name": w.name, "background": w.background, "mass": w.mass, "images": found.images(w.name)}
+        {"name": w.name, "background": w.background, "mass": w.mass, "images": counts[w.name]}
         for w in found.words
     ]
     width = max((len(word.name) for word in found.words), default=0)
     lines = [
-        f"The words, and in how many of {found.photographs:,} photographs each was found:",
-        *(
-            f"  {w.name:{width}}  {ROLES[w.background]:10}  {found.images(w.name):,}"
-            for w in found.words
-        ),
+        f"The words, and in how many of {len(scenes):,} photographs each was found:",
+        *(f"  {w.name:{width}}  {ROLES[w.background]:10}  {counts[w.name]:,}" for w in found.words),
         f"See each in {out / EXAMPLES}, and rename, merge or drop them in {out / NAMES}.",
         f"Use them with --detector {out}.",
     ]
-    show({"words": listed, "photographs": found.photographs}, "\n".join(lines), as_json)
+    show({"words": listed, "photographs": len(scenes)}, "\n".join(lines), as_json)

@@ -36,7 +36,7 @@ from hybrid.logic.written import load_rules
 from hybrid.notes import some
 from hybrid.parallel import chunks, spread
 from hybrid.perception.classifiers import Classifier, load_model, top
-from hybrid.perception.duplicates import duplicate_groups
+from hybrid.perception.duplicates import partition
 from hybrid.perception.observe import predict_images
 from hybrid.progress import track
 from hybrid.scene import MIN_SCORE, Scene
@@ -114,18 +114,20 @@ class Explainer:
         self._source = self._named or self._discover(answers)
         found = self._source.scenes(list(answers), **self._work)
         paths, scores = tuple(found), tuple(answers[path] for path in found)
-        scenes = tuple(replace(found[path], label=top(answers[path])[0]) for path in paths)
+        said = {path: top(answers[path])[0] for path in paths}
+        scenes = tuple(replace(found[path], label=said[path]) for path in paths)
         truths: Sequence[str | None] = [None] * len(paths)
         if labels is not None:
             truths = labels_for(paths, labels, classes=self._classes(scores))
+        reported = getattr(self._source.source, "words", ())
         self._reference = Reference(
             paths,
             scenes,
             scores,
             tuple(truths),
-            duplicate_groups(paths, scenes, **self._work),
+            *partition(said, None if reported else scenes, self.seed, **self._work),
             self.seed,
-            known_words(getattr(self._source.source, "words", ()), scenes),
+            known_words(reported, scenes),
             self.background,
             self.relations,
         )

@@ -45,7 +45,9 @@ class Reference:
     truths: tuple[str | None, ...]
     """The true labels, where the user gave them."""
     groups: tuple[int, ...]
-    """The index of the first of each image's near-duplicates, which may be its own."""
+    """The index of the near-duplicate that stands for each image, which may be its own."""
+    withheld: tuple[bool, ...]
+    """Whether each only measures: a third of each predicted class, with their near-duplicates."""
     seed: int = 0
     words: tuple[Word, ...] = ()
     """Empty where nothing tells the subject from the background."""
@@ -75,19 +77,15 @@ class Reference:
         """One image from each group of near-duplicates. Every figure counts only these."""
         return tuple(index for index, group in enumerate(self.groups) if index == group)
 
-    @cached_property
-    def _split(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        return statistics.split(self.distinct, self.predictions, self.seed)
+    @property
+    def learning(self) -> list[int]:
+        """The distinct images that words, rules and experiments may draw on."""
+        return [index for index in self.distinct if not self.withheld[index]]
 
     @property
-    def learning(self) -> tuple[int, ...]:
-        """The distinct images that rules and experiments may draw on."""
-        return self._split[0]
-
-    @property
-    def held_out(self) -> tuple[int, ...]:
-        """The others, which only measure: a third of each predicted class."""
-        return self._split[1]
+    def held_out(self) -> list[int]:
+        """The others."""
+        return [index for index in self.distinct if self.withheld[index]]
 
     @cached_property
     def seen(self) -> "Subset":

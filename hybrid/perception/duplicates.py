@@ -5,7 +5,7 @@ are compared by their worst spot, as two scenes on one ground agree nearly every
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from PIL import Image
 
 from hybrid.perception.observe import measure_images
 from hybrid.scene import Scene
+from hybrid.statistics import split
 
 Pixels = NDArray[np.float32]
 
@@ -65,15 +66,31 @@ class Look:
         return flat.reshape(THUMBNAIL, THUMBNAIL, 3).astype(np.float32)
 
 
-def duplicate_groups(
-    paths: Sequence[Path], scenes: Sequence[Scene], **work: Any
-) -> tuple[int, ...]:
-    """For each image, the index of the first of its copies; `work` is jobs and scheduler."""
+def partition(
+    classes: Mapping[Path, str], scenes: Sequence[Scene] | None, seed: int, **work: Any
+) -> tuple[tuple[int, ...], tuple[bool, ...]]:
+    """For each image, the index of the copy that stands for it, and whether it is held out.
+
+    Without `scenes` only the pixels count, and not the files' order, so words that are found in
+    the rest leave out the same images wherever they are used. `work` is jobs and scheduler.
+    """
+    measured = measure_images(Look.of, Look, REVISION, list(classes), **work)
+    looks, order = [measured[path] for path in classes], list(range(len(classes)))
+    if scenes is None:
+        order.sort(key=lambda index: looks[index].thumbnail)
+    objects = [Counter(p.type for p in scenes[i].objects) if scenes else Counter() for i in order]
+    leaders = _groups([looks[index] for index in order], objects)
+    groups = dict(zip(order, (order[at] for at in leaders), strict=True))
+    distinct = [index for index in order if groups[index] == index]
+    held_out = set(split(distinct, list(classes.values()), seed)[1])
+    found = tuple(groups[index] for index in range(len(looks)))
+    return found, tuple(group in held_out for group in found)
+
+
+def _groups(looks: Sequence[Look], objects: Sequence[Counter[str]]) -> tuple[int, ...]:
+    """For each image, the index of the first of its copies."""
     from scipy.spatial import KDTree
 
-    measured = measure_images(Look.of, Look, REVISION, paths, **work)
-    looks = [measured[path] for path in paths]
-    objects = [Counter(part.type for part in scene.objects) for scene in scenes]
     seen: dict[bytes, int] = {}
     leaders = [seen.setdefault(look.thumbnail, index) for index, look in enumerate(looks)]
     alive = list(seen.values())

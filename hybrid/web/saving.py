@@ -236,7 +236,7 @@ def _without_missing(explainer: Explainer) -> tuple[Explainer, list[str]]:
         raise HybridError(f"None of the reference images is there any more: {some(gone)}.")
     text = f"Left out {len(gone):,} of {len(reference):,} images, which are gone: {some(gone)}."
     note(text)
-    names = "paths", "scenes", "scores", "truths"
+    names = "paths", "scenes", "scores", "truths", "withheld"
     columns = {name: tuple(getattr(reference, name)[index] for index in kept) for name in names}
     firsts: dict[int, int] = {}
     groups = tuple(firsts.setdefault(reference.groups[index], at) for at, index in enumerate(kept))

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,7 @@ from hybrid.perception.discovery.naming import Lexicon
 from hybrid.perception.discovery.regions import name_regions, segment
 from hybrid.perception.discovery.weights import DINO, SIGLIP
 from hybrid.perception.discovery.words import Words, checked_name
+from hybrid.perception.duplicates import partition
 from hybrid.perception.observe import predict_images
 from hybrid.progress import track
 
@@ -61,6 +63,9 @@ def discover(
     if scores is None and model is not None:
         scores = predict_images(model, paths, jobs=jobs, scheduler=scheduler)
     labels = {p: top(scores[p])[0] for p in paths if p in scores} if scores else {}
+    if labels:  # Words are chosen by the answers, so rules in them are measured on other images.
+        _, held_out = partition(labels, None, seed, jobs=jobs, scheduler=scheduler)
+        labels = dict(compress(labels.items(), (not held for held in held_out)))
     contents = _sample(labels or dict.fromkeys(paths, ""), seed)
     about = [(content, labels.get(path, "")) for path, content in contents.items()]
     key = digest([f"{REVISION} {RECIPE} {seed} {extra} {about}", glossary.LIST])[:32]
