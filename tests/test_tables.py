@@ -9,8 +9,10 @@ from PIL import Image
 from hybrid.errors import HybridError
 from hybrid.files import read_text
 from hybrid.formats.labels import labels_for, read_labels, write_labels
+from hybrid.formats.lists import read_names
 from hybrid.formats.names import match_names, scene_ids
 from hybrid.formats.predictions import read_predictions, write_predictions
+from hybrid.formats.sources import load_scenes
 from hybrid.formats.table import read_table
 
 PLAIN = "image,label\na.png,café\nsub/b.png,dog\n"
@@ -162,3 +164,63 @@ def test_labels_follow_a_resized_copy_but_not_a_namesake(tmp_path, capsys):
     assert "1 of 2 images have no label" in notes
     with pytest.raises(HybridError, match="no label matches"):
         labels_for(images[1:], tmp_path / "l.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "numbers"),
+    [
+        ('x,y\n"1,200.5","1,200"\n3,"1,200,000"', [1200.5, 3, 1200, 1200000]),
+        ("x;y\n1.200,5;1.200\n3;1.200.000", [1200.5, 3, 1200, 1200000]),
+        ("x;y\n1\xa0200,5;1 200\n3;1'200'000", [1200.5, 3, 1200, 1200000]),
+        ("x;y\n1.25;1.200\n3;０．５", [1.25, 3, 1.2, 0.5]),
+        ("x\ty\n1,25\t1,200\n3\t0,125", [1.25, 3, 1.2, 0.125]),
+        ("x,y\n1.200,2.500\n3,4", [1.2, 3, 2.5, 4]),
+        ("```csv\nx,y\n1,2\n3,4\n```", [1, 3, 2, 4]),
+    ],
+)
+def test_other_numbers_show_which_mark_parts_thousands(tmp_path, text, numbers):
+    (tmp_path / "t.csv").write_text(text, "utf-8")
+    table = read_table(tmp_path / "t.csv", ["x", "y"])
+    assert table.numbers("x") + table.numbers("y") == numbers
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [(["285", "2.000"], [285, 2000]), (["1,500", "2,000"], [1500, 2000]), (["2.000"] * 2, [2, 2])],
+)
+def test_whole_numbers_with_marks(tmp_path, cells, numbers):
+    (tmp_path / "t.csv").write_text("\n".join(f"{cell};a" for cell in ["x", *cells]))
+    assert read_table(tmp_path / "t.csv", ["x"]).integers("x") == numbers
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("l.txt", "cat\ncafe\u0301\xa0table\n\nlabel\n"),
+        ("l.txt", "0: cat\n1: café table\n2: label"),
+        ("l.csv", '"cat",\n"café table",\n"label",\n'),
+        ("l.csv", "Class\ncat\ncafé table\nlabel"),
+        ("l.csv", "cat, café table, label"),
+        ("l.csv", "1;cat\n2;café table\n3;label"),
+        ("l.csv", "My classes\n\nname,id,remark\nlabel,2,x\ncat,0,y\ncafé table,1,z"),
+        ("l.csv", ",index,class_name\n0,1,café table\n1,0,cat\n2,2,label"),
+    ],
+)
+def test_lists_of_names_as_people_save_them(tmp_path, name, text):
+    (tmp_path / name).write_text(text, "utf-8")
+    assert read_names(tmp_path / name) == ["cat", "café table", "label"]
+
+
+def test_a_list_with_two_columns_of_words_is_not_guessed(tmp_path):
+    (tmp_path / "l.csv").write_text("cat,Katze\ndog,Hund")
+    with pytest.raises(HybridError, match="which column has the names"):
+        read_names(tmp_path / "l.csv")
+
+
+def test_a_name_is_spelt_alike_in_scenes_and_tables(tmp_path):
+    odd = "cafe\u0301\xa0table"
+    scene = f'{{"id": "{odd}", "objects": [{{"type": "{odd}"}}]}}'
+    (tmp_path / "s.jsonl").write_text(scene, "utf-8")
+    (tmp_path / "Labels.CSV").write_text(f"image,label\ncafé table.png,{odd}", "utf-8")
+    (scene,) = load_scenes(tmp_path / "s.jsonl", labels=tmp_path)
+    assert scene.label == scene.objects[0].type == "café table"

@@ -297,3 +297,45 @@ def test_the_tables_of_a_folder_name_videos_with_or_without_a_suffix(tmp_path, c
     assert read_segments(path, ["a"]) == [Segment("a", "go", 1, 5)]
     notes = capsys.readouterr().err
     assert all(said in notes for said in ("not listed: c", "no tracks for d.mp4", "video: x.mp4"))
+
+
+def dated(tmp_path, times, column="timestamp"):
+    rows = [f"{n};{time};c;car;{n};0;{n + 9};9" for n, time in enumerate(times, 1)]
+    (tmp_path / "v.csv").write_text("\n".join([f"frame;{column};track;type;x1;y1;x2;y2", *rows]))
+    return load_videos(tmp_path / "v.csv")[0]
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["04/03/2025 10:00:58", "04/03/2025 10:01:00", "04/03/2025 10:01:02"],
+        ["3/4/2025 12:59:58 PM", "3/4/2025 1:00:00 PM", "3/4/2025 1:00:02 PM"],
+        ["31.03.2025 23:59:58", "01.04.2025 00:00:00", "01.04.2025 00:00:02"],
+        ["4 Mar 2025 10:00:00.5", "4 Mar 2025 10:00:02.5", "4 Mar 2025 10:00:04.5"],
+    ],
+)
+def test_dates_as_a_spreadsheet_saves_them(tmp_path, times):
+    assert dated(tmp_path, times).seconds([1, 2, 3]).tolist() == [0, 2, 4]
+
+
+def test_dates_with_two_readings_are_not_guessed(tmp_path, capsys):
+    assert dated(tmp_path, ["03/04/2025 23:59:58", "04/04/2025 00:00:00"]).clock is None
+    assert "the day or the month first" in capsys.readouterr().err
+    days = [45720.5 + n / 43200 for n in range(3)]
+    assert dated(tmp_path, days).clock is None
+    assert "its unit is unknown" in " ".join(capsys.readouterr().err.split())
+    assert dated(tmp_path, days, "days").seconds([1, 3]) == pytest.approx([0, 4], abs=1e-3)
+
+
+def test_the_files_of_a_folder_are_found_in_any_case(tmp_path):
+    (tmp_path / "Tracks.CSV").write_text("\n".join([HEADER, *ROWS]))
+    (tmp_path / "Videos.csv").write_text("video,label\nv,parking")
+    (tmp_path / "ZONES.CSV").write_text("type,x1,y1,x2,y2\nspace,100,0,200,100")
+    (video,) = load_videos(tmp_path)
+    assert (video.label, sorted(video.types)) == ("parking", ["car", "space"])
+
+
+def test_a_bad_first_row_of_a_mot_file_is_named(tmp_path):
+    (tmp_path / "gt.txt").write_text("1,1,NaN,2,3,4,1\n2,1,1,2,3,4,1\n")
+    with pytest.raises(HybridError, match=":1: a MOT row is six to ten numbers"):
+        load_videos(tmp_path / "gt.txt")

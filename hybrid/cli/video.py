@@ -154,12 +154,13 @@ def train(
     reading: Keywords,
 ) -> None:
     """Learn to recognise the actions of labelled videos, or when events start and end."""
+    from hybrid.formats.names import file_in
     from hybrid.video.storage import EVENT_RULES, check_destination
 
     check_destination(out)
     model = api.VideoExplainer(method, calculi=calculi, clips=clips, seed=seed)
     videos = api.load_videos(folder, **reading)
-    model.fit(videos, folder / "segments.csv" if segments else None).save(out)
+    model.fit(videos, file_in(folder, "segments.csv") if segments else None).save(out)
     count = sum(segments or video.label is not None for video in videos)
     lines = [f"Wrote {out}, which learnt {', '.join(model.classes)} from {count:,} videos."]
     document = {"out": str(out), "videos": count, "classes": model.classes}

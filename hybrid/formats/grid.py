@@ -50,6 +50,7 @@ def read_grid(
     path: StrPath,
     is_header: Callable[[list[str]], bool],
     is_data: Callable[[Sequence[list[str]]], bool] = lambda rows: False,
+    separators: str = SEPARATORS,
 ) -> Grid:
     """The columns under the first row that `is_header`, which also settles the separator.
 
@@ -58,7 +59,7 @@ def read_grid(
     """
     text = read_text(path)
     starts: dict[str, list[Row]] = {}
-    for separator in SEPARATORS:
+    for separator in separators:
         rows, start = _rows(text, separator, path), starts.setdefault(separator, [])
         header = None
         # Quotes that are broken under one separator can be sound under the next.
@@ -72,7 +73,7 @@ def read_grid(
         if header:
             return _body(path, header, rows, separator)
     if _has_separator(starts):
-        del starts[" "]
+        starts.pop(" ", None)
     separator = max(starts, key=lambda separator: _usual_width(starts[separator])[1])
     width, _ = _usual_width(starts[separator])
     rows = _rows(text, separator, path)
@@ -102,7 +103,7 @@ def _width(cells: list[str]) -> int:
 
 
 def _is_comment(cells: list[str]) -> bool:
-    return cells[0].startswith("#") and not "".join(cells[1:])
+    return cells[0].startswith(("#", "```")) and not "".join(cells[1:])
 
 
 def _rows(text: str, separator: str, path: StrPath) -> Iterator[Row]:

@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 from hybrid.errors import HybridError
 from hybrid.files import StrPath, as_path, walk
 from hybrid.formats.answers import read_label_table
-from hybrid.formats.names import is_image_name, match_names, report_unmatched
+from hybrid.formats.names import file_in, is_image_name, match_names, report_unmatched
 from hybrid.formats.namesakes import match_images
 from hybrid.formats.table import Table, plain_name, write_table
 from hybrid.notes import some
@@ -112,7 +112,7 @@ def namer(file: StrPath) -> Callable[[StrPath], str]:
 
 def _table_or_folder(source: StrPath) -> Path:
     path = as_path(source, "labels")
-    return path / "labels.csv" if (path / "labels.csv").is_file() else path
+    return table if (table := file_in(path, "labels.csv")).is_file() else path
 
 
 def _path(name: str) -> str:

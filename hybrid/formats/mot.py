@@ -13,6 +13,8 @@ import numpy as np
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath, read_bytes, read_text
+from hybrid.formats.lists import read_names
+from hybrid.formats.names import file_in
 from hybrid.formats.rows import Rows, file_id, group_rows, names
 from hybrid.formats.table import read_table
 from hybrid.formats.tracks import ALIASES, Types, is_header
@@ -31,6 +33,7 @@ OFFICIAL = (
 
 _SEPARATOR = re.compile(r"\s*[,;]\s*|\s+")
 _NUMBERS = re.compile(r'[\s"]*\d[\d.eE+]*([,;\s"]+-?[\d.eE+-]+){3}')
+_REMARKS = ("#", "```")
 _CLASS_NAMES = re.compile(r"\s*\d+\s*=[^,=]+(,\s*\d+\s*=[^,=]+)*")
 FRAME, ID, CONFIDENCE, CLASS, VISIBILITY, TENTH = 0, 1, 6, 7, 8, 9
 
@@ -52,7 +55,7 @@ def read_mot(path: StrPath, types: Types = None, min_score: float = MIN_SCORE) -
     ignore with 0, and trackers that have no confidence write -1. So are wholly hidden objects.
     """
     texts = dropwhile(lambda row: _is_title(row[1]), enumerate(read_text(path).splitlines(), 1))
-    lines = {n: text for n, text in texts if text.strip(" \t,;") and not text.startswith("#")}
+    lines = {n: text for n, text in texts if text.strip(" \t,;") and not text.startswith(_REMARKS)}
     cells = np.array([_row(text, f"{path}:{line}") for line, text in lines.items()])
     boxes = np.hstack([cells[:, 2:4], cells[:, 2:4] + cells[:, 4:6]])
     weak = (cells[:, CONFIDENCE] >= 0) & (cells[:, CONFIDENCE] < min_score)
@@ -89,14 +92,16 @@ def is_mot(path: StrPath) -> bool:
     # Only ASCII matters here, so it is enough to drop the bytes that Unicode's encodings add.
     start = read_bytes(path)[:4096].translate(None, b"\0\xef\xbb\xbf\xfe\xff")
     rows = dropwhile(_is_title, start.decode("latin-1").splitlines())
-    return bool(_NUMBERS.match(next(rows, "")))
+    first, second = next(rows, ""), next(rows, "")
+    # A first row with a bad cell in it is no header.
+    return bool(_NUMBERS.match(first) or (first[:1].isdigit() and _NUMBERS.match(second)))
 
 
 def _is_title(line: str) -> bool:
     """Whether a line is neither a row of numbers nor the header of a tracks file."""
     cells = [cell for cell in re.split(r"[\t,;|]", line) if cell.strip()]
     wide = len(cells) >= 6 or is_header(line.split())
-    return line.startswith("#") or not (wide or _NUMBERS.match(line))
+    return line.startswith(_REMARKS) or not (wide or _NUMBERS.match(line))
 
 
 def _is_truth(cells: np.ndarray) -> bool:
@@ -154,20 +159,20 @@ def _class_names(path: Path, cells: np.ndarray) -> dict[int, str]:
     """Those of ground truth. A tracker's classes are its detector's, which no file lists."""
     if not _is_truth(cells):
         return {}
-    if (listing := path.with_name("labels.txt")).is_file() and not listing.samefile(path):
-        return dict(enumerate(filter(None, map(str.strip, read_text(listing).splitlines())), 1))
+    if (listing := file_in(path.parent, "labels.txt")).is_file() and not listing.samefile(path):
+        return dict(enumerate(read_names(listing), 1))
     return dict(enumerate(OFFICIAL, 1)) if cells[:, CLASS].max() <= len(OFFICIAL) else {}
 
 
 def _in_sequence(video: Video, path: Path) -> Video:
     """With the frame rate and length that the seqinfo.ini of its sequence states."""
     folder = path.absolute().parent
-    info = (folder.parent if folder.name in ("gt", "det") else folder) / "seqinfo.ini"
+    info = file_in(folder.parent if folder.name in ("gt", "det") else folder, "seqinfo.ini")
     if not info.is_file():
         return video
     parser = configparser.ConfigParser(interpolation=None)
     try:
-        parser.read_string(read_text(info), info.name)
+        parser.read_file(read_text(info).splitlines(), info.name)
         fps = parser.getfloat("Sequence", "frameRate", fallback=None)
         length = parser.getint("Sequence", "seqLength", fallback=0)
     except (configparser.Error, ValueError) as error:

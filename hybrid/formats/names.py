@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import takewhile
+from pathlib import Path
 from typing import TypeVar
 
 from hybrid.errors import HybridError
@@ -31,6 +32,18 @@ _SPLITS = {
     "validation": "val(id(ation)?)?|dev",
     "test": "test(ing)?|eval(uation)?|h[eo]ld[ _-]?out",
 }
+
+
+def spelt(name: str) -> str:
+    """One spelling of names that look the same: macOS stores an accent apart from its letter."""
+    return unicodedata.normalize("NFC", name).replace("\N{NO-BREAK SPACE}", " ")
+
+
+def file_in(folder: StrPath, name: str) -> Path:
+    """A folder's file of a lower-case name, in whatever case it has there. It may not exist."""
+    path = Path(folder, name)
+    others = () if path.exists() else sorted(Path(folder).glob("*"))
+    return next((other for other in others if other.name.lower() == name), path)
 
 
 def is_image_name(name: str) -> bool:
@@ -129,7 +142,7 @@ class _Name:
 
     @staticmethod
     def of(text: str, index: int) -> "_Name":
-        *folders, file = _steps(unicodedata.normalize("NFC", text))
+        *folders, file = _steps(spelt(text))
         file = re.sub(r"^(\d+)\.0$", r"\1", file)  # As pandas writes an id among floats.
         return _Name(text, index, stem(file).casefold(), file, tuple(reversed(folders)))
 

@@ -14,6 +14,7 @@ import msgspec
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath, read_text, write_bytes
+from hybrid.formats.names import spelt
 from hybrid.notes import note, some
 from hybrid.scene import Chain, Numbered, Properties, Scene
 
@@ -148,7 +149,7 @@ def scene_json(scene: Scene, masks: bool = False) -> dict[str, Any]:
 def as_name(value: _Value) -> str:
     """A JSON value as a name: 3, 3.0 and "3" are the same one."""
     if isinstance(value, str):
-        return value.strip()
+        return spelt(value.strip())
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return str(value).lower()

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby
 from unicodedata import normalize
 
@@ -13,11 +14,16 @@ from hybrid.errors import HybridError
 from hybrid.files import StrPath, write_text
 from hybrid.formats import columns as roles
 from hybrid.formats.grid import FORMULA, Column, Grid, read_grid
+from hybrid.formats.names import spelt
 
 Aliases = Mapping[str, Sequence[str]]
 
 _SIGNED_NUMBER = re.compile(r"[+-]\d+(\.\d+)?")
 _WHOLE_FLOAT = re.compile(r"(-?(?:0|[1-9]\d*))[.,]00?")
+_WHOLE_GROUPED = re.compile(r"-?[1-9]\d{0,2}(?P<mark>[., '])\d{3}((?P=mark)\d{3})*")
+_GROUPED = re.compile(rf"{_WHOLE_GROUPED.pattern}(?P<fraction>(?!(?P=mark))[.,]\d+)?")
+_FRACTION = re.compile(r"^-?[\d., ']*\d([.,])\d+(?= ?%?$)", re.M)
+_NAMING = ("image", "video", "label", "prediction", "group", "track", "tracks", "type", "zone")
 _VAGUE = ("id", "name")
 """Names that give way to any other."""
 _OF_A_BOX = frozenset(
@@ -62,43 +68,68 @@ class Table:
 
     def names(self, column: str) -> list[str]:
         """As `texts`, for classes and ids, each as `plain_name` spells it."""
-        spelt = {cell: plain_name(cell) for cell in set(self.texts(column))}
-        return [spelt[cell] for cell in self.columns[column]]
+        plain = {cell: plain_name(cell) for cell in set(self.texts(column))}
+        return [plain[cell] for cell in self.columns[column]]
 
     def numbers(self, column: str) -> list[float]:
         """A column of finite numbers."""
         return [self.number(row, column) for row in range(len(self))]
 
     def integers(self, column: str) -> list[int]:
-        """A column of whole numbers, which a spreadsheet may have saved as 3.0."""
-        numbers = self.numbers(column)
+        """A column of whole numbers, which a spreadsheet may have saved as 3.0 or 1,500."""
+        cells = self.columns[column]
+        # With three decimal places, every one would end in 000.
+        grouped = not all(cell[-4:] in (",000", ".000") for cell in cells)
+        numbers = [
+            float(re.sub("[.,]", "", cell))
+            if grouped and cell[-4:-3] in (",", ".") and _WHOLE_GROUPED.fullmatch(cell)
+            else self.number(row, column)
+            for row, cell in enumerate(cells)
+        ]
         for row, number in enumerate(numbers):
             if not number.is_integer():
                 raise self.error(row, f"the {column} {number} is not a whole number.")
         return list(map(int, numbers))
 
     def number(self, row: int, column: str) -> float:
-        """One cell as a finite number: 0.5, 0,5 or 50%."""
+        """One cell as a finite number: 0.5, 0,5, 1,200.5 or 50%."""
         cell = self.columns[column][row]
         try:
             number = float(cell)
         except ValueError:
             number = self._spelt_number(row, column)
+        else:
+            if cell[-4:-3] == "." and self._decimal_marks == {","}:
+                number = self._spelt_number(row, column)
         if not math.isfinite(number):
             cause = f'"{cell}" is not a number' if cell else "is empty"
             raise self.error(row, f"the {column} {cause}.")
         return number
 
+    @cached_property
+    def _decimal_marks(self) -> set[str]:
+        """Those in the numbers that have only one reading."""
+        texts = ["\n".join(cells) for role, cells in self.columns.items() if role not in _NAMING]
+        found = (match for text in texts for match in _FRACTION.finditer(text))
+        commas = any("," in text for text in texts)
+        return {m[1] for m in found if not _WHOLE_GROUPED.fullmatch(m[0])} if commas else {"."}
+
     def _spelt_number(self, row: int, column: str) -> float:
         cell = self.columns[column][row]
-        digits = cell.removesuffix("%").strip().replace("\N{MINUS SIGN}", "-")
-        # Semicolons separate cells where the comma is the decimal mark; elsewhere it may be either.
-        if self.separator != ";" and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", digits):
-            raise self.error(
-                row,
-                f'the comma in the {column} "{cell}" could mark thousands or decimals. '
-                f"Write {digits.replace(',', '')} or {digits.replace(',', '.')}.",
-            )
+        digits = normalize("NFKC", cell).removesuffix("%").strip().replace("\N{MINUS SIGN}", "-")
+        if parts := _GROUPED.fullmatch(digits):
+            mark = parts["mark"]
+            if mark in ".," and digits.count(mark) == 1 and not parts["fraction"]:
+                # Semicolons separate cells where the comma is the decimal mark.
+                marks = self._decimal_marks or ({","} if self.separator == ";" else set())
+                if len(marks) != 1:
+                    raise self.error(
+                        row,
+                        f'the comma in the {column} "{cell}" could mark thousands or decimals. '
+                        f"Write {digits.replace(',', '')} or {digits.replace(',', '.')}.",
+                    )
+                mark = "" if mark in marks else mark
+            digits = digits.replace(mark, "")
         try:
             return float(digits.replace(",", ".")) / (100 if cell.endswith("%") else 1)
         except ValueError:
@@ -193,7 +224,7 @@ def choose(
 def plain_name(cell: str) -> str:
     """A class or an id in one spelling. pandas writes 1 as 1.0 where its column has a gap."""
     whole = _WHOLE_FLOAT.fullmatch(cell)
-    return whole[1] if whole else normalize("NFC", cell).replace("\N{NO-BREAK SPACE}", " ")
+    return whole[1] if whole else spelt(cell)
 
 
 def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

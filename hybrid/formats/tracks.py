@@ -119,12 +119,13 @@ def _timed(video: Video, rows: Rows, own: np.ndarray, timing: _Timing, faults: l
             faults.append(f"the times of {video.id} are not used, as {error}")
     if clock and timing.unsure:
         lasts = float(np.median(np.diff(clock.times) / np.diff(clock.frames)))
-        clock = clock if lasts <= times.LONGEST_FRAME else None
-        if lasts > 1.5:
+        clock = clock if times.SHORTEST_FRAME <= lasts <= times.LONGEST_FRAME else None
+        if lasts > 1.5 or not clock:
             faults.append(
                 f'"{timing.unsure}" rises by {lasts:.2g} a frame, and is '
                 + ("taken for seconds" if clock else "not used, as its unit is unknown")
-                + ". Name the column seconds or milliseconds, or give --fps with --column time="
+                + ". Name the column seconds, milliseconds or days, or give --fps with "
+                "--column time="
             )
     fps = stated.get("fps", np.nan)
     return replace(video, clock=clock).with_fps(fps if fps > 0 else None)
@@ -185,7 +186,7 @@ def _table_rows(path: StrPath, types: Types) -> tuple[Rows, _Timing]:
             table.columns[role][row] = table.columns[role][row] or "-"
     videos = names(table.names("video") if "video" in table else [file_id(path)] * len(table))
     timing = _timing(table, chosen["time"].name if "time" in table else "")
-    frames = np.array(table.numbers("frame")) if "frame" in table else np.zeros(len(table))
+    frames = np.array(table.integers("frame") if "frame" in table else [0] * len(table), float)
     if "frame" not in table and timing.seconds is not None:
         for own in groups(videos[1]):
             frames[own] = times.frames_at(timing.seconds[own])

@@ -7,7 +7,7 @@ from pathlib import Path
 from hybrid.errors import HybridError
 from hybrid.files import StrPath
 from hybrid.formats.answers import read_label_table
-from hybrid.formats.names import match_names, report_unmatched
+from hybrid.formats.names import file_in, match_names, report_unmatched
 from hybrid.formats.table import plain_name, read_table, write_table
 from hybrid.formats.tracks import ALIASES, SIDES, Types, read_tracks, write_tracks
 from hybrid.notes import note, some
@@ -39,7 +39,9 @@ class Segment:
 def tracks_file(folder: StrPath) -> Path | None:
     """The tracks file of a video folder, if it has one."""
     found = [
-        path for name in ("tracks.csv", "tracks.csv.gz") if (path := Path(folder, name)).is_file()
+        path
+        for name in ("tracks.csv", "tracks.csv.gz")
+        if (path := file_in(folder, name)).is_file()
     ]
     if len(found) > 1:
         raise HybridError(f"{folder}: holds both tracks.csv and tracks.csv.gz. Remove one.")
@@ -55,10 +57,10 @@ def read_video_folder(folder: StrPath, types: Types = None) -> list[Video]:
 
 def with_tables(videos: Sequence[Video], folder: Path) -> list[Video]:
     """Videos with the labels, groups and rates of a folder's videos.csv, and its zones.csv."""
-    if (listing := folder / "videos.csv").exists():
+    if (listing := file_in(folder, "videos.csv")).exists():
         videos = _listed(videos, listing)
-    zones = read_zones(folder / "zones.csv") if (folder / "zones.csv").exists() else []
-    return with_zones(videos, zones, folder / "zones.csv")
+    zones = file_in(folder, "zones.csv")
+    return with_zones(videos, read_zones(zones) if zones.exists() else [], zones)
 
 
 def with_zones(videos: Sequence[Video], zones: Sequence[Zone], source: StrPath) -> list[Video]:

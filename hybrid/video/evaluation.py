@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -14,6 +13,7 @@ import numpy as np
 from hybrid.errors import HybridError
 from hybrid.files import StrPath
 from hybrid.formats.explanations import read_explanations
+from hybrid.formats.names import file_in
 from hybrid.notes import note, some
 from hybrid.progress import track
 from hybrid.video.chains.notation import Pattern
@@ -106,11 +106,11 @@ def evaluate(
 
 
 def _truth(source: Source) -> Truth:
-    if not isinstance(source, str | PathLike) or not Path(source, "explanations.csv").is_file():
+    if not isinstance(source, str | PathLike) or not file_in(source, "explanations.csv").is_file():
         return {}
     return {
         label: {Pattern(*change, "rcc4").canonical() for change in changes}
-        for label, changes in read_explanations(Path(source, "explanations.csv")).items()
+        for label, changes in read_explanations(file_in(source, "explanations.csv")).items()
     }
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from hybrid.errors import HybridError
+from hybrid.formats.names import spelt
 from hybrid.formats.scenes import MAX_OBJECTS, as_name
 from hybrid.scene import Box, Part
 
@@ -140,7 +141,8 @@ def reading(place: str) -> Iterator[None]:
     except KeyError as error:
         raise HybridError(f"{place}: {error} is missing.") from error
     except (ValueError, TypeError, IndexError, AttributeError, OverflowError) as error:
-        raise HybridError(f"{place}: {error}.") from error
+        cause = "a value that is needed is null" if "NoneType" in str(error) else error
+        raise HybridError(f"{place}: {cause}.") from error
 
 
 def _part(shape: Shape, name: str, size: Size | None) -> Part:
@@ -171,7 +173,7 @@ def _part(shape: Shape, name: str, size: Size | None) -> Part:
 
 def _value(value: str | float) -> str | float:
     """The same in XML, where all is text, as in JSON."""
-    text = str(value).strip()
+    text = spelt(str(value).strip())
     if not _NUMBER.fullmatch(text):
         return text.lower() if text.lower() in ("true", "false") else text
     return int(float(text)) if float(text).is_integer() and len(text) < 16 else float(text)

@@ -10,6 +10,7 @@ from hybrid.errors import HybridError
 from hybrid.files import read_text, walk
 from hybrid.formats.annotations.locate import ImageFinder
 from hybrid.formats.annotations.shapes import reading
+from hybrid.formats.lists import unnumbered
 from hybrid.notes import note
 
 CONFIG_SUFFIXES = (".yaml", ".yml", ".data", ".names")
@@ -143,9 +144,7 @@ def _is_yaml(file: Path) -> bool:
 def _description(file: Path) -> Description | None:
     if not _is_yaml(file):
         text = "" if file.suffix == ".data" else read_text(file).strip()
-        lines = [] if _ROW.match(text) else [line.strip() for line in text.splitlines()]
-        numbered = [re.fullmatch(rf"{n}\s*[:,\s]\s*(.+)", line) for n, line in enumerate(lines)]
-        lines = [match[1] for match in numbered if match] if all(numbered) else lines
+        lines = [] if _ROW.match(text) else unnumbered(text.splitlines())
         return Description(file, dict(enumerate(lines))) if lines else None
     document = _yaml(file)
     if not (names := document.get("names")):

@@ -13,7 +13,7 @@ from hybrid.files import StrPath, walk
 from hybrid.formats.class_folders import read_class_folders
 from hybrid.formats.footage import Footage
 from hybrid.formats.mot import is_mot, read_mot, read_types
-from hybrid.formats.names import VIDEO_SUFFIXES, match_names, scene_ids
+from hybrid.formats.names import VIDEO_SUFFIXES, file_in, match_names, scene_ids
 from hybrid.formats.tracks import Types, read_tracks
 from hybrid.formats.videos import (
     read_video_folder,
@@ -97,7 +97,9 @@ class _Reader:
             raise HybridError(
                 f"{folder}: not a video folder, which holds tracks.csv and videos.csv, or clips."
             )
-        sorted_in = not (root / "videos.csv").exists() and all(c.parent != root for c in clips)
+        sorted_in = not file_in(root, "videos.csv").exists() and all(
+            c.parent != root for c in clips
+        )
         labels = read_class_folders(folder, clips) if sorted_in else {}
         videos = [
             replace(self._tracked(clip), id=name, label=labels.get(clip))
