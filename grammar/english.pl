@@ -6,10 +6,10 @@
 
 /** <module> The grammar: sentences and clauses
 
-One DCG, here and in phrases.pl, relates a sentence's plan to its tokens. Given the plan,
-its first solution is what we write; given the tokens, it has at most one reading. It has
-no cuts. After loosely//0 come the wordings of everyday/, which give the same plans. They
-are read where the others fail, and may have several readings.
+One DCG, here and in verbs.pl, movements.pl and phrases.pl, relates a sentence's plan to its
+tokens. Given the plan, its first solution is what we write; given the tokens, it has at most
+one reading. It has no cuts. After loosely//0 come the wordings of everyday/, which give the
+same plans. They are read where the others fail, and may have several readings.
 
     Sentence     if(Clauses, Heads) | always(Heads) | otherwise(NP, Class) | only(Class)
                  | ignore(command or remark, Things, Groups) | both(Sentence, Sentence)
@@ -26,15 +26,16 @@ comma(Item); connectives.pl works out what belongs together. also(VP) leaves out
 
 :- use_module(library(lists), [append/3, last/2, member/2]).
 :- use_module(lexicon).
+:- use_module(movements, [sequel//1, time//1]).
 :- use_module(phrases).
 :- use_module(qualities).
 :- use_module(motion, [free_word/1]).
 :- use_module(seconds, [seconds//1, bound//1]).
 :- use_module(terminals).
+:- use_module(verbs).
 :- autoload('everyday/sentences', [everyday_sentence//1]).
 :- autoload('everyday/conclusions', [everyday_head//1, everyday_class//1, everyday_probability//1]).
 :- autoload('everyday/clauses', [everyday_clause//1, everyday_elided//4]).
-:- autoload('everyday/movements', [everyday_bound//1]).
 :- autoload('everyday/ignoring', [everyday_thing//1]).
 
 %!  sentence(?Plan)// is nondet.
@@ -53,7 +54,7 @@ sentence(ignore(command, [Thing], Groups)) -->
 sentence(ignore(remark, [Thing], Groups)) -->
     thing(Thing), ws([does, not, matter]), groups(Groups), w('.').
 sentence(Plan) -->
-    loosely, ( everyday_sentence(Plan) ; everyday_bound(Plan) ), w('.').
+    loosely, everyday_sentence(Plan), w('.').
 
 %!  thing(?What)// is nondet.
 %

@@ -25,7 +25,7 @@ Without scenes, a name of several words needs quotes. With them, Words is a list
 %!  known_name(+Name, +Words) is semidet.
 %!  known_as(+Kind, +Name, +Words) is semidet.
 %
-%   Name is one of Words, in any case or number. A colour is not known as a noun.
+%   Name is one of Words, in any case or number. A colour is not known as a noun or attribute.
 
 known_name(Name, Words) :-
     downcase_atom(Name, Lower),
@@ -37,7 +37,7 @@ known_name(Name, Words) :-
 
 known_as(Kind, Name, Words) :-
     known_name(Name, Words),
-    \+ ( Kind = noun(_), memberchk(value(Name), Words) ).
+    \+ ( ( Kind = noun(_) ; Kind == attribute ), memberchk(value(Name), Words) ).
 
 %!  compounded(+Tokens0, +Words, -Tokens) is det.
 %

@@ -173,6 +173,8 @@ words(doubtful,
 doubtful(Kind, Word) :-
     (   doubtful(Word)
     ->  true
+    ;   Kind == attribute
+    ->  common_colour(Word)
     ;   Kind = noun(_),
         (   common_colour(Word)
         ->  \+ memberchk(Word, [orange, gold, silver, violet])

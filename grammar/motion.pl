@@ -86,7 +86,6 @@ named(unseen, 1, [is, out, of, sight]).
 
 % Speeds, and comings and goings. We write a state's first phrase.
 everyday(standing, 1, [stands]).
-everyday(standing, 1, [stands, still]).
 everyday(standing, 1, [is, standing]).
 everyday(walking, 1, [walks]).
 everyday(walking, 1, [is, walking]).

@@ -1,17 +1,12 @@
 :- module(hybrid_phrases,
-          [ vp//4, relation//3, place//1, complement//2, time//1, sequel//1, subject//2,
-            referring//2, np//4,
-            definite//2, held//3, new//4, description//2, position//1, tail//4, whole//0,
-            bracketed//1, compared//1, determiner//3, colours//1, noun//2, described//1
+          [ subject//2, referring//2, np//4, definite//2, held//3, more//1, new//4, description//2,
+            feature//1, position//1, tail//4, bracketed//1, compared//1, determiner//3, colours//1,
+            noun//2, described//1
           ]).
 :- encoding(utf8).
 
-/** <module> The grammar: verb phrases and noun phrases
+/** <module> The grammar: noun phrases
 
-    Predicate    has(Feature) | kind(Type) | adjective(Word) | background(Word)
-                 | related(Name, NP) | distinct(NP) | measure(Name, Op, N) | covers(Op, N)
-                 | spans(Side, Op, N) | away(Op, N, NP) | any(Predicates) | all(Predicates)
-                 | chain(Timing, Steps), each step(State, NP or alone or it)
     NP           np(ref(Referent, Tokens, TokensAfter), Kind) | more(NP, NP)
     Kind         scene(Word) | the(Description) | label(Label)
                  | new(Determiner, another or any, Description, OtherThan, Tail)
@@ -30,202 +25,12 @@ is `placed`, and every other phrase is `closed`.
 :- use_module(lexicon).
 :- use_module(nouns, [noun_kind/2]).
 :- use_module(numbers, [bound_words/4, cardinal_word/2]).
-:- use_module(qualities, [scene_word/2]).
-:- use_module(seconds).
 :- use_module(terminals).
-:- autoload('everyday/movements', [everyday_movement//2]).
-:- autoload('everyday/verbs',
-            [everyday_vp//4, everyday_relation//3, everyday_place//1, everyday_complement//2]).
-:- autoload('everyday/words', [this_image//0]).
+:- use_module(verbs, [vp//4, place//1]).
 :- autoload('everyday/nouns',
             [ everyday_new//4, everyday_determiner//3, everyday_description//2, everyday_tail//4,
               everyday_position//1, everyday_scene//1, everyday_subject//1, everyday_held//1
             ]).
-
-% Verb phrases
-
-%!  vp(+Depth, +Number, -End, ?VP)// is nondet.
-%
-%   Depth is `inner` within a relative clause, and `outer` elsewhere.
-
-vp(Depth, Number, End, vp(Polarity, related(Name, NP))) -->
-    here(Verb), relation(Number, Polarity, Name),
-    (   np(Depth, _, End, NP), { takes(Verb, Name, NP) }
-    ;   { Name == contain, End = closed }, more(NP)
-    ).
-vp(_, Number, closed, vp(Polarity, Predicate)) -->
-    be(Number, Polarity), complement(Number, Predicate).
-vp(Depth, Number, End, vp(Polarity, distinct(NP))) -->
-    be(Number, Polarity),
-    ( ws([distinct, from]) ; ws(variant, [different, from]) ; ws(variant, [other, than]) ),
-    np(Depth, _, End, NP).
-vp(_, Number, closed, vp(Polarity, background(Word))) -->
-    verb(Number, Polarity, has, have), indefinite(usual), name(background, Word), w(background).
-vp(_, Number, closed, vp(Polarity, measure(Name, Op, N))) -->
-    verb(Number, Polarity, has, have), indefinite(usual), name(measure, Name), w(of),
-    threshold(Op), figure(0, N).
-vp(_, Number, closed, vp(Polarity, covers(Op, N))) -->
-    verb(Number, Polarity, covers, cover), threshold(Op), amount(N), w(of), whole.
-vp(_, Number, closed, vp(Polarity, spans(Side, Op, N))) -->
-    verb(Number, Polarity, spans, span), threshold(Op), amount(N), w(of), whole,
-    { member(Side, [width, height]) }, w(Side).
-vp(Depth, Number, End, vp(Polarity, away(Op, N, NP))) -->
-    be(Number, Polarity), threshold(Op), amount(N), w(of), whole, ws([width, from]),
-    np(Depth, _, End, NP).
-vp(Depth, _, End, vp(Polarity, chain(Timing, [step(State, Object)|Steps]))) -->
-    { limited(State, Bare, Limit), ( var(State) -> true ; Said = Timing ) },
-    here(Tokens), state(first(Polarity, Said), Bare, Arity),
-    (   { Arity = 1, Object = alone, End = closed }
-    ;   { Arity = 2 }, np(Depth, _, End, Object), { \+ whole_view(Bare, Object) }
-    ),
-    (   { End == open } -> { Limit = none } ; limit(Limit) ),
-    % "Is not near it for a minute" could deny the minute, or say what lasts for one.
-    { Polarity == no, Limit \== none -> \+ Tokens = [_, t(w(not), _, _, _)|_] ; true },
-    (   { Steps = [], Timing = Said, Final = Limit }
-    ;   { Steps = [_|_], Polarity = yes, End = closed, Timing = Said }, steps(Limit, Final, Steps)
-    ;   { var(State), Steps = [], Said = sometime, End = closed, Timing = within(Seconds) },
-        deadline(Seconds),
-        { Final = Limit }
-    ),
-    { named_state(State, Bare, Final) }.
-vp(Depth, Number, End, VP) -->
-    loosely, everyday_vp(Depth, Number, End, VP).
-vp(Depth, _, closed, vp(yes, Predicate)) -->
-    loosely, everyday_movement(Depth, Predicate).
-
-%   Or any three words after "is" would be a relation, a colour and a noun.
-takes([t(w(Verb), _, _, _)|_], Name, np(_, Kind)) :-
-    (   Kind = new(bare, _, _, _, _), atom(Name), memberchk(Verb, [is, are])
-    ->  ( Name == contain -> true ; prepositional(Name) )
-    ;   true
-    ).
-
-%!  whole// is nondet.
-%
-%   The image, of which something is a fraction.
-
-whole --> w(the), w(image).
-whole --> ws(variant, [the, Noun]), { nonvar(Noun), ( scene_word(Noun, _) ; Noun == scene ) }.
-whole --> loosely, ( ws(variant, [it]) ; ws(variant, [image]) ; this_image ).
-
-%!  relation(+Number, ?Polarity, ?Name)// is nondet.
-
-relation(Number, Polarity, contain) -->
-    verb(Number, Polarity, contains, contain).
-relation(Number, Polarity, Name) -->
-    be(Number, Polarity),
-    (   { Name \== close_to }, ws(formal, [located]), { place_words(Name, Use, Words) },
-        ws(Use, Words)
-    ;   place(Name)
-    ;   { var(Name) ; atom(Name), prepositional(Name) },
-        ( [] ; ws(variant, [located]) ), name(preposition, Name)
-    ).
-relation(Number, Polarity, Name) -->
-    verb(Number, Polarity, has, have),
-    (   { Name = same(Attribute) }, ws([the, same]), name(compared, Attribute), w(as)
-    ;   { Name = different(Attribute) }, indefinite(usual), w(different),
-        name(compared, Attribute), ( w(from) ; ws(variant, [than]) ; ws(variant, [to]) )
-    ;   ws([the, relation]), name(relation, Name), w(to)
-    ).
-relation(Number, Polarity, same(Attribute)) -->
-    be(Number, Polarity), ws(variant, [the, same]), name(compared, Attribute), w(as).
-relation(Number, Polarity, Name) -->
-    loosely, everyday_relation(Number, Polarity, Name).
-
-%!  place(?Relation)// is nondet.
-%
-%   The words for Relation that need no verb.
-
-place(Name) -->
-    ahead(First), { Words = [First|_] },
-    { place_words(Name, Use, Words) ; relation_words(Name, Use, Words) }, ws(Use, Words).
-place(Name) --> loosely, everyday_place(Name).
-
-%!  complement(+Number, ?Predicate)// is nondet.
-
-complement(_, adjective(Word)) -->
-    here(Tokens), name(colour, Word),
-    { \+ ( Tokens = [t(w(Word), _, _, _)|_], state_adjective(Word) ) }.
-complement(_, has(Feature)) --> feature(Feature).
-complement(_, has(property(position, Where))) --> ws(variant, [located]), position(Where).
-complement(_, kind(Type)) --> indefinite(usual), type_noun(singular, Type).
-complement(Number, Predicate) --> loosely, everyday_complement(Number, Predicate).
-
-%   "And then leaves within 2 seconds" turns the Limit of the state before into Final.
-steps(Before, Final, [step(State, Object)|Steps]) -->
-    { limited(State, Bare, Limit) },
-    comma, ws([and, then]), state(rest, Bare, Arity),
-    (   { Arity = 1, Object = alone }
-    ;   { Arity = 2 }, ( definite(_, Object) ; { Object = it }, ws(variant, [it]) ),
-        { \+ whole_view(Bare, Object) }
-    ),
-    limit(Limit),
-    (   { Final = Before }
-    ;   { var(State), Before = none, Final = limit(=<, Seconds) }, deadline(Seconds)
-    ),
-    ( { Steps = [], Last = Limit } ; { Steps = [_|_] }, steps(Limit, Last, Steps) ),
-    { named_state(State, Bare, Last) }.
-
-limit(none) --> [].
-limit(Limit) --> duration(Limit).
-
-%   A State that is given is taken apart. Where its duration cannot be said, it is said whole.
-limited(State, Bare, Limit) :-
-    (   var(State)
-    ->  true
-    ;   ( timed_state(State, Bare, Limit) ; Bare = State, Limit = none )
-    ).
-
-named_state(State, Bare, Limit) :-
-    (   nonvar(State)
-    ->  true
-    ;   ( Limit == none ; var(Bare) )
-    ->  State = Bare
-    ;   timed_state(State, Bare, Limit)
-    ).
-
-%   "Leaves the scene" is a phrase of its own.
-whole_view(State, Object) :-
-    subsumes_term(np(_, scene(scene)), Object),
-    ( State == enter ; State == exit ).
-
-%!  sequel(?Timing)// is nondet.
-%
-%   What puts a chain after the one before it.
-
-sequel(later) --> ws(motion, [later]).
-sequel(within(Seconds)) --> deadline(Seconds), comma.
-
-%   The first state of a chain carries its adverbs; `rest` stands for the others.
-state(Place, State, Arity) -->
-    adverbs(Place, []), ahead(Verb),
-    { ( var(Verb) -> true ; state_verb(Verb) ), state_words(State, Arity, [Verb|Words]),
-      Verb \== is },
-    ws(motion, [Verb|Words]).
-state(Place, State, Arity) -->
-    adverbs(Place, [is]), ahead(Word), { state_words(State, Arity, [is, Word|Words]) },
-    ws(motion, [Word|Words]).
-state(Place, State, Arity) -->
-    adverbs(Place, [is]), ws(motion, [in, state]), name(state, State),
-    ( { Arity = 1 } ; { Arity = 2 }, w(with) ).
-
-adverbs(rest, Copula) --> ws(motion, Copula).
-adverbs(first(Polarity, Timing), Copula) -->
-    (   { Timing = sometime }
-    ;   sequel(Timing)
-    ;   { Timing = at(Time) }, ws(motion, [at]), time(Time)
-    ),
-    ws(motion, Copula),
-    (   { Polarity = yes }
-    ;   { Polarity = no }, ws(motion, [never])
-    ;   { Polarity = no, Copula = [is] }, ws(variant, [not])
-    ).
-
-%!  time(?Time)// is semidet.
-
-time(time(_, Label)) --> ws(motion, [time]), label(Label).
-
-% Noun phrases
 
 %!  subject(?Number, ?NP)// is nondet.
 %!  referring(?Number, ?NP)// is nondet.
@@ -268,6 +73,7 @@ scene_noun(Word) -->
 scene_noun(Word) --> loosely, everyday_scene(Word).
 
 %!  held(?Number, -End, ?NP)// is nondet.
+%!  more(?NP)// is nondet.
 %
 %   What there is, or what something contains.
 
@@ -351,6 +157,7 @@ agreement(many, plural).
 %!  colours(?Colours)// is nondet.
 %!  noun(+Form, ?Noun)// is semidet.
 %!  described(?Features)// is nondet.
+%!  feature(?Feature)// is nondet.
 
 description(Form, d(Colours, Noun, Labels, Features)) -->
     colours(Colours), noun(Form, Noun), labels(Labels), described(Features).

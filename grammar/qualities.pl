@@ -92,7 +92,7 @@ aspect_words(What,                variant, Word) :-
     also_called(What, Words),
     member(Word, Words).
 
-also_called(background,          [backgrounds, backdrop, surroundings, context]).
+also_called(background,          [backgrounds, bg, backdrop, surroundings, context]).
 also_called(colour,              [colours, color, colors, hue, colouring, coloring]).
 also_called(position,            [positions, location, locations, placement]).
 also_called(quality(brightness), [lighting, exposure, darkness, illumination]).
@@ -115,5 +115,6 @@ scene_word(photo,      image).
 scene_word(picture,    image).
 scene_word(photograph, image).
 scene_word(pic,        image).
+scene_word(drawing,    image).
 scene_word(video,      video).
 scene_word(clip,       video).

@@ -114,7 +114,7 @@ suspect(Plan, Tokens, Words) :-
     member(t(Form, Role, _, _), Tokens),
     (   Role = name(Sort, Name)
     ->  Form = w(Word),
-        doubtful(Sort, Word),
+        unlikely_word(Sort, Word),
         \+ known_as(Sort, Name, Words)
     ;   Role == motion,
         \+ about_video(Tokens, Words)
@@ -130,6 +130,9 @@ suspect(Plan, Tokens, Words) :-
         )
     ),
     !.
+
+unlikely_word(Kind, Word) :-
+    ( doubtful(Kind, Word) -> true ; sub_atom(Word, _, _, 0, '\'s') ).
 
 about_video(Tokens, Words) :-
     (   Words \== []
@@ -173,7 +176,12 @@ loose_outcomes(Tokens, Words, Outcomes) :-
 ranked(Words, Plan-Tokens, rank(Motion, Unknown, Count)-(Plan-Tokens)) :-
     findall(named(Kind, Name, Form), member(t(Form, name(Kind, Name), _, _), Tokens), Names),
     exclude(is_known(Words), Names, Strange),
-    \+ ( member(named(Kind, _, w(Word)), Strange), unlikely_name(Kind, Word) ),
+    \+ ( member(named(Kind, Name, w(Word)), Strange), unlikely_name(Kind, Name, Word) ),
+    % After "a photo", "the photo" is that part.
+    \+ ( nextto(t(w(Article), _, _, _), t(Noun, name(noun(_), _), _, _), Tokens),
+         memberchk(Article, [a, an]),
+         nextto(t(w(the), _, _, _), t(Noun, variant, _, _), Tokens)
+       ),
     length(Names, Count),
     length(Strange, Unknown),
     (   \+ \+ ( member(t(_, Role, _, _), Tokens), Role == motion )
@@ -181,8 +189,8 @@ ranked(Words, Plan-Tokens, rank(Motion, Unknown, Count)-(Plan-Tokens)) :-
     ;   Motion = 1
     ).
 
-unlikely_name(Kind, Word) :-
-    ( doubtful(Kind, Word) -> \+ scene_word(Word, _) ; sub_atom(Word, _, _, 0, '\'s') ).
+unlikely_name(Kind, Name, Word) :-
+    ( doubtful(Kind, Word) -> \+ scene_word(Word, _) ; sub_atom(Name, _, _, 0, '\'s') ).
 
 is_known(Words, named(Kind, Name, _)) :-
     known_as(Kind, Name, Words).

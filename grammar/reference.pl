@@ -76,7 +76,7 @@ labelled(Labels, Wanted, entity(_, _, Features, Labels)) :-
 assumed(np(Ref, the(d(Colours, type(Typed), [], Features))), Subject, Known,
         np(Ref, new(a, any, d(Colours, type(Type), [], Features), [], none))) :-
     singular(Typed, Type),
-    \+ ( doubtful(Typed) ; aspect_words(_, _, Typed) ),
+    \+ ( doubtful(Typed) ; scene_word(Typed, _) ; aspect_words(_, _, Typed) ),
     \+ ( ( member(Item, Known), ( Item = Entity ; Item = hidden(Entity) ) ),
          Entity = entity(X, _, Own, _),
          (   memberchk(type(Earlier), Own)

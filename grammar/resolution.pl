@@ -11,6 +11,7 @@ that "the" introduced, and chain(Time). Env is env(Scene, Times, Placed, Options
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(connectives).
+:- use_module(nouns, [noun_kind/2]).
 :- use_module(qualities).
 :- use_module(reference).
 :- use_module(subjects).
@@ -85,12 +86,10 @@ each_clause([Clause|Clauses], Env, Known0, Known) -->
     each_clause(Clauses, Env, Known1, Known).
 
 clause(says(Said, VPs), Env, Known0, Known) -->
-    (   { Said = np(_, new(bare, any, d([], type(Type), [], []), [], none)),
-          VPs = [vp(Polarity, covers(Op, N))]
-        }
+    { introducing(Said, _, Env, NP, Known0, Known1) },
+    (   { VPs = [vp(Polarity, covers(Op, N))], all_of(Said, NP, Type) }
     ->  clause(share(Polarity, Op, N, named(Type)), Env, Known0, Known)
-    ;   { introducing(Said, _, Env, NP, Known0, Known1) },
-        with(NP, Env, _, verbs(VPs, NP, Env), Known1, Known)
+    ;   with(NP, Env, _, verbs(VPs, NP, Env), Known1, Known)
     ).
 clause(there(among(VPs)), Env, Known0, Known) -->
     !,
@@ -114,6 +113,10 @@ clause(before(time(_, First), time(_, Second)), env(_, Times, _, _), Known, Know
 clause(soon(time(_, First), time(_, Second), Seconds), env(_, Times, _, _), Known, Known) -->
     { memberchk(First-Earlier, Times), memberchk(Second-Later, Times) },
     [within(Earlier, Later, Seconds)].
+
+%   "Ice", and "the sky" where none came before, are all the parts of that type together.
+all_of(Said, np(_, new(Determiner, any, d([], type(Type), [], []), [], none)), Type) :-
+    ( Determiner == bare -> true ; Said = np(_, the(_)), noun_kind(Type, mass) ).
 
 branch(Env, Clauses, Body, Known0, Known) :-
     enclosed(each_clause(Clauses, Env), Body, Known0, Known).
@@ -217,9 +220,21 @@ tail(that(VPs), NP, Env, Known0, Known) --> verbs(VPs, NP, Env, Known0, Known).
 tail(such(Clauses), _, Env, Known0, Known) --> clauses(Clauses, Env, Known0, Known).
 
 feature(X, _, type(Type)) --> [type(X, Type)].
-feature(X, Env, property(Said, Value)) -->
-    { Said == colour, attribute(Env, adjective, Value, Own) -> Attribute = Own ; Attribute = Said },
-    [property(X, Value, Attribute)].
+feature(X, Env, property(Said, Word)) -->
+    (   { Said == colour, adjective(Env, Word, Value, Attribute) }
+    ->  [property(X, Value, Attribute)]
+    ;   [property(X, Word, Said)]
+    ).
+
+%   Where the scenes have "large" and no "big", the one stands for the other.
+adjective(Env, Word, Value, Attribute) :-
+    (   Value = Word
+    ;   member(Alike, [[large, big], [small, little]]),
+        select(Word, Alike, [Value]),
+        Env = env(_, _, _, Options),
+        \+ memberchk(name(Word), Options)
+    ),
+    attribute(Env, adjective, Value, Attribute).
 
 %   In the scenes, Word is a value of Attribute alone.
 attribute(env(_, _, _, Options), Kind, Word, Attribute) :-
@@ -227,7 +242,7 @@ attribute(env(_, _, _, Options), Kind, Word, Attribute) :-
     memberchk(Entry, Options).
 
 has_attribute(Env, Word) :-
-    attribute(Env, adjective, Word, _).
+    adjective(Env, Word, _, _).
 
 apart(X, Item) -->
     ( { Item = entity(Y, _, _, _) } -> [Y \= X] ; [] ).

@@ -12,6 +12,7 @@ A state can carry its duration in its name: `still_over_30s` is "is still for mo
 :- use_module(lexicon, [state_words/3]).
 :- use_module(numbers, [figure_word/3]).
 :- use_module(terminals).
+:- autoload('everyday/words', [open_ended//2]).
 
 %!  timed_state(?State, ?Bare, ?Limit) is semidet.
 %
@@ -52,14 +53,26 @@ limit_name(=<, atmost).
 %   "For 30 seconds" is true of whatever lasts longer, too.
 
 duration(limit(Op, Seconds)) -->
-    ws(motion, [for]),
-    (   threshold(Op)
-    ;   { member(Op-Words, [ (>=)-[], (>)-[over], (>)-[longer, than], (<)-[under],
-                             (<)-[fewer, than], (=<)-[up, to], (=<)-[no, more, than] ])
-        },
-        ws(variant, Words)
-    ),
-    seconds(Seconds).
+    ws(motion, [for]), limit_words(Op), seconds(Seconds).
+duration(limit(Op, Seconds)) -->
+    loosely,
+    (   ( ws(variant, [during]), limit_words(Op) ; threshold(Op) ; longer(Op) ), seconds(Seconds)
+    ;   ws(motion, [for]), longer(Op), seconds(Seconds)
+    ;   ws(motion, [for]), open_ended(Op, seconds(Seconds))
+    ;   ws(motion, [for]), figure(0, Count), ws(variant, [+]), lengths(Count, Seconds),
+        { Op = (>=) }
+    ).
+
+limit_words(Op) --> threshold(Op).
+limit_words(Op) -->
+    { member(Op-Words, [ (>=)-[], (>)-[over], (>)-[longer, than], (<)-[under],
+                         (<)-[fewer, than], (=<)-[up, to], (=<)-[no, more, than] ])
+    },
+    ws(variant, Words).
+
+longer(Op) -->
+    { member(Op-Words, [(>)-[longer], (<)-[shorter], (=<)-[no, longer]]) },
+    ws(variant, Words), ws(variant, [than]).
 
 %!  deadline(?Seconds)// is nondet.
 
@@ -72,13 +85,16 @@ deadline(Seconds) --> ws(motion, [within]), seconds(Seconds).
 seconds(Seconds) -->
     (   { number(Seconds) }
     ->  figure(0, Seconds), ( { Seconds =:= 1 } -> w(second) ; w(seconds) )
-    ;   how_many(Count), { unit(Word, Use, Length) }, ws(Use, [Word]),
-        {   Exact is rationalize(Count) * Length,
-            ( integer(Exact) -> Seconds = Exact ; Seconds is float(Exact) )
-        }
+    ;   how_many(Count), lengths(Count, Seconds)
     ;   [t(w(Word), variant, _, _)],
         { atom(Word), atom_concat(Number, s, Word), figure_word(0, Seconds, Number), Seconds >= 0 }
     ).
+
+lengths(Count, Seconds) -->
+    { unit(Word, Use, Length) }, ws(Use, [Word]),
+    {   Exact is rationalize(Count) * Length,
+        ( integer(Exact) -> Seconds = Exact ; Seconds is float(Exact) )
+    }.
 
 how_many(Count) --> figure(0, Count), { number(Count) -> Count >= 0 ; Count = 1 }.
 how_many(1) --> indefinite(variant).
@@ -97,3 +113,4 @@ unit(Word, variant, Length) :-
 bound(Bound) --> { member(Bound, [starts, ends]) }, ws(motion, [Bound]).
 bound(Bound) -->
     { member(Bound-Word, [starts-begins, ends-stops, ends-finishes]) }, ws(variant, [Word]).
+bound(ends) --> loosely, ws(variant, [is, over]).

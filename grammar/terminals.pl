@@ -13,7 +13,8 @@ if we write it, `variant` if we only read it, and `motion` if it is about videos
 
 :- use_module(lexicon).
 :- use_module(numbers).
-:- autoload('everyday/words', [everyday_joint//1, everyday_threshold//1, everyday_amount//1]).
+:- autoload('everyday/words',
+            [everyday_joint//1, everyday_threshold//1, everyday_amount//1, stress//0]).
 
 %!  w(?Word)// is semidet.
 %!  ws(+Words)// is semidet.
@@ -114,9 +115,20 @@ threshold(Op) --> loosely, everyday_threshold(Op).
 
 be(Number, Polarity) -->
     agreeing(Number, is, are), ( { Polarity = yes } ; { Polarity = no }, w(not) ).
+be(Number, Polarity) -->
+    loosely, ( stress, be(Number, Polarity) ; agreeing(Number, is, are), stressed(Polarity) ).
+
+stressed(yes) --> stress.
+stressed(no) --> stress, w(not).
+stressed(no) --> w(not), ( ws(variant, [really]) ; ws(variant, [actually]) ).
 
 verb(Number, yes, Singular, Plural) --> agreeing(Number, Singular, Plural).
 verb(Number, no, _, Base) --> agreeing(Number, does, do), w(not), w(Base).
+verb(Number, Polarity, Singular, Plural) -->
+    loosely,
+    (   stress, verb(Number, Polarity, Singular, Plural)
+    ;   agreeing(Number, does, do), w(not), ws(variant, [Singular]), { Polarity = no }
+    ).
 
 agreeing(singular, Word, Other) --> [t(w(Word), usual, _, _)] ; [t(w(Other), variant, _, _)].
 agreeing(plural, Other, Word) --> [t(w(Word), usual, _, _)] ; [t(w(Other), variant, _, _)].

@@ -65,7 +65,8 @@ tokens([Code|Codes], From, Tokens) :-
         downcase_atom(Typed, Word),
         (   contraction(Word, First, Second)
         ->  Tokens = [t(w(First), _, From-To, _), t(w(Second), _, From-To, _)|More]
-        ;   Tokens = [t(w(Word), _, From-To, _)|More]
+        ;   ( abbreviation(Word, Full) -> true ; Full = Word ),
+            Tokens = [t(w(Full), _, From-To, _)|More]
         ),
         tokens(Rest, To, More)
     ;   ( Code == 0'! -> Mark = '.' ; char_code(Mark, Code) ),
@@ -87,6 +88,15 @@ contraction('there''s', there, is).         contraction(theres, there, is).
 contraction('there''re', there, are).       contraction('they''re', they, are).
 contraction('what''s', what, is).           contraction('image''s', image, is).
 contraction('photo''s', photo, is).         contraction('picture''s', picture, is).
+contraction('wouldn''t', would, not).       contraction('couldn''t', could, not).
+contraction('let''s', let, us).             contraction('i''d', i, would).
+contraction('we''d', we, would).            contraction('you''d', you, would).
+contraction('we''re', we, are).             contraction('you''re', you, are).
+contraction('we''ll', we, will).            contraction('i''ll', i, will).
+contraction('we''ve', we, have).            contraction('you''ve', you, have).
+
+abbreviation('w/', with).
+abbreviation('w/o', without).
 
 space(Code) :-
     (   Code =< 0x20

@@ -1,11 +1,13 @@
 """The sample edits, the names that they use, and how each is taken."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from hybrid.logic.rules import Rules
 from hybrid.logic.syntax import RuleError
 from hybrid.logic.vocabulary import Vocabulary
 from hybrid.scene import Part, Scene
+from hybrid.video.chains.scenes import vocabulary_of
 
 TYPES = (
     "triangle,square,circle,roof,door,window,wheel,person,bee,ant,flower,leaf,cat,dog,bird,sofa,"
@@ -30,6 +32,13 @@ WORDS = Vocabulary.of(
     ],
     [*CLASSES.split(","), "golden retriever"],
 )
+ACTIONS = "loitering,pick,place,parking,visit,leaving,abandoned,taken,meeting,fleeing,chasing,idle"
+VIDEO_WORDS = replace(
+    vocabulary_of([], ACTIONS.split(",")),
+    types=frozenset(["person", "hand", "cup", "bottle", "bag", "car", "space", "shop", "zone"]),
+    timed=True,
+)
+_OF_VIDEO = ("the action", "loitering", "pick")
 
 
 def samples(name):
@@ -39,9 +48,10 @@ def samples(name):
     return [(typed, None if meant == "?" else meant) for typed, meant in pairs]
 
 
-def taken(typed, meant, words=WORDS):
+def taken(typed, meant):
     """right, wrong, offered (what was meant is among the suggestions), helped or stuck."""
     wanted = Rules.parse(meant) if meant else None
+    words = VIDEO_WORDS if any(name in (meant or typed) for name in _OF_VIDEO) else WORDS
     try:
         return (
             "right"

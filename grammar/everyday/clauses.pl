@@ -8,10 +8,13 @@
 :- use_module(library(lists), [member/2]).
 :- use_module('../english').
 :- use_module('../lexicon', [common_colour/1]).
+:- use_module('../nouns', [noun_kind/2]).
 :- use_module('../phrases').
 :- use_module('../qualities', [quality_meant/3]).
 :- use_module('../referring', [plan_phrases/2]).
 :- use_module('../terminals').
+:- use_module('../verbs').
+:- use_module(movements, [everyday_course//1]).
 :- use_module(nouns).
 :- use_module(verbs).
 :- use_module(words).
@@ -20,23 +23,26 @@
 
 % "There isn't a cat or a dog", "you can see a cat"
 everyday_clause(Clause) -->
-    one_of([there]), ahead(Verb), be(singular, Polarity), here(Rest), maybe([also]),
+    one_of([there]), here(Start), ahead(Verb), be(singular, Polarity), here(Rest), maybe([also]),
     contents(Polarity, Number, Clause),
     % What english.pl reads is left to it, or the readings would double with each such clause.
     { \+ ( Clause = says(_, [vp(yes, _)]),
            memberchk(Verb-Number, [is-singular, are-plural]),
-           \+ ( Rest = [t(w(Next), _, _, _)|_], memberchk(Next, [also, the]) )
+           \+ ( Rest = [t(w(Next), _, _, _)|_], memberchk(Next, [also, the]) ),
+           \+ stressed_verb(Start, _)
          )
     }.
 everyday_clause(Clause) -->
     one_of([we, you]), verb(plural, Polarity, has, have), contents(Polarity, Clause).
+% "There exists a cat", "in the photo appears a cat", "in the photo there is a cat"
 everyday_clause(Clause) -->
-    one_of([there]), one_of([exists, exist, appears, [appears, to, be]]), contents(yes, Clause).
+    ( maybe([there]) ; in_image, comma ), one_of([exists, exist, appears, appear]),
+    maybe([[to, be]]), contents(yes, Clause).
 everyday_clause(Clause) -->
-    one_of([you, we, i, one, it, [the, model], [the, detector]]),
-    ( maybe([can]), { Polarity = yes } ; one_of([can, do, does]), not(no), { Polarity = no } ),
-    one_of([see, sees, find, finds, detect, detects, spot, spots]),
+    in_image, comma, ( maybe([there]), be(singular, Polarity) ; seeing(Polarity) ),
     contents(Polarity, Clause).
+everyday_clause(Clause) -->
+    seeing(Polarity), contents(Polarity, Clause).
 % "A cat and a dog are visible", "the wheel is missing"
 everyday_clause(Clause) -->
     contents(yes, says(Scene, VPs)), presence(Polarity),
@@ -78,15 +84,45 @@ everyday_clause(says(Scene, [VP|VPs])) -->
 everyday_clause(says(NP, [vp(Polarity, measure(Name, Op, N))])) -->
     (   { the_scene(NP) }, ( maybe([the, its]) ; ( this_image ; images(singular) ), maybe([is]) ),
         name(measure, Name), of_image
-    ;   one_of([the]), name(measure, Name), one_of([of]), np(outer, _, closed, NP)
+    ;   one_of([the]), name(measure, Name), one_of([of]), np(outer, _, closed, NP),
+        { \+ ( Name == share, NP = np(_, new(bare, _, _, _, _)) ) }
     ),
-    ( be(singular, Polarity) ; { Polarity = yes } ), threshold(Op), quantity(N).
+    ( be(singular, Polarity) ; { Polarity = yes } ), bounded(Op, N).
+everyday_clause(says(Scene, [vp(yes, measure(Name, >=, Low)), AtMost])) -->
+    { AtMost = vp(yes, measure(Name, =<, High)) },
+    { the_scene(Scene) }, maybe([the, its]), name(measure, Name), of_image, maybe([is]),
+    one_of([between]), quantity(Low), one_of([and]), quantity(High).
+% "The share of water is over 0.4", "snow coverage > 30%"
+everyday_clause(share(Polarity, Op, N, named(Type))) -->
+    maybe([the]),
+    (   one_of([share, area, fraction, proportion, amount, percentage]), one_of([of]),
+        ( stuff(Type) ; one_of([the]), stuff(Type), { noun_kind(Type, mass) } )
+    ;   stuff(Type), one_of([coverage, cover, area, share, fraction])
+    ),
+    ( be(singular, Polarity) ; { Polarity = yes } ), bounded(Op, N), { N =< 1 }.
+% "The door's colour is red", "the cat's on the sofa"
+everyday_clause(says(NP, [vp(Polarity, Predicate)])) -->
+    possessive(NP),
+    (   name(attribute, Attribute), be(singular, Polarity), name(value(Attribute), Value),
+        { Predicate = has(property(Attribute, Value)) }
+    ;   not(Polarity), place(Name), np(outer, _, _, Other), { Predicate = related(Name, Other) }
+    ;   not(Polarity), complement(singular, Predicate)
+    ).
 everyday_clause(says(NP, [vp(Polarity, has(property(Attribute, Value)))])) -->
     one_of([the]), name(attribute, Attribute), one_of([of]), np(outer, _, closed, NP),
     be(singular, Polarity), name(value(Attribute), Value).
 everyday_clause(there(np(ref(_, From, To), new(count(Op, N), any, Description, [], none)))) -->
-    maybe([the]), one_of([[number, of]]), here(From), description(plural, Description), here(To),
+    maybe([the]),
+    (   one_of([[number, of], [count, of], num]),
+        here(From), description(plural, Description), here(To)
+    ;   here(From), description(plural, Description), here(To), one_of([count])
+    ),
     maybe([is]), count_bound(Op, N).
+% "Wheels >= 4". A plural is no measure.
+everyday_clause(there(np(ref(_, From, To), new(count(Op, N), any, Description, [], none)))) -->
+    here(From), description(many, Description), here(To), ahead(Sign),
+    { memberchk(Sign, [>, <, =]) }, count_bound(Op, N).
+everyday_clause(Clause) --> everyday_course(Clause).
 % "Most of the photo is water"
 everyday_clause(share(yes, Op, N, named(Type))) -->
     (   threshold(Op), amount(N)
@@ -94,6 +130,17 @@ everyday_clause(share(yes, Op, N, named(Type))) -->
     ;   amount(N), maybe([[or, more]]), { Op = (>=) }
     ),
     maybe([of]), whole, covered_with, stuff(Type).
+everyday_clause(share(yes, Op, N, named(Type))) -->
+    open_ended(Op, ( amount(N), maybe([of]), whole )), covered_with, stuff(Type).
+
+bounded(Op, N) --> threshold(Op), quantity(N) ; open_ended(Op, quantity(N)).
+
+stressed_verb --> ( [] ; [_] ; [_, _] ), stress.
+
+seeing(Polarity) -->
+    one_of([you, we, i, one, it, [the, model], [the, detector]]),
+    ( maybe([can]), { Polarity = yes } ; one_of([can, do, does]), not(no), { Polarity = no } ),
+    one_of([see, sees, find, finds, detect, detects, spot, spots]).
 
 absent(vp(yes, Predicate), vp(no, Predicate)).
 absent(also(VP), Absent) :- absent(VP, Absent).
@@ -118,16 +165,18 @@ twice(First, Second, Tokens, Rest) :-
     once(( vp(outer, singular, _, Second, Tokens, After), After == Rest, \+ First \= Second )).
 
 mutual(Polarity, same(Attribute)) -->
-    ( verb(singular, Polarity, has, have) ; be(singular, Polarity) ; one_of([share]), { Polarity = yes } ),
+    ( has_or_is(Polarity) ; one_of([share]), { Polarity = yes } ),
     one_of([[the, same]]), name(compared, Attribute).
 mutual(Polarity, different(Attribute)) -->
-    ( verb(singular, Polarity, has, have) ; be(singular, Polarity) ), one_of([different]), stuff(Noun),
+    has_or_is(Polarity), one_of([different]), stuff(Noun),
     { Noun == color -> Attribute = colour ; Attribute = Noun }.
 mutual(Polarity, close_to) -->
     be(singular, Polarity),
     (   one_of([[close, together], [side, by, side], adjacent])
     ;   place(close_to), one_of([[each, other]])
     ).
+
+has_or_is(Polarity) --> verb(singular, Polarity, has, have) ; be(singular, Polarity).
 
 presence(Polarity) -->
     (   be(singular, Polarity), maybe([both, all, also]), ( visibly ; in_image ; visibly, in_image )
@@ -142,7 +191,7 @@ presence(Polarity) -->
 
 %!  listing(-Clauses)// is nondet.
 %
-%   What a scene has or is, with no verb: "roof and door", "dark".
+%   What a scene has or is, with no verb: "roof and door", "dark", "mostly sky".
 
 listing([Clause]) -->
     (   contents(yes, Clause),
@@ -154,6 +203,14 @@ listing([Clause]) -->
     ;   { the_scene(Scene), VP = vp(Polarity, adjective(Word)), Clause = says(Scene, [VP|VPs]) },
         not(Polarity), complement(singular, adjective(Word)),
         { quality_meant(Word, _, _), Word \== square },
+        more_verbs(Scene, singular, VP, closed, VPs)
+    ;   % "Has roof and has door", "not wheel"
+        { the_scene(Scene), VP = vp(Polarity, related(contain, NP)) },
+        ( one_of([has, contains, shows]), { Polarity = yes } ; one_of([not]), { Polarity = no } ),
+        held(_, End, NP), more_verbs(Scene, singular, VP, End, VPs),
+        { Clause = says(Scene, [VP|VPs]) }
+    ;   { the_scene(Scene), VP = vp(yes, share(_, _, _)), Clause = says(Scene, [VP|VPs]) },
+        everyday_complement(singular, Share), { VP = vp(_, Share) },
         more_verbs(Scene, singular, VP, closed, VPs)
     ).
 

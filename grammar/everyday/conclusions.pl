@@ -1,7 +1,7 @@
 :- module(hybrid_everyday_conclusions,
           [ everyday_head//1, everyday_class//1, everyday_probability//1, short_heads//1,
             classed//2, concluded//2, order//1, bare_class//1, verdict//1, kind_of//1,
-            scene_head/3
+            to_be//2, into//0, scene_head/3
           ]).
 :- encoding(utf8).
 
@@ -20,11 +20,16 @@ everyday_head(head(NP, vp(Polarity, Class), P)) -->
     (   referring(_, NP), link(Polarity, Sure)
     ;   { the_scene(NP) },
         (   one_of([its]), manner(Polarity, Sure), named_as
-        ;   maybe([the, its]), one_of([class, label, answer, prediction, output, result, category]),
-            ( link(Polarity, Sure) ; one_of([=, :]), { Polarity = yes } )
+        ;   the_class, ( link(Polarity, Sure) ; one_of([=, :]), { Polarity = yes } )
+        ;   one_of([set, change, switch, flip, correct, update]), ( the_class ; one_of([it]) ),
+            one_of([to]), { Polarity = yes }
+        ;   one_of([[that, makes, it], [this, makes, it]]), { Polarity = yes }
         ;   order(Polarity), maybe([it, them, this, that]), maybe([as, to])
         ;   order(Polarity), this_image, maybe([as])
-        ;   one_of([[we, have], [you, have], [we, get]]), { Polarity = yes }
+        ;   one_of([we, you]), one_of([have, get, [have, got], [are, looking, at], [are, seeing]]),
+            { Polarity = yes }
+        ;   one_of([[there, is, no, way]]), maybe([that]), referring(_, _), link(yes, _),
+            { Polarity = no }
         ;   one_of([[rule, out], exclude, veto]), { Polarity = no }
         )
     ),
@@ -32,8 +37,19 @@ everyday_head(head(NP, vp(Polarity, Class), P)) -->
 everyday_head(head(NP, VP, P)) -->
     one_of([[there, is]]), indefinite(variant), chance(P), one_of([chance, probability]),
     maybe([that]), heads([head(NP, VP, 1.0)]).
+% "The probability of bee is 0.6", "it is 60% likely to be a bee"
+everyday_head(head(NP, vp(yes, Class), P)) -->
+    { the_scene(NP) },
+    (   maybe([the]), one_of([probability, chance, likelihood]), one_of([of]), class(NP, Class),
+        one_of([is, =]), chance(P)
+    ;   one_of([[it, is]]), chance(P), maybe([[likely, to, be], [sure, to, be]]), class(NP, Class)
+    ).
 everyday_head(Head) -->
-    verdict(Head), ( this_image ; one_of([it]) ).
+    maybe([just]), verdict(Head), ( this_image ; one_of([it]) ).
+
+the_class -->
+    maybe([the, its]), maybe([correct, right, true, predicted, final]),
+    one_of([class, label, answer, prediction, output, result, category]).
 
 %!  verdict(-Head)// is nondet.
 %
@@ -75,6 +91,12 @@ classed(Subject, head(NP, vp(Polarity, Class), P)) -->
 concluded(Polarity, head(NP, vp(Polarity, Class), P)) -->
     { the_scene(NP) }, some_class(Class), afterthought(_, P).
 
+%!  to_be(+Polarity, -Head)// is nondet.
+
+to_be(Polarity, Head) -->
+    one_of([to]), ( one_of([be]), named_as ; one_of([[count, as], [qualify, as]]) ),
+    concluded(Polarity, Head).
+
 %!  scene_head(+Polarity, +Class, -Head) is det.
 
 scene_head(Polarity, Class, head(NP, vp(Polarity, Class), 1.0)) :-
@@ -98,30 +120,35 @@ some_class(Class) -->
 %   "Call", "the model should not predict".
 
 order(Polarity) -->
-    (   maybe([always]), { Polarity = yes }
+    (   maybe([always, just]), { Polarity = yes }
     ;   one_of([[do, not], never]), { Polarity = no }
     ;   one_of([we, you, i, it, [the, model], [the, classifier], [the, network]]),
-        ( modal(Polarity) ; { Polarity = yes } )
+        ( modal(Polarity) ; maybe([can]), { Polarity = yes } ), maybe([always, just])
     ),
     one_of([ call, classify, class, label, mark, tag, treat, count, consider, flag, predict, say,
              output, answer, return, choose, pick, guess, make, assign, categorise, categorize,
-             predicts, says, outputs ]).
+             give, [go, with], predicts, says, outputs ]).
 
 %   Sure is `unsure` for a likelihood with no number.
 link(Polarity, Sure) --> one_of([is, are]), manner(Polarity, Sure), named_as.
 link(no, _) --> one_of([is, are]), one_of([no]).
 link(Polarity, Sure) -->
     modal(Polarity), manner(yes, Sure),
-    ( one_of([be]), named_as ; one_of([[count, as], become]) ).
+    ( one_of([be]), named_as ; belonging ).
+link(Polarity, _) --> one_of([has, have, is]), not(Polarity), one_of([been]), named_as.
 link(yes, unsure) --> one_of([might, may, could]), one_of([be]).
 link(Polarity, _) -->
     ( { Polarity = yes } ; one_of([[does, not], [do, not], never]), { Polarity = no } ),
-    one_of([ [counts, as], [count, as], [qualifies, as], [belongs, to], [belong, to], [belongs, in],
-             [goes, in], shows, depicts, becomes, [gets, the, label] ]).
+    ( belonging ; one_of([shows, depicts, [looks, like]]) ).
+
+belonging --> one_of([becomes, become, [gets, the, label], [get, the, label]]).
+belonging --> one_of([counts, count, qualifies, qualify]), one_of([as]).
+belonging -->
+    one_of([belongs, belong, goes, go, falls, fall, maps, map]), one_of([to, in, into, under]).
 
 manner(Polarity, Sure) -->
-    (   maybe([ still, also, always, definitely, certainly, clearly, really, actually, just,
-                surely, obviously ])
+    (   maybe([still, also, always, just, totally, absolutely])
+    ;   stress
     ;   one_of([probably, likely, maybe, usually, possibly, [most, likely], [likely, to, be]]),
         { Sure = unsure }
     ),
@@ -132,6 +159,11 @@ named_as -->
     one_of([ classified, classed, labelled, labeled, marked, tagged, treated, counted, predicted,
              flagged, called, considered, categorised, categorized, recognised, recognized ]),
     maybe([as, [to, be]]).
+named_as --> one_of([put, placed, sorted, filed, assigned, mapped, sent]), into.
+
+%!  into// is nondet.
+
+into --> one_of([in, into, to, under]).
 
 afterthought(Sure, P) -->
     probability(Said), maybe([too, instead, anyway, [as, well], [for, sure]]),
@@ -140,9 +172,10 @@ afterthought(Sure, P) -->
 %!  everyday_class(-Class)// is nondet.
 
 everyday_class(classed(Class)) -->
-    maybe([in, of]), maybe([the]), one_of([class, category]), name(class, Class).
+    maybe([in, of]), maybe([the]), one_of([class, category, label]), name(class, Class).
 everyday_class(classed(Class)) -->
     maybe([in]), one_of([the]), name(class, Class), one_of([class, category]).
+everyday_class(kind(Name)) --> one_of([of]), indefinite(variant), bare_class(named(Name)).
 everyday_class(kind(Name)) -->
     maybe([a, an]),
     (   images(_), one_of([of]), maybe([a, an]), bare_class(named(Name))

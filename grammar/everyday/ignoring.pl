@@ -3,11 +3,13 @@
 
 /** <module> Everyday wordings: what does not matter */
 
+:- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module('../english').
 :- use_module('../phrases').
 :- use_module('../qualities').
 :- use_module('../terminals').
+:- use_module('../verbs').
 :- use_module(conclusions, [bare_class//1, order//1]).
 :- use_module(nouns, [in_image//0, visibly//0]).
 :- use_module(verbs, [stuff//1]).
@@ -39,14 +41,22 @@ ignoring(ignore(remark, Things, Classes)) -->
     ).
 
 dismissal(Things, Classes) -->
-    ( [] ; agent, ( [] ; modal(yes) ) ), maybe([always]), overlook, things(Things, Classes).
+    ( [] ; agent, ( [] ; modal(yes) ) ), maybe([always, completely]), overlook,
+    things(Things, Classes).
 dismissal(Things, Classes) -->
     forbidding, heed, things(Things, Classes), purpose.
+dismissal(Things, Classes) -->
+    forbidding, one_of([base]), the_answer, one_of([on]), things(Things, Classes).
+dismissal(Things, Classes) -->
+    one_of([treat, consider, regard]), things(Things, Classes), maybe([as]), negligible.
+dismissal(Things, Classes) -->
+    things(Things, Classes), one_of([:, =, -]),
+    ( negligible ; one_of([ignore, ignored, [do, not, care]]) ).
 dismissal(Things, Classes) -->
     forbidding, one_of([take]), things(Things, Classes),
     one_of([[into, account], [into, consideration]]).
 dismissal(Things, Classes) -->
-    one_of([stop, avoid]),
+    ( [] ; agent, ( [] ; modal(yes) ) ), one_of([stop, avoid, quit]),
     one_of([using, considering, [looking, at], [relying, on], [depending, on], [focusing, on],
             [paying, attention, to]]),
     things(Things, Classes), purpose.
@@ -55,43 +65,52 @@ dismissal(Things, Classes) -->
 dismissal(Things, Classes) -->
     the_answer, modal(yes), one_of([[be, the, same], [stay, the, same]]),
     one_of([[regardless, of], [irrespective, of], whatever, [no, matter]]), things(Things, Classes).
-dismissal(Things, Classes) --> things(Things, Classes), unimportant.
-dismissal(Things, Classes) --> one_of([it]), unimportant, things(Things, Classes).
+dismissal(Things, Classes) --> things(Things, Classes), ( [] ; stress ), unimportant.
+dismissal(Things, Classes) --> one_of([it]), ( [] ; stress ), unimportant, things(Things, Classes).
+dismissal(Things, Classes) -->
+    one_of([neither]), things(Things, Classes), ( [] ; modal(yes) ), important.
 
 agent --> one_of([i, we, you, it]).
-agent -->
-    one_of([the]), one_of([model, classifier, network, prediction, answer, decision]).
-agent --> one_of([[i, want, it, to], [i, want, the, model, to], [make, it], [make, the, model]]).
+agent --> decider.
+agent --> wish(yes), ( one_of([it, you]) ; decider ), one_of([to]).
+agent --> one_of([make, have, teach, tell, get]), ( one_of([it]) ; decider ), maybe([to]).
+
+decider -->
+    maybe([the, your, my, our]),
+    one_of([ model, classifier, network, prediction, predictions, answer, answers, decision,
+             decisions, result, results, output, outputs, classification, class, label ]).
 
 overlook -->
+    one_of([remove, drop, break]), maybe([the, its, any]),
+    one_of([[dependence, on], [dependency, on], [reliance, on]]).
+overlook -->
     one_of([ ignore, ignores, disregard, overlook, discount, forget, [forget, about], [never, mind],
+             discard, neglect, [no, matter], [is, independent, of], [is, invariant, to],
              [pay, no, attention, to], [take, no, notice, of], [be, invariant, to],
              [be, robust, to],
              [be, insensitive, to], [be, blind, to], [be, independent, of], [invariant, to] ]).
 
-forbidding --> ( [] ; agent ), ( one_of([[do, not], [does, not], never]) ; modal(no) ).
+forbidding --> ( [] ; agent ), ( one_of([[do, not], [does, not], never, not]) ; modal(no) ).
+forbidding --> wish(no), ( one_of([it, you]) ; decider ), one_of([to]).
 
 heed -->
     one_of([ use, consider, [look, at], [rely, on], [depend, on], [focus, on], [care, about],
              [worry, about], [pay, attention, to], [go, by], [judge, by], [react, to], [key, on],
-             [take, into, account], [be, affected, by], [be, influenced, by], [be, fooled, by],
-             [be, distracted, by], [be, based, on], [change, with], care ]).
+             [take, into, account], [be, based, on], [change, with], care, learn, [be, using],
+             [be, looking, at], [be, relying, on], [be, sensitive, to] ]).
+heed -->
+    one_of([be, get]), one_of([affected, influenced, fooled, distracted, confused, misled, biased]),
+    one_of([by]).
 
 purpose --> maybe([[to, decide], [to, classify], [when, deciding], [as, a, cue], [as, evidence]]).
 
 unimportant -->
     ( one_of([[does, not], [do, not], never]) ; modal(no) ), maybe([really]),
-    (   one_of([matter, matters, count, [make, a, difference], [make, any, difference],
-                [play, a, role]])
-    ;   influence, the_answer
-    ;   one_of([be]), one_of([used, considered, relevant, important, [a, factor],
-                              [taken, into, account]])
-    ).
+    important.
 unimportant -->
-    one_of([is, are]), maybe([completely, totally]),
-    (   one_of([irrelevant, unimportant, meaningless, [a, distraction], [a, shortcut], spurious])
-    ;   one_of([not]), one_of([important, relevant, [a, factor], [a, cue]])
-    ).
+    maybe([is, are]), maybe([completely, totally, just, only]),
+    negligible, ( [] ; one_of([to, for]), the_answer ).
+unimportant --> one_of([means, mean, says, say, [tells, you], [tells, us]]), one_of([nothing]).
 unimportant -->
     ( modal(yes), one_of([be]) ; one_of([[can, be], [is, to, be]]) ),
     one_of([ignored, disregarded, irrelevant]).
@@ -99,31 +118,58 @@ unimportant -->
     ( [] ; modal(yes) ),
     (   one_of([makes, make]), one_of([[no, difference]])
     ;   one_of([plays, play]), one_of([[no, role], [no, part]])
-    ;   one_of([has, have]), one_of([no]), one_of([effect, influence, bearing, impact]),
+    ;   ( one_of([[has, no], [have, no]]) ; one_of([is, are]), one_of([without, [of, no]]) ),
+        one_of([effect, influence, bearing, impact, importance, relevance]),
         ( [] ; one_of([on]), the_answer )
     ;   one_of([has, have]), one_of([[nothing, to, do, with]]), the_answer
     ).
 
-influence --> one_of([affect, change, influence, alter, determine, decide]).
+negligible --> one_of([irrelevant, unimportant, meaningless, unrelated]).
+negligible -->
+    maybe([a]),
+    (   one_of([distraction, distractor, shortcut, confound, confounder, [red, herring]])
+    ;   one_of([spurious, irrelevant]), maybe([feature, features, cue, correlation])
+    ).
+negligible -->
+    one_of([not]), one_of([important, relevant, related, [a, factor], [a, cue], [a, feature]]).
+
+important -->
+    (   one_of([matter, matters, count, counts, [make, a, difference], [make, any, difference],
+                [play, a, role]])
+    ;   influence, the_answer
+    ;   one_of([be, is, are]), one_of([used, considered, relevant, important, [a, factor],
+                                       [taken, into, account]])
+    ).
+
+influence --> one_of([affect, affects, change, influence, alter, determine, decide]).
 
 the_answer --> one_of([it, anything]).
 the_answer -->
-    one_of([the]), one_of([answer, prediction, predictions, class, label, result, decision, model,
-                           outcome, output, classification]).
+    one_of([the, your, its]),
+    one_of([ answer, prediction, predictions, class, label, result, decision, model, outcome,
+             output, classification ]).
 
 for_classes([Class|Classes]) -->
     (   one_of([for, [in, the, case, of]])
     ;   one_of([when, for]), one_of([classifying, predicting, recognising, recognizing,
                                      identifying, detecting])
+    ;   one_of([when, in, for]), one_of([deciding, judging]), one_of([whether, if]),
+        ( one_of([it, something]) ; this_image ), one_of([is])
     ),
     a_class(Class), more_classes(Classes).
 
 more_classes([]) --> [].
-more_classes([Class|Classes]) --> ( joint(item, _) ), a_class(Class), more_classes(Classes).
+more_classes([Class|Classes]) -->
+    ( joint(item, _) ; one_of([vs, versus]) ), a_class(Class), more_classes(Classes).
 
 a_class(Class) --> maybe([a, an, [the, class], class]), bare_class(Class), ( [] ; images(_) ).
 a_class(Class) --> one_of([the]), bare_class(Class), one_of([class]).
 
+% "Blur/noise"
+things(Things, _) -->
+    [t(w(Word), variant, _, _)],
+    { nonvar(Word), atomic_list_concat([One, Two|More], /, Word),
+      maplist(aspect_named, [One, Two|More], Things) }.
 things([Thing|Things], Classes) -->
     thing(Thing),
     (   { Things = [] }
@@ -133,6 +179,9 @@ things([Thing|Things], Classes) -->
         one_of([of]), maybe([a, an, the]), bare_class(Class),
         { Class = named(Name), \+ memberchk(Name, [frame, background]) }
     ).
+
+aspect_named(Word, What) :-
+    aspect_words(What, _, Word).
 
 %!  everyday_thing(-What)// is nondet.
 
@@ -155,6 +204,11 @@ everyday_thing(position) -->
 everyday_thing(colour) -->
     one_of([what, which]), one_of([colour, color]), one_of([it, things, anything, [the, object]]),
     one_of([is, are]).
+everyday_thing(What) -->
+    one_of([what, which]),
+    (   one_of([is, are]), one_of([the]), aspect(What)
+    ;   one_of([the]), aspect(What), one_of([is, are])
+    ).
 everyday_thing(quality(Name)) -->
     one_of([how]), quality(Name), ( this_image ; one_of([it]) ), one_of([is]).
 everyday_thing(What) -->
@@ -167,6 +221,7 @@ everyday_thing(What) -->
     maybe([[or, not]]).
 
 aspect(What) --> [t(w(Word), variant, _, _)], { nonvar(Word), aspect_words(What, _, Word) }.
+aspect(quality(blockiness)) --> one_of([jpeg, jpg]), one_of([artefacts, artifacts]).
 aspect(quality(greenness)) --> one_of([[green, tint]]).
 aspect(quality(warmth)) --> one_of([[white, balance], [colour, cast], [color, cast]]).
 aspect(quality(shape)) --> one_of([[aspect, ratio]]).

@@ -20,6 +20,7 @@ whole(VP) for "a blue background", which is said of the scene, and the tail `her
 :- use_module('../phrases').
 :- use_module('../qualities', [quality_meant/3]).
 :- use_module('../terminals').
+:- use_module('../verbs').
 :- use_module(verbs).
 :- use_module(words).
 
@@ -28,6 +29,7 @@ whole(VP) for "a blue background", which is said of the scene, and the tail `her
 everyday_scene(image) --> maybe([this, that]), images(singular).
 everyday_scene(image) --> indefinite(variant), one_of([photo, picture, photograph, pic]).
 everyday_scene(image) --> one_of([this, that, they, [the, input], [the, shot]]).
+everyday_scene(action) --> one_of([the]), one_of([activity, event, behaviour, behavior]).
 
 %!  everyday_subject(-NP)// is nondet.
 %
@@ -63,6 +65,11 @@ everyday_new(_, singular, closed, np(ref(_, From, To), whole(vp(Polarity, adject
     here(From), ( maybe([any, some]), { Polarity = yes } ; one_of([no]), { Polarity = no } ),
     ( one_of([noise]), { Word = noisy } ; one_of([blur]), { Word = blurred } ), here(To).
 everyday_new(Depth, Number, End, NP) --> one_of([both]), new(Depth, Number, End, NP).
+% "Five people or more"
+everyday_new(Depth, plural, End,
+             np(ref(_, From, To), new(count(Op, N), any, Description, [], Tail))) -->
+    here(From), open_ended(Op, ( cardinal(N), description(plural, Description) )), here(To),
+    tail(Depth, plural, End, Tail).
 everyday_new(_, plural, closed, np(ref(_, From, To), new(line(N), any, Description, [], none))) -->
     here(From),
     (   maybe([[at, least]]), cardinal(N), maybe([[or, more]]), description(plural, Description),
@@ -107,12 +114,14 @@ everyday_determiner(a, any, Form) -->
     { Form = one ; Form = many }.
 everyday_determiner(a, another, singular) --> one_of([[a, second], [a, different], [some, other]]).
 everyday_determiner(single, any, singular) --> one_of([[a, single]]).
+everyday_determiner(a, any, singular) --> one_of([[even, one], [even, a]]).
+everyday_determiner(no, any, many) --> one_of([zero, '0']).
 everyday_determiner(no, any, Form) -->
     one_of([neither]), ( indefinite(variant), { Form = singular } ; { Form = one ; Form = many } ).
 everyday_determiner(count(Op, N), any, Form) -->
     (   everyday_count(Op, N)
     ;   % "Two wheels" is at least two, or exactly two.
-        ( cardinal(N) ; one_of([[a, pair, of], [a, couple, of]]), { N = 2 } ),
+        ( cardinal(N), { N > 0 } ; one_of([[a, pair, of], [a, couple, of]]), { N = 2 } ),
         { member(Op, [>=, =:=]) }
     ;   one_of([several, many, [a, few], [lots, of], [a, lot, of], [plenty, of]]),
         { Op = (>=), member(N, [3, 2]), Form = many }
@@ -139,17 +148,29 @@ whole_bound(=<, N, =<, N).
 %!  count_bound(-Op, -N)// is nondet.
 
 count_bound(Op, N) --> threshold(Said), cardinal(M), { whole_bound(Said, M, Op, N) }.
-count_bound(=:=, N) --> maybe([exactly, =]), cardinal(N).
+count_bound(=:=, N) --> maybe([exactly, =, [=, =], equals]), cardinal(N).
+count_bound(Op, N) --> open_ended(Op, cardinal(N)).
 
 %!  everyday_description(+Form, -Description)// is nondet.
 
 everyday_description(Form, d([First, Second|More], Noun, [], Features)) -->
     name(colour, First), name(colour, Second), colours(More), noun(Form, Noun),
     described(Features).
+everyday_description(Form, d([Colour], Noun, [], [])) -->
+    (   hued(Colour), noun(Form, Noun)
+    ;   noun(Form, Noun), one_of([of, in, with]), maybe([a]), name(colour, Colour),
+        { common_colour(Colour) }, one_of([colour, color])
+    ).
 everyday_description(Form, d(Colours, object, [], Features)) -->
     colours(Colours),
     ( { memberchk(Form, [one, singular]) } -> one_of([thing, item]) ; one_of([things, items]) ),
     described(Features).
+
+hued(Colour) -->
+    (   name(colour, Colour), one_of([coloured, colored])
+    ;   [t(w(Word), name(colour, Colour), _, _)],
+        { nonvar(Word), member(End, ['-coloured', '-colored']), atom_concat(Colour, End, Word) }
+    ).
 
 %!  everyday_tail(+Depth, +Number, -End, -Tail)// is nondet.
 
@@ -161,6 +182,9 @@ everyday_tail(_, _, placed, placed(Name, NP)) -->
     name(preposition, Name), { prepositional(Name) }, np(inner, _, End, NP),
     { End \== open, NP \= np(_, new(bare, _, _, _, _)) }.
 everyday_tail(_, _, closed, that(VPs)) --> corner(VPs).
+everyday_tail(Depth, Number, End, Tail) -->
+    one_of([of, in]), one_of([any, whatever]), one_of([colour, color, size, kind, sort]),
+    tail(Depth, Number, End, Tail).
 everyday_tail(_, _, closed, that([vp(yes, related(on, NP))])) -->
     one_of([against]), new(inner, _, closed, NP), { NP = np(_, whole(_)) }.
 everyday_tail(_, _, closed, that([vp(yes, Predicate)])) -->
@@ -191,7 +215,9 @@ everyday_tail(Depth, Number, open, that([VP])) -->
 visibly -->
     one_of([present, visible, shown, detected, found, seen, showing, there, anywhere, somewhere]).
 
-in_image --> one_of([in]), ( this_image ; images(singular) ; one_of([it, them, view, frame]) ).
+in_image -->
+    one_of([in]),
+    ( this_image ; images(_) ; one_of([the]), images(plural) ; one_of([it, them, view, frame]) ).
 
 %!  everyday_position(?Where)// is nondet.
 

@@ -8,22 +8,29 @@
 :- use_module('../phrases').
 :- use_module('../qualities', [quality_meant/3]).
 :- use_module('../terminals').
+:- use_module('../verbs').
+:- use_module(asides).
 :- use_module(clauses).
 :- use_module(conclusions).
 :- use_module(ignoring).
+:- use_module(movements, [everyday_bound//1]).
 :- use_module(words).
 
 %!  everyday_sentence(-Plan)// is nondet.
 
 everyday_sentence(Plan) -->
-    ( [] ; one_of([please, also, and, but, so, just, now, [rule, :]]), comma ),
-    ( rule(Plan) ; statement(Plan) ; ignoring(Plan) ),
-    ( [] ; comma, one_of([please, thanks]) ).
+    opening, ( rule(Plan) ; statement(Plan) ; ignoring(Plan) ; everyday_bound(Plan) ), parting.
 
 % "If there's a roof, it's a house", "With no wheels it is not a car"
 rule(if(All, Heads)) -->
     ( if_word, conditions(Clauses) ; having(Clauses) ),
     consequence(Heads), exception(Clauses, All).
+% "If dark reject", "if no roof never house". After any other noun, the class could be part of it.
+rule(if(Clauses, [Head])) -->
+    if_word, conditions(Clauses),
+    (   ahead(never), short_heads([Head]), { Head = head(_, vp(no, _), _) }
+    ;   { Clauses = [says(_, [vp(_, adjective(_))])] }, verdict(Head)
+    ).
 % "Then it is a house and not a car", "then it is not a cat or a dog"
 rule(both(if(Clauses, [First]), if(Clauses, [Second]))) -->
     (   if_word, conditions(Clauses), consequence([First])
@@ -34,6 +41,9 @@ rule(both(if(Clauses, [First]), if(Clauses, [Second]))) -->
     ;   { Polarity == no }, one_of([or, nor])
     ),
     concluded(no, Second).
+% "Regardless of the background" may only insist, or ask for a repair as well.
+rule(both(if(Clauses, Heads), ignore(remark, [Thing], []))) -->
+    if_word, conditions(Clauses), consequence(Heads), comma, regardless(Thing).
 rule(if([denied(Clauses)], Heads)) -->
     one_of([unless]), conditions(Clauses), consequence(Heads).
 % "It is a house if there is a roof"
@@ -44,10 +54,21 @@ rule(if(All, [Head])) -->
     kind_of_image(Polarity, Clauses), { Clauses \== [] }, comma, classed(Polarity, Head),
     further(Clauses, All).
 rule(Plan) -->
-    kind_of_image(Polarity, []), classed(Polarity, Head), comma, reason([Head], Plan).
+    ( kind_of_image(Polarity, []) ; one_of([something]), { Polarity = yes } ),
+    classed(Polarity, Head), comma, reason([Head], Plan).
 rule(if(All, [Head])) -->
     order(Polarity), kind_of_image(yes, Clauses), { Clauses \== [] }, maybe([as]),
     concluded(Polarity, Head), further(Clauses, All).
+% "I want photos with a boat to be beaches", "Give the label beach to photos with a boat"
+rule(if(All, [Head])) -->
+    wish(Polarity), kind_of_image(yes, Clauses), { Clauses \== [] }, to_be(Polarity, Head),
+    further(Clauses, All).
+rule(if(All, [Head])) -->
+    order(Polarity), concluded(Polarity, Head), one_of([to, on]), kind_of_image(yes, Clauses),
+    { Clauses \== [] }, further(Clauses, All).
+rule(if(All, [Head])) -->
+    one_of([put, place, sort, file, map, send, assign]), kind_of_image(yes, Clauses),
+    { Clauses \== [] }, into, concluded(yes, Head), further(Clauses, All).
 rule(if(All, [Head])) -->
     verdict(Head), kind_of_image(yes, Clauses), { Clauses \== [] }, further(Clauses, All).
 rule(Plan) -->
@@ -60,10 +81,37 @@ rule(Plan) -->
 rule(Plan) -->
     one_of([only]), order(yes), maybe([it]), concluded(yes, Head), if_word, conditions(Clauses),
     { necessary(Clauses, Head, Plan) }.
+% "It can only be a bee if there is a bee", "To be a house, it has to have a roof"
+rule(if([denied(Clauses)], [Head])) -->
+    ( one_of([it]) ; this_image ), one_of([[can, only], [may, only]]), one_of([be]),
+    concluded(no, Head), if_word, conditions(Clauses).
+rule(if([denied(Clauses)], [Head])) -->
+    ( maybe([[in, order]]) ; one_of([for]), any_image ), to_be(no, Head), comma,
+    (   any_image, requirement, listing(Clauses)
+    ;   one_of([there]), modal(yes), one_of([be]), listing(Clauses)
+    ).
+% "A wheel is needed for a car", "No door rules out a house"
+rule(if([denied(Clauses)], [Head])) -->
+    listing(Clauses), one_of([is, are]), one_of([required, needed, necessary, mandatory]),
+    ( one_of([for]), concluded(no, Head) ; to_be(no, Head) ).
+rule(if(Clauses, [Head])) -->
+    sign(Clauses), one_of([[rules, out], [rule, out], excludes, exclude]), concluded(no, Head).
 % "A roof means a house", "Roof and door => house"
 rule(if(All, Heads)) -->
-    ( maybe([[the, presence, of], having, seeing]), listing(Clauses) ; clauses(Clauses) ),
-    means, ( heads(Heads) ; short_heads(Heads) ), exception(Clauses, All).
+    sign(Clauses), means, ( heads(Heads) ; short_heads(Heads) ), exception(Clauses, All).
+% "Watermark? Reject.", "No wheels, no car"
+rule(if(Clauses, Heads)) -->
+    sign(Clauses), one_of([?]), maybe([then]), ( heads(Heads) ; short_heads(Heads) ).
+rule(if(Clauses, [Head])) -->
+    ahead(no), listing(Clauses), one_of([[',', no]]), concluded(no, Head).
+% "Cat on sofa: pet". With one noun on each side, either could be the class.
+rule(if(Clauses, Heads)) -->
+    listing(Clauses), one_of([:]), { \+ one_thing(Clauses) }, short_heads(Heads).
+% "A bag that is still for a minute is abandoned"
+rule(if(Clauses, [Head])) -->
+    new(outer, _, open, NP),
+    { NP = np(_, new(a, _, _, _, that([vp(_, chain(_, _))|_]))), Clauses = [there(NP)] },
+    classed(yes, Head).
 % "A triangle on a square is a house". With one noun, "a cup is red" would be a rule too.
 rule(if(Clauses, [Head])) -->
     listing(Clauses), { \+ one_thing(Clauses) }, kind_of(Head).
@@ -71,16 +119,22 @@ rule(if(Clauses, [Head])) -->
 rule(Plan) -->
     maybe([a, an, all, every, any]), bare_class(Class), trait(Class, Plan).
 
-if_word -->
-    one_of([ if, when, whenever, where, wherever, once, provided, providing, assuming, because,
-             since, given, [as, long, as], [so, long, as], [in, case], [any, time], anytime,
-             [every, time], [in, cases, where] ]),
-    maybe([that]).
+sign(Clauses) -->
+    maybe([[the, presence, of], [presence, of], having, seeing]), listing(Clauses).
+sign([denied(Clauses)]) -->
+    maybe([the, a]), one_of([[absence, of], [lack, of]]), listing(Clauses).
+sign(Clauses) --> clauses(Clauses).
+
+any_image --> one_of([it, something]) ; this_image ; maybe([a, an]), images(_).
+
+requirement -->
+    ( modal(yes) ; one_of([always]) ), one_of([have, has, contain, contains, show, shows]).
+requirement --> one_of([needs, need, requires, require]).
 
 conditions(Clauses) --> clauses(Clauses) ; listing(Clauses).
 
 consequence(Heads) -->
-    comma, ( [] ; one_of([then, than, so, :, -]), comma ; arrow ), heads(Heads).
+    comma, ( [] ; one_of([then, than, so, :, -]), comma ; arrow ), ( [] ; stress ), heads(Heads).
 consequence(Heads) -->
     ( comma, ( one_of([then, than]), comma ; arrow ) ; one_of([',', :]) ), short_heads(Heads).
 
@@ -113,14 +167,14 @@ necessary(Clauses, head(NP, vp(yes, Class), P), Plan) :-
 exception(Clauses, Clauses) --> [].
 % A rule holds whatever else is so.
 exception(Clauses, Clauses) -->
-    comma,
-    (   one_of([even]), ( one_of([if, when]), conditions(_) ; having(_) )
-    ;   one_of([[regardless, of], [irrespective, of], [no, matter], whatever]), thing(_),
-        maybe([is])
-    ).
+    comma, ( one_of([even]), ( one_of([if, when]), conditions(_) ; having(_) ) ; regardless(_) ).
 exception(Clauses, [group(Clauses), denied(Others)]) -->
     comma, one_of([unless, [except, when], [except, if], [but, not, if], [but, not, when]]),
     conditions(Others).
+
+regardless(Thing) -->
+    one_of([[regardless, of], [irrespective, of], [no, matter], whatever]), thing(Thing),
+    maybe([is]).
 
 further(Clauses, All) --> exception(Clauses, All).
 further(Clauses, [group(Clauses), group(More)]) --> comma, if_word, conditions(More).
@@ -174,12 +228,12 @@ trait(Class, if(Clauses, [Head])) -->
     ;   one_of([when]), conditions(Clauses)
     ).
 trait(Class, if(Clauses, [Head])) -->
-    one_of([:]), conditions(Clauses), { scene_head(yes, Class, Head) }.
-trait(Class, if([denied(Clauses)], [Head])) -->
-    (   ( modal(yes) ; one_of([always]) ), one_of([have, has, contain, contains, show, shows])
-    ;   one_of([needs, need, requires, require])
+    (   one_of([:]), conditions(Clauses)
+    ;   one_of([=]), listing(Clauses), { \+ one_thing(Clauses) }
     ),
-    listing(Clauses), { scene_head(no, Class, Head) }.
+    { scene_head(yes, Class, Head) }.
+trait(Class, if([denied(Clauses)], [Head])) -->
+    requirement, listing(Clauses), { scene_head(no, Class, Head) }.
 trait(Class, if(Clauses, [Head])) -->
     ( modal(no) ; one_of([never, [do, not], [does, not]]) ),
     one_of([have, has, contain, contains, show, shows]),
@@ -190,20 +244,30 @@ trait(Class, Plan) -->
       ( Plan = if(Clauses, [Head]) ; necessary(Clauses, Head, Plan) ) }.
 
 statement(only(Class)) -->
-    (   one_of([[nothing, else]]) ; one_of([[no, other]]), images(_) ),
-    classed(yes, head(_, vp(yes, Class), 1.0)).
+    (   one_of([nothing]), ( one_of([else]) ; besides, those )
+    ;   one_of([[no, other]]), images(_)
+    ;   one_of([only]), those
+    ),
+    ( classed(yes, Head) ; one_of([[can, be]]), concluded(yes, Head) ),
+    { Head = head(_, vp(yes, Class), 1.0) }.
+statement(only(Class)) -->
+    { Head = head(_, vp(yes, Class), 1.0) },
+    (   those, one_of([is, are]), one_of([[the, only]]), maybe([[way, to, be]]),
+        concluded(yes, Head)
+    ;   order(no), the_rest, maybe([as]), concluded(yes, Head)
+    ;   order(no), concluded(yes, Head), ( one_of([for]), the_rest ; failing )
+    ).
 statement(otherwise(NP, Class)) -->
     { Head = head(NP, vp(yes, Class), 1.0) },
-    (   one_of([ otherwise, else, [if, not], [by, default], [in, all, other, cases],
-                 [in, any, other, case], [failing, that] ]),
-        comma, maybe([then]), ( heads([Head]) ; short_heads([Head]) )
-    ;   the_rest, classed(yes, Head)
+    (   failing, ( comma, maybe([then]) ; one_of([:]) ; arrow ),
+        ( heads([Head]) ; short_heads([Head]) )
+    ;   the_rest, ( classed(yes, Head) ; ( arrow ; one_of([:, =]) ), short_heads([Head]) )
     ;   order(yes), the_rest, maybe([as]), concluded(yes, Head)
-    ;   maybe([the]), one_of([default]), maybe([class, label]), one_of([is, to]),
-        concluded(yes, Head)
+    ;   maybe([the]), one_of([default, fallback, [fall, back]]), maybe([class, label]),
+        one_of([is, to, :, =]), concluded(yes, Head)
     ).
 statement(only(Class)) -->
-    one_of([otherwise, else]), comma, heads([head(_, vp(no, Class), 1.0)]).
+    failing, comma, heads([head(_, vp(no, Class), 1.0)]).
 statement(only(Class)) -->
     the_rest, classed(yes, head(_, vp(no, Class), 1.0)).
 statement(closing) -->
@@ -215,7 +279,27 @@ statement(always([Head])) -->
     ;   ( one_of([everything]) ; one_of([every, all]), images(_) ), classed(yes, Head)
     ).
 
-the_rest -->
-    one_of([[everything, else], [anything, else], [all, else], [the, rest], [all, the, rest]]).
-the_rest --> maybe([all, any, every, the]), one_of([other, remaining]), images(_).
+besides --> one_of([but, except, besides, [apart, from], [other, than], [except, for]]).
+
+those --> one_of([this, that, these, those]), ( [] ; images(_) ).
+
+failing --> one_of([otherwise, else, [if, not], [by, default], [failing, that]]).
+failing -->
+    one_of([in, for]), maybe([all, any, every, the, [all, the]]), one_of([other, remaining]),
+    one_of([case, cases, situation, situations]).
+failing --> one_of([for]), the_rest.
+failing -->
+    one_of([if, when]),
+    (   one_of([[it, is]]), none_of_them
+    ;   ( none_of_them ; one_of([[no, rule], [no, other, rule], [nothing, else], nothing]) ),
+        one_of([apply, applies, match, matches, fit, fits, fire, fires, hold, holds])
+    ).
+
+none_of_them -->
+    one_of([[none, of], [neither, of]]),
+    ( one_of([these, those, them, that, [the, above]]), maybe([rules]) ; one_of([[the, rules]]) ).
+
+the_rest --> one_of([[everything, else], [anything, else], [all, else]]).
+the_rest --> maybe([the, [all, the]]), one_of([rest]).
+the_rest --> maybe([all, any, every, the, [all, the]]), one_of([other, remaining]), images(_).
 the_rest --> one_of([[all, others], [the, others]]).

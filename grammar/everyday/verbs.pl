@@ -14,6 +14,7 @@ The relation converse(Name) holds from the object to the subject.
 :- use_module('../phrases').
 :- use_module('../qualities', [common_adjective/1]).
 :- use_module('../terminals').
+:- use_module('../verbs').
 :- use_module(nouns, [corner//1]).
 :- use_module(words).
 
@@ -97,9 +98,12 @@ everyday_relation(_, Polarity, contain) -->
                          displays-display]).
 everyday_relation(_, Polarity, contain) -->
     one_of([has, have, is]), not(Polarity), one_of([got]).
+everyday_relation(_, no, contain) --> one_of([has, have, contains]), one_of([not]).
 everyday_relation(Number, Polarity, contain) -->
     be(Number, Polarity),
-    ( one_of([showing]) ; indefinite(variant), images(singular), one_of([of, with, showing]) ).
+    (   one_of([showing, containing, having])
+    ;   indefinite(variant), images(singular), one_of([of, with, showing])
+    ).
 everyday_relation(_, no, contain) -->
     one_of([lacks, lack, [is, missing], [are, missing], [is, without], [is, lacking]]).
 everyday_relation(Number, Polarity, Name) -->
@@ -116,15 +120,19 @@ everyday_relation(_, Polarity, contain) -->
 
 posture -->
     one_of([ sitting, resting, lying, standing, placed, positioned, situated, located, stacked,
-             perched, seated, found, somewhere ]).
+             perched, seated, found, somewhere, crawling, climbing, floating, hanging, leaning,
+             growing, parked, mounted, drawn, [curled, up] ]).
 
 %!  everyday_place(?Relation)// is nondet.
 
 everyday_place(on) --> one_of([[on, top, of], [on, the, top, of], upon, atop, ontop, [ontop, of]]).
 everyday_place(under) --> one_of([underneath]).
-everyday_place(top_of) --> one_of([over, [higher, than]]).
+everyday_place(top_of) --> one_of([over, [higher, than], [higher, up, than]]).
+everyday_place(larger_than) -->
+    one_of([[more, big, than], [more, large, than], [greater, than]]).
+everyday_place(smaller_than) --> one_of([[more, small, than]]).
 everyday_place(in_front_of) --> one_of([[in, front, of]]).
-everyday_place(bottom_of) --> one_of([[lower, than]]).
+everyday_place(bottom_of) --> one_of([[lower, than], [lower, down, than]]).
 everyday_place(Name) -->
     { member(Side-Name, [left-left_of, right-right_of]) },
     one_of([[to, the, Side, side, of], [at, the, Side, of], [to, Side, of], [further, Side, than]]).
@@ -139,16 +147,24 @@ everyday_place(on) -->
 everyday_place(under) --> one_of([[directly, under], [right, under]]).
 everyday_place(converse(contain)) -->
     one_of([in, inside, within, [inside, of], [contained, in], [part, of]]).
+% "Near of", as other languages have it
+everyday_place(Name) -->
+    { member(Name-Words, [ close_to-[near, close, next, beside], under-[under, underneath],
+                           top_of-[above, over], bottom_of-[below] ]) },
+    one_of(Words), one_of([of]).
 everyday_place(same(Attribute)) -->
     maybe([of, with]), one_of([[the, same]]), name(compared, Attribute), one_of([as]).
 
 %!  everyday_complement(+Number, -Predicate)// is nondet.
 
 everyday_complement(Number, adjective(Word)) -->
-    one_of([too, very, really, quite, rather, pretty, so, also, heavily, [a, bit], [a, little]]),
+    one_of([too, very, really, quite, rather, pretty, so, also, heavily, extremely, super,
+            [a, bit], [a, little], [too, much], [way, too], [much, too]]),
     complement(Number, adjective(Word)).
 everyday_complement(_, adjective(Word)) -->
-    one_of([coloured, colored, painted]), name(colour, Word).
+    (   one_of([coloured, colored, painted]), name(colour, Word)
+    ;   name(colour, Word), one_of([coloured, colored, [in, colour], [in, color]])
+    ).
 everyday_complement(_, adjective(Word)) -->
     { member(Word-Options,
              [ blurred-[[out, of, focus]], sharp-[[in, focus]],

@@ -43,6 +43,10 @@ class Reading:
                 return Offers([], True)
             others = Rules.from_term(found["others"])
             meanings = [Rules.from_term(term).given(others) for term in found["terms"]]
+            if vocabulary:
+                meanings = [rules for rules in meanings if not _far_fetched(rules, vocabulary)] or (
+                    meanings if found["near"] else []
+                )
             return _suggestions(meanings, text[slice(*sentence)], vocabulary, found["near"])
 
         raise error.offering(nearest, text, sentence)
@@ -74,6 +78,12 @@ def _suggestions(
     if texts := _accepted(meanings, vocabulary):
         return Offers(texts, near)
     return Offers(_accepted([_guess(sentence, vocabulary)], vocabulary), False)
+
+
+def _far_fetched(rules: Rules, vocabulary: "Vocabulary") -> bool:
+    """Whether a type or class would have to give way to one that is nothing like it."""
+    unknown = rules.unknown_words(vocabulary)
+    return any(word.kind in ("type", "class") and not word.close for word in unknown)
 
 
 def _accepted(meanings: list[Rules], vocabulary: "Vocabulary | None") -> list[str]:

@@ -80,6 +80,8 @@ class Vocabulary:
     """The names of the numbers that scenes or their parts have."""
     mass: frozenset[str] = frozenset()
     """Types that take no article, beyond those of the shipped list."""
+    timed: bool = False
+    """Whether each of the states can be given any duration."""
 
     @classmethod
     def of(
@@ -153,10 +155,14 @@ class Vocabulary:
             if kind == "quality":
                 known._match_quality(attribute, word, changes, unknown)
                 continue
+            if kind == "state" and self.timed and word.rsplit("_", 2)[0] in self.states:
+                continue
             owner = _resolve(attribute, [], known.values) if kind == "value" else ""
             if owner is None or (kind == "class" and not known.classes):
                 continue
             pool = known._pool(kind, owner)
+            if kind == "class" and word.endswith("ed"):  # "It should be rejected"
+                forms = [*forms, word[:-2], word[:-1]]
             found = _resolve(word, forms, pool)
             if found is None and (kind, word) != ("class", _DEFAULT_CLASS):
                 unknown.append(known._unknown(owner or kind, word, pool))
