@@ -73,6 +73,20 @@ def test_a_list_of_absences_is_told_only_where_it_fits_well(tmp_path, following,
         assert explanation.rules.equivalent(rule) if told else explanation.text.count(" no ") < 3
 
 
+@pytest.mark.parametrize("seed", [0, 1])
+def test_views_of_cars_get_a_short_lead_and_no_rule_that_unseen_ones_refute(shared, seed):
+    folder = shared / "data" / "car-parts"
+    explainer = Explainer(folder / "labels.csv", annotations=folder / "annotations.json", seed=seed)
+    explanations = explainer.fit(folder / "JPEGImages").explain_all(folder / "JPEGImages")
+    leads = [one.text.splitlines()[0].split() for one in explanations]
+    plain = [len(lead) <= 25 and {"no", "No", "less"}.isdisjoint(lead) for lead in leads]
+    assert np.mean(plain) >= 0.9 and np.mean([bool(one.rules) for one in explanations]) > 0.95
+    for one in {one.text: one for one in explanations if one.rules}.values():
+        lead = next(iter(one.rules))
+        counts = explainer.reasoner().measure(lead, one.prediction)
+        assert one.evidence.convincing or counts.allows(lead.heads[0].probability)
+
+
 @pytest.mark.parametrize(("leaning", "found"), [(0, ()), (4, ("sharpness",))])
 def test_blur_that_only_makes_a_model_unsure_is_no_shortcut(tmp_path, leaning, found):
     def model(images):

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def is_video_folder(source: Path) -> bool:
     """Whether SCENES are videos."""
-    return source.is_dir() and any(source.glob("tracks.csv*"))
+    return any(file.name.lower().startswith("tracks.csv") for file in source.glob("*"))
 
 
 def read_scenes(

@@ -119,15 +119,15 @@ class Explainer:
         truths: Sequence[str | None] = [None] * len(paths)
         if labels is not None:
             truths = labels_for(paths, labels, classes=self._classes(scores))
-        reported = getattr(self._source.source, "words", ())
+        known = None if self._source.discovered else scenes
         self._reference = Reference(
             paths,
             scenes,
             scores,
             tuple(truths),
-            *partition(said, None if reported else scenes, self.seed, **self._work),
+            *partition(said, known, self.seed, **self._work),
             self.seed,
-            known_words(reported, scenes),
+            known_words(getattr(self._source.source, "words", ()), scenes),
             self.background,
             self.relations,
         )

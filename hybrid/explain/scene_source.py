@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 
@@ -13,6 +13,9 @@ from hybrid.perception.classifiers import Classifier
 from hybrid.perception.detectors import Detector, load_detector
 from hybrid.perception.observe import Annotated, detect_scenes, scene_of
 from hybrid.scene import Scene
+
+if TYPE_CHECKING:
+    from hybrid.perception.discovery import Words
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,15 @@ class SceneSource:
     def annotated(self) -> bool:
         """Whether it knows only the images that its annotations name."""
         return isinstance(self.source, Annotated)
+
+    @property
+    def discovered(self) -> "Words | None":
+        """The words behind it, if they are from discovery."""
+        if isinstance(self.source, Annotated) or not self.source.words:
+            return None
+        from hybrid.perception.discovery import Words  # It takes half a second.
+
+        return Words.of(self.source)
 
     def scenes_of(self, images: Sequence[Image.Image], paths: Sequence[Path] | None) -> list[Scene]:
         """The scene in each image that a model is given, with the files that it is told of."""

@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import fields, replace
-from functools import partial
-from itertools import chain
+from functools import partial, reduce
+from operator import add
 
 from hybrid.errors import HybridError
 from hybrid.explain.editing import Fitted, preview, vocabulary
@@ -42,21 +42,32 @@ def told(
     else:
         rules = reasoner.class_rules(label)
     measure = partial(reasoner.measure, label=label, leave_out=reference.group_of(bare.image))
-    evidence = measure(rules) if rules else None
-    # A brief rule may lead, with its lower probability, where the one after it is borne out.
-    if not rules or not any(measure(one).convincing for one in chain([rules], rules)):
+    best = measure(rules) if rules else None
+    if rules and not _borne_out(rules, measure) and not rules.otherwise and not bare.asked:
+        rules = reasoner.joined([*list(rules)[:1], *reasoner.closest(scene, label)])
+    if not (rules := _borne_out(rules, measure)):
         if background := reasoner.behaviour.unworded:
             return replace(bare, text=refuted(background))
-        found = alone(replace(bare, text=no_rule(reference, scene, label, evidence)))
+        found = alone(replace(bare, text=no_rule(reference, scene, label, best)))
         rules = None if found.rules or bare.asked else reasoner.by_default(scene, label)
-        if not rules or not (evidence := measure(rules)).convincing:
+        if not (rules := _borne_out(rules, measure)):
             return found
     if refutation := reasoner.refutation(rules, label):
         return replace(bare, text=refuted(refutation))
     if label != bare.prediction and reasoner.fired(rules, scene):
         text = f'No rule fits: by the rules, the model should say "{label}" here, and it does not.'
         return alone(replace(bare, text=text))
-    return replace(_grounded(bare, rules, reference, style), evidence=evidence)
+    return replace(_grounded(bare, rules, reference, style), evidence=measure(rules))
+
+
+def _borne_out(rules: Rules | None, measure: Callable[[Rules], Evidence]) -> Rules | None:
+    """`rules`, if they convince. If only some do, the others must be as likely as they say."""
+    if not rules or measure(rules).convincing:
+        return rules
+    if not any(measure(one).convincing for one in rules):
+        return None
+    kept = (one for one in rules if measure(one).allows(one.heads[0].probability))
+    return reduce(add, kept)
 
 
 def told_alone(

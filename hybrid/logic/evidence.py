@@ -80,6 +80,12 @@ class Evidence:
         # Narrow rules are many, and each is tested: it takes so many to cover the class.
         return self.hits > 0 and self.precision >= needed and self._beyond_chance
 
+    def allows(self, probability: float) -> bool:
+        """Whether the rule is convincing, or at least no accident and as precise as it claims."""
+        return self.convincing or (
+            self.hits > 0 and self._beyond_chance and probability <= self.inside.interval[1]
+        )
+
     @property
     def _beyond_chance(self) -> bool:
         return significant(self.pvalue, 1 / self.coverage)

@@ -103,24 +103,31 @@ def teach(
     ruled = layer.classes
     if course.schedule.frozen and course.steps is None:
         checks = examiner.varied(4 * count)
-        followed = _follows(student, checks, ruled)
+        followed = _follows(_asked(student, checks), checks, ruled)
         if 1 - followed.mean() > UNLEARNT:
             whole = WHOLE.but(shift=course.schedule.shift, zoom=course.schedule.zoom)
             deeper, more = settle(student, teacher.lessons, tests, whole, seed)
-            if significant(sign_pvalue(_follows(deeper, checks, ruled).astype(int) - followed)):
+            now = _follows(_asked(deeper, checks), checks, ruled)
+            if significant(sign_pvalue(now.astype(int) - followed)):
                 student, steps = deeper, steps + more
 
     def agreement(examples: Sequence[_Example], classes: Collection[str]) -> Shift:
-        return Shift(*(Rate.of(_follows(one, examples, classes)) for one in (network, student)))
+        answers = [one.chances for one in examples], _asked(student, examples)
+        return Shift(*(Rate.of(_follows(said, examples, classes)) for said in answers))
 
     # How the network ranks the other classes in an altered image is nothing that the rules say.
     real = agreement(examiner.originals, teacher.classes)
     return Tuning(student, steps, real, agreement(examiner.varied(count), ruled))
 
 
-def _follows(model: Classifier, examples: Sequence[_Example], classes: Collection[str]) -> Flags:
-    """Whether `model` gives each example its target, where that or its answer is of `classes`."""
-    answers = model.predict([example.sample.image for example in examples])
+def _asked(model: Classifier, examples: Sequence[_Example]) -> Sequence[Mapping[str, float]]:
+    return model.predict([example.sample.image for example in examples])
+
+
+def _follows(
+    answers: Sequence[Mapping[str, float]], examples: Sequence[_Example], classes: Collection[str]
+) -> Flags:
+    """Whether each answer is its example's target, where either is one of `classes`."""
     pairs = ({top(a)[0], top(e.target)[0]} for a, e in zip(answers, examples, strict=True))
     return np.array([len(pair) == 1 or pair.isdisjoint(classes) for pair in pairs])
 

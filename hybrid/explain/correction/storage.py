@@ -42,8 +42,6 @@ from hybrid.perception.classifiers.function import FunctionClassifier
 from hybrid.perception.classifiers.onnx import OnnxClassifier, weight_files
 from hybrid.perception.classifiers.options import SETTINGS, ModelOptions
 from hybrid.perception.classifiers.stored import StoredClassifier
-from hybrid.perception.detectors import Detector
-from hybrid.perception.discovery import Words, save_words
 from hybrid.perception.folders import write_description
 from hybrid.perception.observe import Annotated
 from hybrid.scene import MIN_SCORE, Scene
@@ -276,7 +274,9 @@ def _write_scene_source(
     scene_source: SceneSource, reference: Reference, folder: Path
 ) -> str | None:
     source = scene_source.source
-    if isinstance(source, Detector) and (words := Words.of(source)):
+    if words := scene_source.discovered:
+        from hybrid.perception.discovery import save_words
+
         # The examples are pieces of the user's photographs, and a model gets passed around.
         save_words(words.without_examples(), folder / WORDS)
         return WORDS

@@ -157,11 +157,15 @@ class _Test:
         self.model, self.cue, self.gives, self.tests = model, cue, gives, tests
         images, self.designs = cue.stock.images, _designs(cue, gives, staying)
         self.odds = _log_odds([images.reference.scores[i] for i in images.indexes], cue.label)
-        own, others = (self.odds[(images.said == cue.label) == side].mean() for side in (1, 0))
+        given = images.said == cue.label
+        own, others = (self.odds[given == side].mean() for side in (True, False))
         self.gap = (own - others) * (1 if gives else -1)
         # Blur makes any model less sure. It leans to the class only once the blurred images of
         # other classes are less sure than the class's own, which are blurred already.
-        self.damage = max(-(own + others) / self.gap, IMITATION) if cue.damages else 0
+        self.damage = 0.0
+        if cue.damages:
+            sides = (self.odds[(given == side) & (cue.has == side)] for side in (True, False))
+            self.damage = max(-sum(odds.mean() for odds in sides) / self.gap, IMITATION)
         self.outcomes: list[tuple[int, Outcome]] = []
         self.effects, self.exhausted = np.zeros(0), False
         self.turned = self.control = Rate(0, 0)

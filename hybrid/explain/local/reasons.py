@@ -1,6 +1,6 @@
 """Finding the rule behind one prediction. Held-out images check it, and never choose it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -70,21 +70,22 @@ class Reasoner:
         if not rules:
             return None
         told = self._told(rules, label)
-        holding = self._joined([*map(list(told).__getitem__, self.fired(told, scene))][:SHOWN])
+        holding = self.joined([*map(list(told).__getitem__, self.fired(told, scene))][:SHOWN])
         if self._needs_lead(holding, label) and (leads := self._leads(label)):
             first = [list(leads)[at] for at in self.fired(leads, scene)[:1]]
-            return self._joined([*first, *holding][:SHOWN])
+            return self.joined([*first, *holding][:SHOWN])
         return holding
+
+    def closest(self, scene: Scene, label: str) -> list[Rules]:
+        """The strongest rule that holds in `scene`, of those that fit best, plain or not."""
+        rules = self.class_rules(label, LEVELS[-1:])
+        return [list(rules)[at] for at in self.fired(rules, scene)[:1]] if rules else []
 
     def by_default(self, scene: Scene, label: str) -> Rules | None:
         """The other class's rules and an Otherwise, if there are two and none holds in `scene`."""
         classes = self.behaviour.reference.classes
-        if len(classes) != 2 or label not in classes:
-            return None
-        rivals = self.class_rules(classes[label == classes[0]])
-        if not rivals or self.fired(rivals, scene):
-            return None
-        return weighted(rivals, otherwise=label).given(self.behaviour.reference.concepts)
+        rules = self._otherwise(label) if len(classes) == 2 and label in classes else None
+        return rules if rules and not self.fired(rules, scene) else None
 
     def measure(self, rules: Rules, label: str, leave_out: int | None = None) -> Evidence:
         """How well `rules` foretell `label` on the held-out images, less the one at `leave_out`."""
@@ -104,16 +105,17 @@ class Reasoner:
         """For testing one of `rules` on the model."""
         return Planner(self.behaviour.reference.runnable(rules), position, self.behaviour.stock)
 
-    def class_rules(self, label: str) -> Rules:
+    def class_rules(self, label: str, levels: Sequence[int] = LEVELS) -> Rules:
         """The rules for `label` that are convincing on the examples, the strongest first."""
         examples = self.behaviour.examples
         given = examples.labels == label
         if label not in self.behaviour.reference.classes:
             return Rules()
-        found = [(r, self._seen(r, label)) for r in examples.rules_for(label, given, ~given)]
+        rules = examples.rules_for(label, given, ~given, levels=levels)
+        found = [(rule, self._seen(rule, label)) for rule in rules]
         found.sort(key=lambda entry: -entry[1].fbeta_score)
         kept = (weighted(r, round(seen.precision, 2)) for r, seen in found if _tellable(r, seen))
-        return self._joined(kept)
+        return self.joined(kept)
 
     def _told(self, rules: Rules, label: str) -> Rules:
         """Each in its brief form, unless the whole is clearly better; the brief ones first."""
@@ -125,7 +127,7 @@ class Reasoner:
                 rule = rule if clearly_better(whole, part, scale(given, ~given)) else short
             told.append(rule)
         told = list({rule.lpad: rule for rule in told}.values())
-        return self._joined(sorted(told, key=lambda rule: not is_brief(rule, examples)))
+        return self.joined(sorted(told, key=lambda rule: not is_brief(rule, examples)))
 
     def _needs_lead(self, rules: Rules, label: str) -> bool:
         """A long concept is told as it is. A long rule that is only one of many reasons is not."""
@@ -144,9 +146,10 @@ class Reasoner:
         # "A dog" is no other reason than "a dog and no cat", only a worse account of it.
         named = [names_used(rule) for rule in self.class_rules(label) if is_short(rule, examples)]
         leads = (rule for rule in gists if not any(names_used(rule) <= names for names in named))
-        return self._joined(sorted(leads, key=lambda rule: -self._seen(rule, label).fbeta_score))
+        return self.joined(sorted(leads, key=lambda rule: -self._seen(rule, label).fbeta_score))
 
-    def _joined(self, rules: Iterable[Rules]) -> Rules:
+    def joined(self, rules: Iterable[Rules]) -> Rules:
+        """As one program, with the user's concepts."""
         return sum(rules, Rules()).given(self.behaviour.reference.concepts)
 
     def _outcomes(self, rules: Rules, label: str) -> Flags:
@@ -166,8 +169,7 @@ class Reasoner:
         named = label.casefold() == NEGATIVE
         if label not in classes or not (named or len(classes) == 2):
             return None
-        rivals = sum((self.class_rules(name) for name in classes if name != label), Rules())
-        if not rivals:
+        if not (rivals := self._otherwise(label)):
             return None
         given = examples.labels == label
         if not named:
@@ -180,7 +182,12 @@ class Reasoner:
             neater = not mistakes.any() and len(rivals) < len(own)
             if plain and not neater and not clearly_better(mistakes, others, scale(given, ~given)):
                 return None
-        return weighted(rivals, otherwise=label).given(self.behaviour.reference.concepts)
+        return rivals
+
+    def _otherwise(self, label: str) -> Rules | None:
+        reference = self.behaviour.reference
+        rivals = self.joined(self.class_rules(name) for name in reference.classes if name != label)
+        return weighted(rivals, otherwise=label).given(reference.concepts) if rivals else None
 
     def _for_scene(self, scene: Scene, label: str, probability: float) -> Rules:
         """One rule for `label` that holds in `scene`, learned from the scenes most like it."""
