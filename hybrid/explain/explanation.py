@@ -149,14 +149,18 @@ class Explanation:
         if not (counts := self.evidence) or not self.rules:
             return []
         label = self.asked or self.prediction
-        holds = "none of this holds" if self.rules.otherwise == label else "this holds"
+        holds = "one of these holds" if len(self.rules) > 1 else "this holds"
+        holds = "none of this holds" if self.rules.otherwise == label else holds
         lines = [
             f"Of {counts.total:,} other images, {holds} in {counts.covered:,}, and the model says "
             f"{label} for {counts.hits:,} of those ({counts.precision:.0%}). It says so for "
             f"{counts.outside.count:,} of the remaining {counts.outside.total:,}."
         ]
         if any(head.probability < 1 for head in self.rules.heads):
-            lines.append("The rule's own probability is from the images that it was learned from.")
+            lines.append(
+                "A rule's own probability is from the images that it was learned from, "
+                "with any altered copies."
+            )
         return lines
 
     def _repr_png_(self) -> bytes:
