@@ -9,7 +9,7 @@ from PIL import Image
 from hybrid.errors import HybridError
 from hybrid.explain.correction import exporting
 from hybrid.explain.correction.layer import LayeredClassifier, Loaded
-from hybrid.explain.correction.nuisances import Pool
+from hybrid.explain.correction.pool import Pool
 from hybrid.explain.correction.repairing import Lessons, repair
 from hybrid.explain.correction.result import Correction
 from hybrid.explain.correction.storage import check_storable, save_corrected

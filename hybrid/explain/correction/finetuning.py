@@ -10,7 +10,7 @@ import numpy as np
 
 from hybrid.errors import HybridError
 from hybrid.explain.correction.assessment import Shift
-from hybrid.explain.correction.nuisances import Pool
+from hybrid.explain.correction.pool import Pool
 from hybrid.explain.correction.repairing import split
 from hybrid.explain.correction.settling import WHOLE, Course, Lesson, settle
 from hybrid.explain.correction.variation import Kind, Variations

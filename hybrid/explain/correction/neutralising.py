@@ -9,8 +9,9 @@ import numpy as np
 from PIL import Image
 
 from hybrid.errors import HybridError
-from hybrid.explain.correction.nuisances import Nuisance, measures
+from hybrid.explain.correction.nuisances import Nuisance
 from hybrid.explain.correction.refitting import Head, Matrix
+from hybrid.explain.correction.tones import measures
 from hybrid.explain.experiment.changes import Erase, Exchange, Move
 from hybrid.explain.experiment.sample import Sample
 from hybrid.explain.scene_source import SceneSource

@@ -13,7 +13,7 @@ from hybrid.explain.correction.choosing import PAIRS, choose
 from hybrid.explain.correction.heads import AddedLayer, LastLayer, NetworkLayer
 from hybrid.explain.correction.labelling import Question, margins, questions, suggestions
 from hybrid.explain.correction.neutralising import Neutral, NeutralisedClassifier, logits
-from hybrid.explain.correction.nuisances import Pool
+from hybrid.explain.correction.pool import Pool
 from hybrid.explain.correction.refitting import Indexes, Matrix
 from hybrid.explain.correction.trials import Observations, Trial, Trials
 from hybrid.explain.reference import Reference

@@ -1,6 +1,6 @@
 """Real images, copies that differ only in what must not matter, and a model's answers for both."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -8,8 +8,10 @@ from random import Random
 
 import numpy as np
 
-from hybrid.explain.correction.nuisances import NUISANCES, Pool
+from hybrid.explain.correction.nuisances import Background, Nuisance, Position, Thing
+from hybrid.explain.correction.pool import Pool
 from hybrid.explain.correction.refitting import Indexes, Matrix
+from hybrid.explain.correction.tones import Colour, Quality
 from hybrid.explain.experiment.sample import Sample
 from hybrid.logic.rules import Ignored
 from hybrid.progress import track
@@ -18,6 +20,14 @@ from hybrid.statistics import Flags
 CHUNK = 32
 FEW = 5
 """With fewer real images against the bias, a class's altered ones speak for them."""
+NUISANCES: Mapping[str, type[Nuisance]] = {
+    "background": Background,
+    "type": Thing,
+    "quality": Quality,
+    "colour": Colour,
+    "position": Position,
+}
+"""By `Ignored.kind`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from random import Random
 
-from hybrid.explain.correction.nuisances import Pool, anywhere, recoloured
+from hybrid.explain.correction.nuisances import anywhere
+from hybrid.explain.correction.pool import Pool
+from hybrid.explain.correction.tones import recoloured
 from hybrid.explain.experiment.changes import Erase, Move, Paste
 from hybrid.explain.experiment.options import exchange
 from hybrid.explain.experiment.placing import carried, centred, hidden
