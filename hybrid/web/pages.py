@@ -1,5 +1,6 @@
 """HTML from the templates. Every value is escaped, so users' text stays text."""
 
+import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path, PurePath
@@ -27,8 +28,10 @@ def _percent(share: float, places: int = 0) -> str:
 
 
 def _sentence(text: str) -> str:
-    """With a capital and a full stop."""
-    return text[:1].upper() + text[1:] + "." * (not text.endswith((".", "?")))
+    """With a full stop, and a capital unless it starts with a file's name."""
+    named = re.match(r"\S*[./_]\w", text)
+    first = text[:1] if named else text[:1].upper()
+    return first + text[1:] + "." * (not text.endswith((".", "?")))
 
 
 def _listed(names: Iterable[str], most: int = 8) -> str:

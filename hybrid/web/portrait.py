@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from hybrid.explain.audit.findings import EXPECTED, SHORTCUT, Finding
 from hybrid.explain.audit.result import Audit
@@ -130,13 +131,16 @@ def exhibits(items: Sequence[Item], audit: Audit) -> Iterator[Exhibit]:
         present = [case for case in finding.cases if items[case.index].path.is_file()]
         if finding.trait == BACKGROUND:  # A reader must see that the subject is still there.
             present.sort(key=lambda case: -_subject(items[case.index].scene, audit.reference))
-            present = present[:MOST_CASES]
-        cases = [
-            (items[present[at].index], present[at])
-            for at in spaced(range(len(present)), MOST_CASES)
-        ]
+        cases = [(items[case.index], case) for case in _each_way(present)[:MOST_CASES]]
         examples = [] if cases else [places[p] for p in finding.examples if p.is_file()]
         yield Exhibit(number, finding, cases, examples)
+
+
+def _each_way(cases: Sequence[Case]) -> list[Case]:
+    """The cases, with each answer that they turn to taking its turn."""
+    answers = dict.fromkeys(case.prediction for case in cases)
+    ways = [[case for case in cases if case.prediction == answer] for answer in answers]
+    return [case for row in zip_longest(*ways) for case in row if case]
 
 
 def _subject(scene: Scene, reference: Reference) -> float:
