@@ -28,7 +28,7 @@ from hybrid.web.jobs import Job, model_turn
 from hybrid.web.lexicon import entries
 from hybrid.web.pages import render
 from hybrid.web.review import review, tested
-from hybrid.web.rewording import Choice, words_of
+from hybrid.web.rewording import Choice
 from hybrid.web.workshop import Workshop
 
 MOST_WORDS = 60
@@ -247,9 +247,8 @@ def weigh(session: Opened) -> Reply:
 @router.get("/weights")
 def weights(session: Opened) -> Reply:
     workshop = session.workshop
-    found = entries(
-        workshop, workshop.outcome(), words_of(workshop.explainer), session.weights or {}
-    )
+    words = workshop.explainer.scene_source.discovered
+    found = entries(workshop, workshop.outcome(), words, session.weights or {})
     return {one.name: render("live/weights.html", entry=one, session=session) for one in found}
 
 

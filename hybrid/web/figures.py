@@ -76,7 +76,7 @@ class Figure:
         sentences = [[Span(line)] for line in explanation.text.split("\n")]
         for position in dict.fromkeys([focus, *range(len(rules))]):
             groups = explanation.objects
-            if position != focus:
+            if position != focus or explanation.alone:
                 if (grounding := ground(rules, position, explanation.scene)).unmet:
                     continue
                 groups = grounding.parts

@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hybrid.errors import HybridError
-from hybrid.explain.explainer import Explainer
 from hybrid.explain.wording import read_original
 from hybrid.files import digest
 from hybrid.logic.vocabulary import Vocabulary, names_used
-from hybrid.perception.detectors.base import Detector, Word
+from hybrid.perception.detectors.base import Word
 from hybrid.perception.discovery import Words
 from hybrid.perception.discovery.glossary import is_mass
 from hybrid.perception.discovery.words import checked_name
@@ -25,12 +24,6 @@ class Choice:
 
     name: str
     background: bool
-
-
-def words_of(explainer: Explainer) -> Words | None:
-    """Its words, if they are from discovery."""
-    source = explainer.scene_source.source
-    return Words.of(source) if isinstance(source, Detector) else None
 
 
 def folder_for(words: Words, out: Path) -> Path:

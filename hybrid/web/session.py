@@ -71,7 +71,7 @@ class Session:
             with kept_notes() as notes:
                 with progress("Loading the model"):
                     explainer = self._fit()
-                if words := rewording.words_of(explainer):
+                if words := explainer.scene_source.discovered:
                     self._words_folder = rewording.folder_for(words, self.out)
                     if self._words_folder.is_dir():
                         explainer = self._seeing(explainer, load_words(self._words_folder))
@@ -108,14 +108,14 @@ class Session:
 
     def reword(self, choices: Mapping[str, rewording.Choice | None]) -> Job:
         """Change the words, and look at the images again. Until that is done, nothing changes."""
-        if not (words := rewording.words_of(self.workshop.explainer)) or self.words_fixed:
+        if not (words := self.workshop.explainer.scene_source.discovered) or self.words_fixed:
             raise HybridError(self.words_fixed)
         wanted = rewording.chosen(words, choices)
 
         def work() -> str:
             old = self.workshop
             shelf = self._shelf(self._seeing(old.explainer, wanted))
-            names = rewording.renames(rewording.words_of(old.explainer) or words, wanted)
+            names = rewording.renames(old.explainer.scene_source.discovered or words, wanted)
             known = old.vocabulary, shelf.workshop.vocabulary, old.explainer.style
             save_words(wanted, self._words_folder)
             self.drafts.rewrite(lambda text: rewording.followed(text, names, *known))
@@ -129,7 +129,7 @@ class Session:
     @property
     def words_fixed(self) -> str | None:
         """Why the words cannot be changed, if they cannot."""
-        if not rewording.words_of(self.workshop.explainer):
+        if not self.workshop.explainer.scene_source.discovered:
             return "These words come from your detector or annotations, so change them there."
         if any(kind == "type" for kind, _ in names_used(self.workshop.earlier)):
             return (

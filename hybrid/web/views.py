@@ -32,7 +32,6 @@ from hybrid.web.lexicon import entries
 from hybrid.web.pages import render
 from hybrid.web.portrait import exhibits, portraits
 from hybrid.web.review import review
-from hybrid.web.rewording import words_of
 from hybrid.web.saving import answers
 from hybrid.web.scores import Tally
 from hybrid.web.session import Session
@@ -165,7 +164,7 @@ def pixels(session: Opened, index: int, size: str) -> Response:
 @router.get("/words")
 def words_page(session: Opened) -> HTMLResponse:
     workshop, outcome = session.workshop, session.workshop.outcome()
-    words = words_of(workshop.explainer)
+    words = workshop.explainer.scene_source.discovered
     return _page(
         "words.html",
         session,

@@ -21,6 +21,7 @@ from hybrid.web import server
 from hybrid.web.drafts import MAX_TEXT, Drafts, Version
 from hybrid.web.gallery import PAGE
 from hybrid.web.guards import MAX_BODY
+from hybrid.web.reports import write_explanations
 
 HOUSE = "If the image contains a triangle on a square then it is a house."
 NIGHT = "If an object contains a triangle then the object is not of type night."
@@ -224,6 +225,17 @@ def test_a_vanished_image_gives_a_message_and_is_left_out_of_a_save(street, site
     page = text(site.client.get(site.settle().result).text)
     assert f"Left out 1 of {COUNT} images, which are gone: {gone.name}" in page
     assert f"of {COUNT - 1} images changed" in page
+
+
+def test_a_report_links_a_rule_about_one_image_alone(street, tmp_path):
+    path = street.reference.paths[street.where("house", "house")[0]]
+    explanation = Explainer(street.explainer.model, annotations=street.annotations).explain(path)
+    write_explanations(tmp_path / "why.html", [explanation])
+    page = (tmp_path / "why.html").read_text()
+    phrases = re.findall(r'<mark class="phrase" data-link="(\d)"[^>]*>([^<]+)', page)
+    outlined = dict(re.findall(r'data-link="(\d)"[^>]*><title>([^<]+)', page))
+    assert explanation.alone and phrases
+    assert all(outlined[link].split()[-1] == words.split()[-1] for link, words in phrases)
 
 
 @pytest.mark.parametrize("command", ["explain", "audit"])

@@ -16,7 +16,6 @@ from hybrid.logic.bridge import _LOCK
 from hybrid.progress import progress, track
 from hybrid.web import saving
 from hybrid.web.jobs import model_turn
-from hybrid.web.rewording import words_of
 
 HOUSE = "If the image contains a triangle on a square then it is a house."
 
@@ -136,11 +135,11 @@ def test_each_word_is_weighed_by_experiment(site):
 def test_words_are_renamed_and_merged_and_drafts_follow(discovered, sites):
     site = sites(discovered)
     site.settle()
-    words = words_of(discovered)
+    words = discovered.scene_source.discovered
     first, second, *_ = present = sorted(discovered.reference.vocabulary.types)
 
     def change(name, choice):
-        groups = words_of(site.session.workshop.explainer).groups
+        groups = site.session.workshop.explainer.scene_source.discovered.groups
         chosen = {g.found_as: choice for g in groups if g.word and g.word.name == name}
         site.client.post("/api/words", json={"groups": chosen}).raise_for_status()
         assert site.settle().result == "/"
