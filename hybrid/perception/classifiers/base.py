@@ -9,6 +9,7 @@ from typing import Any
 from PIL import Image
 
 from hybrid.errors import HybridError
+from hybrid.formats.names import spelt
 
 Prediction = dict[str, float]
 """Class to probability."""
@@ -58,7 +59,7 @@ def distinct(names: Iterable[object]) -> tuple[str, ...]:
     """Class names with repeats numbered: ImageNet has two kinds of crane."""
     seen: Counter[str] = Counter()
     result = []
-    for name in map(str, names):
+    for name in (spelt(str(name)) for name in names):
         seen[name] += 1
         result.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
     return tuple(result)

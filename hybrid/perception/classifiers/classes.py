@@ -9,6 +9,7 @@ from typing import Any
 
 from hybrid.errors import HybridError
 from hybrid.files import read_text
+from hybrid.formats.lists import read_names
 from hybrid.perception.classifiers.base import distinct
 
 BY_NAME = ("class_to_idx", "label2id", "class_indices")
@@ -53,7 +54,7 @@ def given_classes(classes: Any) -> tuple[str, ...]:
         except (ValueError, RecursionError) as error:
             raise HybridError(f"{classes}: bad JSON: {error}.") from error
     elif str(classes).lower().endswith((".txt", ".names", ".csv")) or os.path.isfile(classes):  # noqa: PTH113
-        names = [line.strip() for line in read_text(classes).splitlines() if line.strip()]
+        names = read_names(classes)
     else:
         names = [name.strip() for name in next(csv.reader([str(classes)], skipinitialspace=True))]
     listed = listed_classes(names)

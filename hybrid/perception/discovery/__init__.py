@@ -17,6 +17,7 @@ from PIL import Image
 from hybrid.errors import HybridError
 from hybrid.files import digest, read_bytes, read_text
 from hybrid.formats.images import open_image
+from hybrid.formats.lists import read_names
 from hybrid.perception.cache import cache_folder
 from hybrid.perception.classifiers import Classifier
 from hybrid.perception.classifiers.base import top
@@ -35,7 +36,7 @@ from hybrid.progress import track
 
 __all__ = ["Words", "discover", "load_words", "name_regions", "save_words", "segment"]
 
-REVISION = 9
+REVISION = 10
 """Raised when the same photographs would give other words, so that cached words lapse."""
 MOST_PHOTOGRAPHS = 600
 """Of more, a sample is used."""
@@ -91,8 +92,11 @@ def _names(words: str | Iterable[str]) -> list[str]:
     """The user's names, from a list, a text with commas, or a file with one on each line."""
     if isinstance(words, str):
         # Unlike Path.is_file, this takes a text that is too long for a file's name.
-        is_file = os.path.isfile(words) or words.endswith((".txt", ".csv"))  # noqa: PTH113
-        words = re.split(r"[,\r\n]", read_text(words) if is_file else words)
+        is_file = os.path.isfile(words) or words.endswith(".txt")  # noqa: PTH113
+        if words.lower().endswith(".csv"):
+            words = read_names(words)
+        else:
+            words = re.split(r"[,\r\n]", read_text(words) if is_file else words)
     names = sorted({checked_name(word) for word in words if word.strip()})
     if len(names) > MOST_WORDS:
         raise HybridError(f"--words takes up to {MOST_WORDS:,} names, not {len(names):,}.")

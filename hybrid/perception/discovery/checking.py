@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from hybrid.perception.discovery.categories import CATEGORIES
 from hybrid.perception.discovery.codebook import Families, Kinds
-from hybrid.perception.discovery.families import Cluster, classifier
+from hybrid.perception.discovery.families import Cluster
 from hybrid.perception.discovery.features import Floats
+from hybrid.perception.discovery.finding import classifier
 from hybrid.perception.discovery.glossary import UNNAMED, Term
 from hybrid.perception.discovery.kinds import Regions
 from hybrid.perception.discovery.naming import SURE, Lexicon
@@ -44,7 +45,7 @@ def verified(
     regions = Regions.of(families, features[[*viewer.views]])
     regions = replace(regions, images=np.array([*viewer.views])[regions.images])
     _, beliefs = _believed(regions, heads, viewer, lexicon)
-    costs, names = families.costs.copy(), list(heads)
+    costs, rates, names = families.costs.copy(), families.rates.copy(), list(heads)
     for family, head in enumerate(heads):
         own = np.flatnonzero(regions.families == family)
         if head.category in (*BLANK, "mark") or family in apart or not head.name or not len(own):
@@ -56,7 +57,8 @@ def verified(
             names[family] = UNNAMED
         elif total[last] - total[-1] > 3 * AGREES:
             costs[family] = max(costs[family], np.sqrt(regions.gains[own[last : last + 2]].prod()))
-    return replace(families, costs=costs), names
+            rates[family] = 0
+    return replace(families, costs=costs, rates=rates), names
 
 
 def borne_out(

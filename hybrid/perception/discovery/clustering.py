@@ -68,15 +68,15 @@ def logistic(rows: Floats, labels: Indexes, fit: float) -> tuple[Floats, Floats]
     """
     mean = rows.mean(0)
     scale = np.sqrt(((rows - mean) ** 2).sum(1).mean()) + 1e-9
-    points = np.hstack([(rows - mean) / scale, np.ones((len(rows), 1))])
-    wanted = np.eye(labels.max() + 1)[labels]
+    points = np.hstack([(rows - mean) / scale, np.ones((len(rows), 1))], dtype=np.float32)
+    wanted = np.eye(labels.max() + 1, dtype=np.float32)[labels]
     worth = fit * wanted @ (wanted.sum(0).mean() / wanted.sum(0))[:, None]
 
     def loss(flat: Floats) -> tuple[float, Floats]:
-        weights = flat.reshape(points.shape[1], -1)
+        weights = flat.reshape(points.shape[1], -1).astype(np.float32)
         logs = special.log_softmax(points @ weights, 1)
         slope = points.T @ (worth * (np.exp(logs) - wanted)) + weights
-        return flat @ flat / 2 - (worth * wanted * logs).sum(), slope.ravel()
+        return flat @ flat / 2 - (worth * wanted * logs).sum(dtype=float), slope.ravel()
 
     start = np.zeros(points.shape[1] * wanted.shape[1])
     best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", tol=1e-5).x

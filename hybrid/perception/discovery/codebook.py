@@ -33,19 +33,24 @@ class Families:
     costs: Floats
     """For each family, the `gains` that it needs in an image to be there at all."""
     countable: NDArray[np.bool_]
+    rates: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
+    """The share of images in which each thing is clearly there. Without them, none is expected."""
 
     def scores(self, features: Floats) -> Floats:
         """The log-likelihood of each family for each patch, but for a constant."""
         return np.maximum.reduceat(features @ self.weights + self.biases, self.starts, axis=-1)
 
-    def regions(self, features: Floats) -> tuple[Indexes, Floats]:
-        """The family of each region of one image, and each region's share of each patch.
+    def regions(self, features: Floats) -> tuple[Indexes, Floats, Floats]:
+        """The family of each region of one image, its share of each patch, and its core.
 
         A few patches of a rock look more like an animal, but only a little. So regions are taken
-        away, weakest first, until each explains the image enough better than the others do.
+        away, weakest first, until each explains the image enough better than the others do. Where
+        nearly every image shows an animal, the last one needs far less.
+
+        At its edge a thing is mixed with its surroundings, so its core weighs its surest patches.
         """
         scores = self.scores(features)
-        best = scores.argmax(1)
+        best, leads = scores.argmax(1), _leads(scores)
         pieces = [
             (family, np.where(zone, scores[:, family], scores.min() - 50))
             for family in np.unique(best)
@@ -53,13 +58,18 @@ class Families:
         ]
         owners = np.array([family for family, _ in pieces])
         scores = np.stack([own for _, own in pieces], 1)
+        lone = self.costs * (1 - self.rates) if len(self.rates) else self.costs
         while len(owners) > 1:
-            worth = gains(scores) / self.costs[owners]
+            worth = gains(scores) / np.where(
+                np.bincount(owners)[owners] > 1, self.costs[owners], lone[owners]
+            )
             if worth.min() >= 1:
                 break
             owners, scores = (np.delete(each, worth.argmin(), -1) for each in (owners, scores))
         odds = np.exp(np.maximum(scores - scores.max(1, keepdims=True), -30))
-        return owners, odds / odds.sum(1, keepdims=True)
+        shares = odds / odds.sum(1, keepdims=True)
+        sure = (best[:, None] == owners) * leads[:, None] * self.countable[owners]
+        return owners, shares, shares * (1 + sure) ** 2
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -111,8 +121,8 @@ class Codebook:
         """The group of each region of one image, and each region's share of each patch."""
         masks = self.spots.masks(features).reshape(-1, len(features))
         spots = np.flatnonzero(masks.any(1))
-        families, shares = self.families.regions(features)
-        kinds = self.kinds.of(families, looks(features, shares))
+        families, shares, cores = self.families.regions(features)
+        kinds = self.kinds.of(families, looks(features, cores))
         pieces: list[tuple[int, Floats]] = []
         for kind, share in zip(kinds, shares.T, strict=True):
             countable = self.families.countable[self.kinds.families[kind]]
@@ -158,8 +168,12 @@ def gains(scores: Floats) -> Floats:
     """For each column, how much the total of each row's best score would fall without it."""
     if scores.shape[1] == 1:
         return np.ones(1, np.float32)
-    second, best = np.partition(scores, -2, axis=1)[:, -2:].T
-    return np.bincount(scores.argmax(1), best - second, scores.shape[1]).astype(np.float32)
+    return np.bincount(scores.argmax(1), _leads(scores), scores.shape[1]).astype(np.float32)
+
+
+def _leads(scores: Floats) -> Floats:
+    """How far each row's best score is above its next."""
+    return np.ptp(np.sort(scores, 1)[:, -2:], axis=1)
 
 
 def _zones(patches: NDArray[np.bool_]) -> list[NDArray[np.bool_]]:

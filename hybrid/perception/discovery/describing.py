@@ -114,7 +114,7 @@ def _as_part(spot: int, book: Codebook, terms: Sequence[Term], having: Floats) -
     wholes = dict(zip(book.kinds.families, terms[len(book.spots.cores) :], strict=True))
     under: list[str] = []
     for own in having[: 3 * EXAMPLES]:
-        families, shares = book.families.regions(own)
+        families, shares, _ = book.families.regions(own)
         family = families[(book.spots.masks(own)[spot].ravel() @ shares).argmax()]
         whole = CATEGORIES[wholes[family].category]
         under += whole.parts[:1] if whole.countable else ()

@@ -10,7 +10,6 @@ from scipy.sparse.csgraph import connected_components
 
 from hybrid.perception.discovery.categories import CATEGORIES
 from hybrid.perception.discovery.clustering import Indexes
-from hybrid.perception.discovery.codebook import Families, gains
 from hybrid.perception.discovery.features import GRID, Floats, unit
 from hybrid.perception.discovery.glossary import Term
 from hybrid.perception.discovery.naming import overlap
@@ -24,10 +23,6 @@ THIN = 0.2
 """With less than this share of its patches inside its own regions, a cluster is an outline."""
 PATTERNS = 8
 """The most families that are made of clusters with no name."""
-FAINT = 0.1
-"""A region is noise if it gains less than this share of what its family typically does."""
-FAINTEST = 20
-"""Or less than this, which is about one clear patch."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -108,30 +103,6 @@ def set_apart(
     moved = [cluster for detail in apart for cluster in detail]
     rest = ([cluster for cluster in family if cluster not in moved] for family in families)
     return [list(family) for family in (*rest, *apart) if family]
-
-
-def classifier(families: Sequence[Sequence[Cluster]], features: Floats) -> Families:
-    """What finds these families in any photograph."""
-    clusters = [cluster for family in families for cluster in family]
-    weights = np.stack([cluster.weights for cluster in clusters], 1)
-    biases = np.array([cluster.bias for cluster in clusters], np.float32)
-    starts = np.cumsum([0, *map(len, families[:-1])])
-    countable = np.array([CATEGORIES[family[0].term.category].countable for family in families])
-    free = Families(weights, biases, starts, np.ones(len(families), np.float32), countable)
-    # A small dog is still a dog, but faint text is mostly not there.
-    marks = np.array([family[0].term.category == "mark" for family in families])
-    leniency = np.select([countable, marks], [0.3, 3], 1)
-    gained = np.stack([gains(scores) for scores in free.scores(features)])
-    # The mean of logarithms, by gain: a few very large regions do not outweigh the many small.
-    weight = np.sqrt(gained) + 1e-9
-    typical = np.exp(np.average(np.log(gained + 1), 0, weight))
-    return Families(
-        weights,
-        biases,
-        starts,
-        np.array(np.maximum(FAINT * leniency * typical, FAINTEST), np.float32),
-        countable,
-    )
 
 
 def _one_thing(a: Cluster, b: Cluster) -> bool:

@@ -46,13 +46,14 @@ class Regions:
     @staticmethod
     def of(families: Families, features: Floats) -> "Regions":
         """Those that a classifier finds."""
-        found = [families.regions(own) for own in track(features, "Finding regions")]
+        found = (families.regions(own) for own in track(features, "Finding regions"))
+        owners, shares, cores = zip(*found, strict=True)
         return Regions(
-            np.repeat(np.arange(len(found)), [len(owners) for owners, _ in found]),
-            np.concatenate([owners for owners, _ in found]),
-            np.concatenate([shares.T for _, shares in found]),
-            np.concatenate([looks(f, own) for f, (_, own) in zip(features, found, strict=True)]),
-            np.concatenate([gains(np.log(shares)) for _, shares in found]),
+            np.repeat(np.arange(len(owners)), [*map(len, owners)]),
+            np.concatenate(owners),
+            np.hstack(shares).T,
+            np.concatenate([*map(looks, features, cores)]),
+            np.concatenate([gains(np.log(own)) for own in shares]),
         )
 
     def areas(self, groups: Indexes, count: int) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from hybrid.errors import HybridError
+from hybrid.formats.names import spelt
 from hybrid.notes import some
 from hybrid.perception.detectors.base import Detector, Word, fingerprint
 from hybrid.perception.discovery.codebook import Codebook
@@ -121,7 +122,7 @@ class Words:
 
 def checked_name(name: str) -> str:
     """A name without needless spaces, if it can be a word."""
-    name = " ".join(name.split())
+    name = " ".join(spelt(name).split())
     if not name or len(name) > LONGEST_NAME or not name.isprintable() or set(name) & set(",=#"):
         raise HybridError(
             f'"{name[:LONGEST_NAME]}" cannot be a word. Give 1 to {LONGEST_NAME} characters, '
