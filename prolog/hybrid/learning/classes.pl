@@ -19,7 +19,7 @@ A class is class(Label, Goal, Rules), with the goal and rules of covering.pl.
 :- use_module(covering).
 :- use_module(examples).
 :- use_module(grid).
-:- use_module(likelihood).
+:- use_module(model).
 :- use_module(naming).
 :- use_module(probe).
 :- use_module(stages).
@@ -31,7 +31,7 @@ most_voting_classes(64).
 %!  classes_rules(+Workspace, +Terms, +Options, -Weighing, -Classes:list(pair)) is det.
 %
 %   Classes has Label-Rules. Terms is as in voting.pl, and Weighing is the Loss-Default
-%   of likelihood.pl by which to weigh them.
+%   of model.pl by which to weigh them.
 
 classes_rules(Workspace, Terms, Options, Loss-Default, Named) :-
     Terms = terms(Sets, _, _, _),

@@ -12,7 +12,9 @@ move then takes one bit count for each stratum, for four probabilities at once.
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
+:- use_module(generalisation).
 :- use_module(likelihood).
+:- use_module(matches).
 :- use_module(moves).
 :- use_module(numbers).
 :- use_module(pattern).

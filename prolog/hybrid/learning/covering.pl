@@ -16,6 +16,7 @@ A goal is goal(Positives, Negatives, Bonus), and a rule here is Body-Scenes.
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
 :- use_module('../facts/geometry').
+:- use_module(matches).
 :- use_module(pattern).
 :- use_module(score).
 :- use_module(search).

@@ -12,6 +12,7 @@ rule already has, keep all of them apart, or count one of them.
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
 :- use_module(grid).
+:- use_module(matches).
 :- use_module(moves).
 :- use_module(pattern).
 

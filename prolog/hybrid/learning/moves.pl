@@ -22,6 +22,7 @@ in(Link): the link from the variable to the new object, or back.
 
 :- use_module(library(apply)).
 :- use_module(library(lists)).
+:- use_module(counts).
 :- use_module(grid).
 :- use_module(pattern).
 :- use_module(vocabulary).

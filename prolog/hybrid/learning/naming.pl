@@ -11,6 +11,7 @@ A person means the blue one, and would not expect the rule to hold for any other
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(grid).
+:- use_module(matches).
 :- use_module(pattern).
 :- use_module(score).
 :- use_module(stages).

@@ -18,6 +18,7 @@ Scenes come as Start-Scene, where Start is the place of the first part in the gr
 :- use_module(library(pairs)).
 :- use_module('../facts/measures').
 :- use_module('../facts/ontology').
+:- use_module(counts).
 :- use_module(grid).
 :- use_module(pattern).
 :- use_module(thresholds).

@@ -11,8 +11,9 @@ A class's rules come as Label-Rules, and a rule as Body-Scenes.
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
 :- use_module('../rules/inference', [fired_scores/3]).
-:- use_module(likelihood).
 :- use_module(literals).
+:- use_module(model).
+:- use_module(weighing).
 
 %!  classes_program(+Classes, +Weighing, +Sets:list(pair), -Program, -Accuracy) is det.
 %

@@ -10,6 +10,7 @@
 :- use_module(clock).
 :- use_module(grid).
 :- use_module(joins).
+:- use_module(matches).
 :- use_module(moves).
 :- use_module(pattern).
 

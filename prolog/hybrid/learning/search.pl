@@ -17,7 +17,10 @@ effort(Reach, Language, Width). A rule found is found(Score, Body, Scenes).
 :- use_module(library(lists)).
 :- use_module(beam).
 :- use_module(clock).
+:- use_module(counts).
+:- use_module(generalisation).
 :- use_module(grid).
+:- use_module(matches).
 :- use_module(moves).
 :- use_module(numbers).
 :- use_module(pattern).

@@ -18,9 +18,11 @@ Terms is terms(Sets, Otherwise, EveryClass, MostRules), where Sets has Label-Sce
 :- use_module(conjunction).
 :- use_module(covering).
 :- use_module(likelihood).
+:- use_module(model).
 :- use_module(pattern).
 :- use_module(score).
 :- use_module(stages).
+:- use_module(weighing).
 
 %!  votes(+Workspace, +Terms, -Model) is det.
 %
