@@ -177,12 +177,9 @@ def where(frame, kind):
 
 def test_frames_are_altered_as_their_tracks_are(filmed):
     def hand(alteration):
-        load_recogniser(lambda frames: seen.append(frames) or "x", frames=4).answer(
-            filmed[0], alteration
-        )
-        return [where(frame, "hand") for frame in seen.pop()]
+        clip = load_recogniser(lambda frames: "x", frames=4).shown(filmed[0], alteration)
+        return [where(frame, "hand") for frame in clip]
 
-    seen = []
     path = hand(None)
     assert abs(path[0] - path[-1]) > 10
     assert hand(Reversal()) == path[::-1]
@@ -212,19 +209,18 @@ def test_networks_answer_as_their_libraries_do(filmed, tmp_path):
     from torchvision.models.video import MC3_18_Weights, mc3_18
 
     transformers = pytest.importorskip("transformers")
-    seen = []
-    load_recogniser(lambda frames: seen.append(frames) or "x", frames=2).answer(filmed[0])
+    seen = [load_recogniser(lambda frames: "x", frames=2).shown(video) for video in filmed[:2]]
 
     def agrees(model, logits):
-        expected = dict(zip(["sit", "run"], logits.softmax(1)[0].tolist(), strict=True))
-        assert model.answer(filmed[0]) == pytest.approx(expected, abs=1e-5)
+        for answer, row in zip(model.answers(seen), logits.softmax(1).tolist(), strict=True):
+            assert answer == pytest.approx({"sit": row[0], "run": row[1]}, abs=1e-5)
 
     network = mc3_18(num_classes=2).eval()
     torch.save(network.state_dict(), tmp_path / "m.pt")
-    clip = MC3_18_Weights.DEFAULT.transforms()(torch.tensor(seen[0]).permute(0, 3, 1, 2).clone())
+    clips = torch.tensor(np.stack(seen)).permute(0, 1, 4, 2, 3).contiguous()
     agrees(
         load_recogniser(tmp_path / "m.pt", arch="mc3_18", classes="sit,run", frames=2),
-        network(clip[None]),
+        network(MC3_18_Weights.DEFAULT.transforms()(clips)),
     )
 
     small = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
@@ -235,7 +231,7 @@ def test_networks_answer_as_their_libraries_do(filmed, tmp_path):
     prepare = transformers.VideoMAEImageProcessor(size=32, crop_size=32)
     for part in network, prepare:
         part.save_pretrained(tmp_path / "hf")
-    logits = network(**prepare(list(seen[0]), return_tensors="pt")).logits
+    logits = network(**prepare([list(clip) for clip in seen], return_tensors="pt")).logits
     agrees(load_recogniser(f"hf:{tmp_path / 'hf'}"), logits)
 
 

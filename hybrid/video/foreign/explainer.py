@@ -60,16 +60,21 @@ class RecogniserExplainer:
         self._answers, self._altered = self._answered(load_videos(reference)), {}
         videos, said = list(self._answers), [label for label, _ in self._answers.values()]
         origins = list(range(len(videos)))
-        if self.model:
+        if model := self.model:
             # Where every drink has a cup, only altered clips tell "drinks" from "there is a cup".
-            chosen, random = thinned(origins, said, MOST_ALTERED, self.seed), Random(self.seed)
-            for row in track(chosen, "Altering clips"):
-                for kind, change in _alterations(videos[row], random, bool(self.model.length)):
-                    label = next(iter(self.model.answer(videos[row], change)))
-                    self._altered.setdefault(kind, []).append((said[row], label))
-                    videos.append(change.tracks(videos[row]))
-                    said.append(label)
-                    origins.append(row)
+            random = Random(self.seed)
+            trials = [
+                (row, kind, change)
+                for row in thinned(origins, said, MOST_ALTERED, self.seed)
+                for kind, change in _alterations(videos[row], random, bool(model.length))
+            ]
+            answers = model.answers(model.shown(videos[row], change) for row, _, change in trials)
+            for row, kind, change in track(trials, "Altering clips"):
+                label = next(iter(next(answers)))
+                self._altered.setdefault(kind, []).append((said[row], label))
+                videos.append(change.tracks(videos[row]))
+                said.append(label)
+                origins.append(row)
         self._search = RuleSearch(videos, said, origins, self.seed)
         return self
 
@@ -93,7 +98,8 @@ class RecogniserExplainer:
         if not videos:
             raise HybridError("There are no videos here.")
         if model := self.model:
-            return {v: next(iter(model.answer(v).items())) for v in track(videos, "Recognising")}
+            answers = model.answers(map(model.shown, videos))
+            return {v: next(iter(next(answers).items())) for v in track(videos, "Recognising")}
         assert self.predictions is not None
         found = _predicted([video.id for video in videos], self.predictions)
         return {video: answer for video, answer in zip(videos, found, strict=True) if answer}
@@ -137,9 +143,12 @@ class RecogniserExplainer:
         changes += [
             (change, (name,)) for name in ids for change in (Erasure((name,)), Freezing(name))
         ]
+        answers = model.answers(model.shown(video, change) for change, _ in changes)
+        decoys = (model.control(video, change) for change, _ in changes)
+        controls = model.answers(clip for clip in decoys if clip is not None)
         experiments = []
-        for change, tracks in changes:
-            after, control = model.answer(video, change), model.control(video, change)
+        for (change, tracks), after in zip(changes, answers, strict=True):
+            control = next(controls, None) if tracks else None
             said = next(iter(after))
             matters = said != label and (control is None or next(iter(control)) == label)
             chances = after.get(label, 0.0), None if control is None else control.get(label, 0.0)

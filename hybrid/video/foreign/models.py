@@ -1,8 +1,9 @@
 """A recogniser as a user names it: a function of tracks or frames, or a video network."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from hybrid.video.foreign.alterations import Alteration, Frames
 CLIP_FRAMES = 16
 """What a function of frames gets, unless the user says otherwise."""
 
+Clip = Video | np.ndarray
 Chances = dict[str, float]
 """The probability of each class that a model names, the likeliest first."""
 
@@ -36,21 +38,30 @@ class ClipModel:
     classes: tuple[str, ...] | None = None
     outputs: str | None = None
     """Logits or probabilities; None until a score outside 0..1 has shown the first."""
+    batch: int | None = None
+    """If the function takes a list of clips and gives a result for each, the most in that list."""
     _decoded: tuple[Video, Frames] | None = field(default=None, repr=False)
 
-    def answer(self, video: Video, alteration: Alteration | None = None) -> Chances:
-        """What it makes of a clip, perhaps altered."""
+    def shown(self, video: Video, alteration: Alteration | None = None) -> Clip:
+        """A clip, perhaps altered, in the form that the model takes."""
         if self.length is None:
-            return self._ask(alteration.tracks(video) if alteration else video)
+            return alteration.tracks(video) if alteration else video
         frames = self._frames(video, self.length)
-        return self._ask((alteration.frames(video, frames) if alteration else frames.pixels).copy())
+        return (alteration.frames(video, frames) if alteration else frames.pixels).copy()
 
-    def control(self, video: Video, alteration: Alteration) -> Chances | None:
-        """What it makes of an alteration's retouching alone, where there is any."""
+    def control(self, video: Video, alteration: Alteration) -> Clip | None:
+        """A clip with an alteration's retouching alone, where there is any."""
         if self.length is None:
             return None
-        pixels = alteration.control(video, self._frames(video, self.length))
-        return None if pixels is None else self._ask(pixels)
+        return alteration.control(video, self._frames(video, self.length))
+
+    def answers(self, clips: Iterable[Clip]) -> Iterator[Chances]:
+        """What it makes of each clip."""
+        waiting = iter(clips)
+        while some := list(islice(waiting, self.batch or 1)):
+            with users_code(self.name):
+                results = self.function(some) if self.batch else [self.function(*some)]
+            yield from map(self._chances, results)
 
     def _frames(self, video: Video, length: int) -> Frames:
         if self._decoded is None or self._decoded[0] is not video:
@@ -69,9 +80,7 @@ class ClipModel:
             self._decoded = video, Frames(numbers, np.stack([images[n] for n in shown]))
         return self._decoded[1]
 
-    def _ask(self, clip: Any) -> Chances:
-        with users_code(self.name):
-            result = self.function(clip)
+    def _chances(self, result: Any) -> Chances:
         if isinstance(result, str | bool | np.bool_):
             return {str(result): 1.0}
         if isinstance(result, int | np.integer):
@@ -134,7 +143,7 @@ def load_recogniser(
     from hybrid.video.foreign.networks import load_network
 
     network = load_network(spec, options, frames)
-    return ClipModel(spec, network.run, network.length, network.classes, "logits")
+    return ClipModel(spec, network.run, network.length, network.classes, "logits", network.batch)
 
 
 def _function(

@@ -20,14 +20,18 @@ from hybrid.perception.classifiers.saved import read_checkpoint
 from hybrid.perception.device import best_device
 from hybrid.perception.hub import load_pretrained, model_folder
 
+BATCH = 4
+"""On a CPU, torch convolves one short clip by a fallback that is several times slower."""
+
 
 @dataclass(frozen=True)
 class VideoNetwork:
-    """`run` gives the logits of `length` frames."""
+    """`run` gives the logits of `length` frames; with a `batch`, of each clip in a list."""
 
-    run: Callable[[np.ndarray], Any]
+    run: Callable[[Any], Any]
     length: int
     classes: tuple[str, ...] | None
+    batch: int | None = None
 
 
 def load_network(spec: str, options: ModelOptions, frames: int | None) -> VideoNetwork:
@@ -81,13 +85,13 @@ def _torchvision(
     network = network.to(device)
 
     @torch.inference_mode()
-    def run(frames: np.ndarray) -> torch.Tensor:
-        clip = prepare(torch.from_numpy(frames).permute(0, 3, 1, 2).contiguous())
-        return network(clip[None].to(device))
+    def run(clips: list[np.ndarray]) -> tuple[torch.Tensor, ...]:
+        inputs = [prepare(torch.from_numpy(c).permute(0, 3, 1, 2).contiguous()) for c in clips]
+        return network(torch.stack(inputs).to(device)).split(1)
 
     # torchvision states the length of the clips that it tested on in prose alone.
     stated = re.search(r"clip_len=(\d+)", weights.meta.get("_docs", ""))
-    return VideoNetwork(run, int(stated[1]) if stated else 16, classes)
+    return VideoNetwork(run, int(stated[1]) if stated else 16, classes, BATCH)
 
 
 def _transformers(spec: str) -> VideoNetwork:
