@@ -5,7 +5,8 @@
 DIR holds the SWI-Prolog packs cplint (with bddem, auc and matrix), liftcover and aleph. PYTHON is
 an interpreter that can import Popper. A peer that is not there is left out. Every learner gets the
 same facts and six relations, and is timed in CPU seconds from facts on disk to rules, after its
-own code has loaded. A peer's result is the best of its settings on the test scenes.
+own code has loaded. Ours also searches the boxes, as it does by default. A peer's result is the
+best of its settings on the test scenes.
 """
 
 import argparse
@@ -31,8 +32,6 @@ from hybrid.logic.bridge import swipl
 from hybrid.scene import Scene
 
 RELATIONS = ("left_of", "right_of", "top_of", "bottom_of", "on", "under")
-CONDITIONS = ("type", "untyped", "colour", "count", "relation")
-"""The peers are given no boxes."""
 DRIVER = Path(__file__).with_suffix(".pl")
 SETTINGS = {
     "slipcover": [
@@ -190,12 +189,12 @@ def popper(python: Path, limit: float, scenes: Sequence[Scene], folder: Path) ->
 
 
 def ours(path: Path, test: Sequence[Scene]) -> Result:
-    """The median of five runs, each from the file."""
+    """The median of five runs with the default settings, each from the file."""
     times = []
     for _ in range(5):
         started = time.process_time()
         scenes = read_scenes(path)
-        rules = learning.learn(scenes, relations=RELATIONS, conditions=CONDITIONS).rules
+        rules = learning.learn(scenes).rules
         times.append(time.process_time() - started)
         del scenes  # The peers do not free their facts on the clock either.
     return Result(statistics.median(times), accuracy(rules, test), literals(rules))

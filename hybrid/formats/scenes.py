@@ -88,7 +88,8 @@ def read_scenes(path: StrPath) -> list[Scene]:
     ignored: dict[str, None] = {}
     decode, names = _decoder(ignored), _Names()
     relations: dict[str, int] = defaultdict(count().__next__)
-    among = lru_cache(64)(lambda ids: _Pairs(ids, names, relations))
+    triples = _Triples()
+    among = lru_cache(64)(lambda ids: _Pairs(ids, names, relations, triples))
     for place, text in _entries(read_text(path), path):
         try:
             line = decode(text)
@@ -227,6 +228,14 @@ class _Names(dict[_Value, str]):
         return name
 
 
+class _Triples(dict[bytes, _Triple]):
+    """A relation's text, as `_Pairs` cuts it out, decoded."""
+
+    def __missing__(self, text: bytes) -> _Triple:
+        triple = self[text] = _TRIPLE.decode(text.lstrip(b", \t\r\n") + b"]")
+        return triple
+
+
 class _Pairs(dict[bytes, int]):
     """The relations among objects with certain ids, as the pairs of `Numbered`.
 
@@ -234,9 +243,12 @@ class _Pairs(dict[bytes, int]):
     hundred. So their JSON is only cut into triples, and each text is decoded when first met.
     """
 
-    def __init__(self, ids: Sequence[str], names: _Names, relations: dict[str, int]) -> None:
+    def __init__(
+        self, ids: Sequence[str], names: _Names, relations: dict[str, int], triples: _Triples
+    ) -> None:
         self._index = {name: at for at, name in enumerate(ids)}
-        self._names, self._relations, self._familiar = names, relations, False
+        self._names, self._relations, self._triples = names, relations, triples
+        self._familiar = False
 
     def read(self, text: bytes, scene: str) -> list[int]:
         """The pairs in a scene's `text`."""
@@ -252,7 +264,7 @@ class _Pairs(dict[bytes, int]):
         return list(self._whole(text, scene))
 
     def __missing__(self, text: bytes) -> int:
-        pair = self[text] = self._pair(*_TRIPLE.decode(text.lstrip(b", \t\r\n") + b"]"))
+        pair = self[text] = self._pair(*self._triples[text])
         return pair
 
     def _whole(self, text: bytes, scene: str) -> Iterator[int]:

@@ -4,6 +4,7 @@
             irreflexive/1,
             converse/2,
             box_relation/3,
+            box_rank/3,
             box_position/3
           ]).
 :- encoding(utf8).
@@ -76,12 +77,10 @@ box_relation(on, box(AX1, AY1, AX2, AY2), box(BX1, BY1, BX2, BY2)) :-
     AY1 < BY1,
     2 * (min(AX2, BX2) - max(AX1, BX1)) >= min(AX2 - AX1, BX2 - BX1).
 box_relation(contain, box(AX1, AY1, AX2, AY2), box(BX1, BY1, BX2, BY2)) :-
-    Width is min(AX2, BX2) - max(AX1, BX1),
-    Width >= 0,
-    Height is min(AY2, BY2) - max(AY1, BY1),
-    Height >= 0,
+    AX1 =< BX2, BX1 =< AX2,
+    AY1 =< BY2, BY1 =< AY2,
     Inner is (BX2 - BX1) * (BY2 - BY1),
-    10 * Width * Height >= 9 * Inner,
+    10 * (min(AX2, BX2) - max(AX1, BX1)) * (min(AY2, BY2) - max(AY1, BY1)) >= 9 * Inner,
     (AX2 - AX1) * (AY2 - AY1) > Inner.
 box_relation(directly_left_of, box(AX1, AY1, AX2, AY2), box(BX1, BY1, BX2, BY2)) :-
     BX1 + BX2 - AX1 - AX2 > abs(BY1 + BY2 - AY1 - AY2).
@@ -100,6 +99,19 @@ box_relation(under, A, B) :- box_relation(on, B, A).
 box_relation(directly_right_of, A, B) :- box_relation(directly_left_of, B, A).
 box_relation(directly_bottom_of, A, B) :- box_relation(directly_top_of, B, A).
 box_relation(smaller_than, A, B) :- box_relation(larger_than, B, A).
+
+%!  box_rank(+Name, +Box, -Rank:number) is semidet.
+%
+%   Name only holds from a box to one of a higher Rank, which rules out half of all
+%   pairs at once. Fails for a relation that has no such order.
+
+box_rank(left_of, box(X1, _, X2, _), Rank) :- Rank is X1 + X2.
+box_rank(top_of, box(_, Y1, _, Y2), Rank) :- Rank is Y1 + Y2.
+box_rank(on, box(_, Y1, _, _), Y1).
+box_rank(contain, box(X1, Y1, X2, Y2), Rank) :- Rank is (X1 - X2) * (Y2 - Y1).
+box_rank(directly_left_of, Box, Rank) :- box_rank(left_of, Box, Rank).
+box_rank(directly_top_of, Box, Rank) :- box_rank(top_of, Box, Rank).
+box_rank(larger_than, Box, Rank) :- box_rank(contain, Box, Rank).
 
 %!  box_position(?Where, +Box, +Frame) is nondet.
 %

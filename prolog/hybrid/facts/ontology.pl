@@ -165,9 +165,49 @@ relation_bits(Scene, Name, Bits) :-
     Scene = scene(_, _, Parts, _),
     length(Parts, Count),
     (   relation_source(Scene, Name, Source)
-    ->  rows(Parts, Parts, Source, Count, Bits)
+    ->  (   Source = boxes(Name),
+            ranked(Parts, Name, Ranked)
+        ->  keysort(Ranked, Ascending),
+            ranked_rows(Ascending, [], Name, Count, 0, Bits)
+        ;   rows(Parts, Parts, Source, Count, Bits)
+        )
     ;   Bits = 0
     ).
+
+ranked([], _, []).
+ranked([Part|Parts], Name, [Rank-Part|Ranked]) :-
+    Part = part(_, Box, _),
+    box_rank(Name, Box, Rank),
+    ranked(Parts, Name, Ranked).
+
+%   Parts of one rank have the same Higher ones.
+ranked_rows([], _, _, _, Bits, Bits).
+ranked_rows([Rank-part(I, Box, _)|Ranked], Higher0, Name, Count, Bits0, Bits) :-
+    (   Higher0 = Same-Higher,
+        Same == Rank
+    ->  true
+    ;   above(Ranked, Rank, Higher)
+    ),
+    box_row(Higher, Name, Box, 0, Row),
+    (   Row == 0
+    ->  Bits1 = Bits0
+    ;   Bits1 is Bits0 \/ Row << (I * Count)
+    ),
+    ranked_rows(Ranked, Rank-Higher, Name, Count, Bits1, Bits).
+
+above([Same-_|Ranked], Rank, Higher) :-
+    Same == Rank,
+    !,
+    above(Ranked, Rank, Higher).
+above(Higher, _, Higher).
+
+box_row([], _, _, Row, Row).
+box_row([_-part(J, Other, _)|Ranked], Name, Box, Row0, Row) :-
+    (   box_relation(Name, Box, Other)
+    ->  Row1 is Row0 \/ 1 << J
+    ;   Row1 = Row0
+    ),
+    box_row(Ranked, Name, Box, Row1, Row).
 
 rows([], _, _, _, 0).
 rows([Subject|Subjects], Parts, Source, Count, Bits) :-
