@@ -4,6 +4,7 @@ import argparse
 import time
 from collections import Counter
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 from random import Random
 
@@ -28,6 +29,11 @@ PLANTED = (
     {"x": "a hand leaves a cup", "y": "a hand enters a microwave"},
     {"x": "a bottle is moving", "y": "a hand goes up for more than 1 second",
      "z": "a plate is in sight"},
+    {"x": "a hand enters a microwave and later the microwave is still"},
+    {"x": "a cup goes up and later the cup goes down"},
+    {"x": "a hand overlaps a box and within 2 seconds the box is moving"},
+    {"x": "a bowl is moving and later a hand leaves the bowl"},
+    {"x": "a hand is very near a cup for more than 2 seconds", "y": "a microwave is in sight"},
 )  # fmt: skip
 """Recognisers of CAD120++'s objects: the condition of each class, of which the first decides."""
 
@@ -62,7 +68,10 @@ def decided(rules: Rules, videos: list[Video]) -> list[str]:
 
 
 def planted(conditions: dict[str, str], videos: list[Video], fps: float, function: bool) -> None:
-    """Compare the commonest rule of each class with the planted one."""
+    """Compare the commonest rule of each class with the planted one.
+
+    A class is only given where those before it are not, and its rule may say so.
+    """
     rules = Rules.parse(" ".join(f"If {c} then the action is {n}." for n, c in conditions.items()))
 
     def recognise(tracks: list[Track]) -> str:
@@ -74,11 +83,20 @@ def planted(conditions: dict[str, str], videos: list[Video], fps: float, functio
     explained(rules.text, explainer, videos)
     found = explainer.explain()
     answers = np.array([explanation.prediction for explanation in found])
-    for name, rule in zip(conditions, rules, strict=True):
+    denials: list[str] = []
+    for name, condition in conditions.items():
+        forms = [
+            Rules.parse(f"If {', and '.join([condition, *some])}, then the action is {name}.")
+            for size in range(len(denials) + 1)
+            for some in combinations(denials, size)
+        ]
+        denials.append(f"no {condition.removeprefix('a ')}")
         said = Counter(e.rules for e in found if e.prediction == name)
         best, count = said.most_common(1)[0]
-        if best and weighted(best, probability=1.0).equivalent(rule):
-            print(f"  {name}: that rule, for {count} of {said.total()} clips")
+        alike = [bool(best) and weighted(best, probability=1.0).equivalent(f) for f in forms]
+        if any(alike):
+            exact = "that rule" if alike[0] else "that rule, with denials"
+            print(f"  {name}: {exact}, for {count} of {said.total()} clips")
         else:
             held = np.array(decided(best or Rules(), videos)) == name
             wrong = (held != (answers == name)).sum()

@@ -14,7 +14,8 @@ from hybrid.formats.videos import write_video_folder
 from hybrid.logic.rules import Rules
 from hybrid.tracks import Track, Video
 from hybrid.video import RecogniserExplainer, VideoExplainer, learn_rules, load_videos
-from hybrid.video.foreign.alterations import Erasure, Freezing, Reversal
+from hybrid.video.chains.matches import find_matches
+from hybrid.video.foreign.alterations import Erasure, Freezing, Reordering, Reversal
 from hybrid.video.foreign.models import load_recogniser
 
 FRAMES = np.arange(1, 25)
@@ -111,6 +112,29 @@ def test_a_function_of_tracks_is_tested_by_experiment(clips):
     assert explainer.audit().classes[1].reads == "action"
 
 
+def test_an_order_that_the_clips_never_break_is_found_by_experiment():
+    def clip(number, starts=(3, 15)):
+        """A cup may be pushed, and after that a book may be."""
+        tracks = []
+        for place, (kind, start) in enumerate(zip(["cup", "book"], starts, strict=True)):
+            x = np.interp(
+                FRAMES, [start, start + 6], [0, (number >> place & 1) * (30 + number / 9)]
+            )
+            y = 0 * x + 200 * place
+            tracks.append(Track(kind, kind, FRAMES, np.stack([x, y, x + 10, y + 10], 1)))
+        return Video(f"clip{number}", tuple(tracks))
+
+    planted = Rules.parse("If a cup goes right and later a book goes right then the action is x.")
+
+    def recognise(tracks):
+        return "x" if find_matches(planted, Video("clip", tuple(tracks))) else "other"
+
+    (found,) = RecogniserExplainer(recognise).fit(map(clip, range(48))).explain(clip(51))
+    assert "and later" in found.text
+    assert find_matches(found.rules, clip(55, (4, 14)))
+    assert not find_matches(found.rules, clip(55, (14, 4)))
+
+
 def test_reading_only_the_objects_is_found_out_though_they_go_with_the_action(cli, tmp_path):
     # Only the clips with a reach have a book, so the answers alone cannot tell the two apart.
     book = track("book", 70, 70, 44)
@@ -183,6 +207,7 @@ def test_frames_are_altered_as_their_tracks_are(filmed):
     path = hand(None)
     assert abs(path[0] - path[-1]) > 10
     assert hand(Reversal()) == path[::-1]
+    assert hand(Reordering(((13, 25), (1, 13)))) == path[2:] + path[:2]
     assert hand(Freezing("hand")) == path[:1] * 4
     assert np.isnan(hand(Erasure(("hand",)))).all()
     assert hand(Erasure(("cup",))) == path

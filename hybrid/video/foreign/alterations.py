@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from random import Random
 from typing import Protocol
 
 import numpy as np
@@ -132,6 +134,45 @@ class Freezing:
 
     def control(self, video: Video, frames: Frames) -> np.ndarray:
         return Erasure((self.id,)).control(video, frames)
+
+
+@dataclass(frozen=True)
+class Reordering:
+    """The clip in stretches, which come in another order."""
+
+    stretches: tuple[tuple[int, int], ...]
+    """The first frame of each, and the one after its last. Together they are the whole clip."""
+    name: str = "the clip reordered"
+
+    @classmethod
+    def at_random(cls, video: Video, random: Random) -> "Reordering":
+        frames = video.frames.tolist()
+        cuts = sorted(random.sample(frames[1:], min(random.randint(1, 2), len(frames) - 1)))
+        first, *later = pairwise([video.first, *cuts, video.last + 1])
+        random.shuffle(later)
+        later.insert(random.randint(bool(later), len(later)), first)
+        return cls(tuple(later))
+
+    def tracks(self, video: Video) -> Video:
+        moved = []
+        for track in video.tracks:
+            order = (frames := self._places(track.frames, video)).argsort()
+            moved.append(replace(track, frames=frames[order], boxes=track.boxes[order]))
+        span = video.first, video.last
+        return replace(video, tracks=tuple(moved), span=span, clock=None).with_fps(video.fps)
+
+    def frames(self, video: Video, frames: Frames) -> np.ndarray:
+        return frames.pixels[self._places(frames.numbers, video).argsort()]
+
+    def control(self, video: Video, frames: Frames) -> None:
+        return None
+
+    def _places(self, frames: np.ndarray, video: Video) -> np.ndarray:
+        places, at = frames.copy(), video.first
+        for start, stop in self.stretches:
+            places[(start <= frames) & (frames < stop)] += at - start
+            at += stop - start
+        return places
 
 
 def _fullest(video: Video) -> int:

@@ -17,6 +17,8 @@ from hybrid.tracks import Video
 from hybrid.video.chains.poses import Timeline
 from hybrid.video.foreign.alterations import Alteration, Erasure, Freezing, Reversal, Stillness
 from hybrid.video.foreign.audit import VideoAudit, audit_of
+from hybrid.video.foreign.challenge import challenge
+from hybrid.video.foreign.clips import Clips
 from hybrid.video.foreign.explanation import Experiment, ForeignExplanation
 from hybrid.video.foreign.models import ClipModel, load_recogniser
 from hybrid.video.foreign.search import RuleSearch
@@ -58,24 +60,22 @@ class RecogniserExplainer:
     def fit(self, reference: Source) -> Self:
         """Get the recogniser's answers for some clips. Their labels are not used."""
         self._answers, self._altered = self._answered(load_videos(reference)), {}
-        videos, said = list(self._answers), [label for label, _ in self._answers.values()]
-        origins = list(range(len(videos)))
-        if model := self.model:
-            # Where every drink has a cup, only altered clips tell "drinks" from "there is a cup".
-            random = Random(self.seed)
-            trials = [
-                (row, kind, change)
-                for row in thinned(origins, said, MOST_ALTERED, self.seed)
-                for kind, change in _alterations(videos[row], random, bool(model.length))
-            ]
-            answers = model.answers(model.shown(videos[row], change) for row, _, change in trials)
-            for row, kind, change in track(trials, "Altering clips"):
-                label = next(iter(next(answers)))
-                self._altered.setdefault(kind, []).append((said[row], label))
-                videos.append(change.tracks(videos[row]))
-                said.append(label)
-                origins.append(row)
-        self._search = RuleSearch(videos, said, origins, self.seed)
+        clips = Clips.real(list(self._answers), [label for label, _ in self._answers.values()])
+        if (model := self.model) is None:
+            self._search = RuleSearch(clips, self.seed)
+            return self
+        # Where every drink has a cup, only altered clips tell "drinks" from "there is a cup".
+        random = Random(self.seed)
+        trials = [
+            (row, kind, change)
+            for row in thinned(clips.origins, clips.answers, MOST_ALTERED, self.seed)
+            for kind, change in _alterations(clips.videos[row], random, bool(model.length))
+        ]
+        altered = clips.altered(model, [(row, change) for row, _, change in trials])
+        for (row, kind, _), label in zip(trials, altered.answers, strict=True):
+            self._altered.setdefault(kind, []).append((clips.answers[row], label))
+        self._search = RuleSearch(clips + altered, self.seed)
+        challenge(self._search, model, random)
         return self
 
     @property

@@ -14,6 +14,7 @@ from hybrid.progress import track
 from hybrid.statistics import Flags, Rate, split
 from hybrid.tracks import Video
 from hybrid.video.chains.matches import Match, find_matches
+from hybrid.video.foreign.clips import Clips
 from hybrid.video.induction.conditions import MOST_CHAINS, Condition, conditions_for
 from hybrid.video.induction.drafts import KINDS, Draft, as_scenes
 from hybrid.video.induction.links import Target
@@ -53,20 +54,40 @@ def needed(evidence: Evidence) -> float:
 
 
 class RuleSearch:
-    """`videos` and the `answers` for them. `origins` has the real clip that each is a copy of."""
+    """The rules for each class that some clips are given."""
 
-    def __init__(
-        self, videos: Sequence[Video], answers: Sequence[str], origins: Sequence[int], seed: int
-    ) -> None:
-        self.table, self.answers = ChainTable(videos), np.array(answers, object)
-        self.real = np.arange(len(videos)) == origins
-        _, held_out = split(np.flatnonzero(self.real).tolist(), answers, seed)
-        self.held_out = np.isin(origins, held_out)
-        self._rows = {video: row for row, video in enumerate(videos)}
+    def __init__(self, clips: Clips, seed: int) -> None:
+        self.clips, self.seed = clips, seed
+        self.table, self.answers = ChainTable(clips.videos), np.array(clips.answers, object)
+        self.real = np.arange(len(clips.videos)) == clips.origins
+        _, held_out = split(np.flatnonzero(self.real).tolist(), clips.answers, seed)
+        self.held_out = np.isin(clips.origins, held_out)
+        self._rows = {video: row for row, video in enumerate(clips.videos)}
 
     def fits(self, action: str) -> list[Fit]:
         """The confirmed rules of a class, the best first; of equals, one about objects alone."""
         return sorted(self._fits.get(action, ()), key=lambda f: (-f.score, not f.only_objects))
+
+    def sound(self, action: str) -> list[Fit]:
+        """The rules that give a class with no mistake on any clip, if some do."""
+        return self._exact(action, self.fits(action), self.real | True)
+
+    def flawless(self) -> list[str]:
+        """The classes that have such rules."""
+        return [name for name in self._fits if self.sound(name)]
+
+    def adopt(self, wider: "RuleSearch", classes: Sequence[str]) -> list[str]:
+        """Take some classes' rules from a search of these clips and more; return which did.
+
+        They must be flawless there, with at most one more chain. Otherwise the recogniser is just
+        erratic on the further clips, or reads there what no rule can say.
+        """
+        taken = [c for c in classes if 0 < _chains(wider.sound(c)) <= _chains(self.sound(c)) + 1]
+        for name in taken:
+            self._fits[name] = [
+                replace(f, holds=f.holds[: len(self.real)]) for f in wider.fits(name)
+            ]
+        return taken
 
     def by_objects(self, action: str) -> bool:
         """Whether the objects that are present foretell a class, and as well as any rules do."""
@@ -91,11 +112,11 @@ class RuleSearch:
         found = self._search(tested if len(tested) > 1 else [], ~self.held_out)
         # Many rules may be flawless on the clips that were searched. The others can tell which is
         # right, so long as they do not just add a chain for each mistake.
-        flawless = {name: self._exact(name, fits, ~self.held_out) for name, fits in found.items()}
-        flawless = {name: chains for name, chains in flawless.items() if chains}
+        exact = {name: self._exact(name, fits, ~self.held_out) for name, fits in found.items()}
+        flawless = {name: _chains(fits) for name, fits in exact.items() if fits}
 
         def settled(name: str, fits: Sequence[Fit]) -> bool:
-            return 0 < self._exact(name, fits, every) <= flawless[name]
+            return 0 < _chains(self._exact(name, fits, every)) <= flawless[name]
 
         if doubtful := [name for name in flawless if not settled(name, found[name])]:
             again = self._search(list(flawless), every)
@@ -104,14 +125,15 @@ class RuleSearch:
                     found[name] = [replace(fit, chosen_on_all=True) for fit in again[name]]
         return found
 
-    def _exact(self, action: str, fits: Sequence[Fit], among: Flags) -> int:
-        """The chains that it takes to give a class with no mistake `among` some clips, or 0."""
+    def _exact(self, action: str, fits: Sequence[Fit], among: Flags) -> list[Fit]:
+        """The rules that it takes to give a class with no mistake `among` some clips, or none."""
         given = (self.answers == action) & among
-        left, chains = given.copy(), 0
+        left, taken = given.copy(), []
         for fit in sorted(fits, key=lambda fit: -fit.score):
             if given[fit.holds & among].all() and left[fit.holds].any():
-                left, chains = left & ~fit.holds, chains + fit.chains
-        return 0 if left.any() else chains
+                left &= ~fit.holds
+                taken.append(fit)
+        return [] if left.any() else taken
 
     def _search(self, classes: Sequence[str], among: Flags) -> dict[str, list[Fit]]:
         telling = conditions_for(self.table, self.answers, among, classes)
@@ -155,6 +177,10 @@ class RuleSearch:
         return Fit(rules, draft.chains, draft.only_objects, holds, real, score)
 
 
+def _chains(fits: Sequence[Fit]) -> int:
+    return sum(fit.chains for fit in fits)
+
+
 def _learned(
     facts: Facts, conditions: Sequence[Condition], action: str, target: Target, row: int
 ) -> Draft | None:
@@ -163,4 +189,6 @@ def _learned(
     learned = learn_rules_for(
         facts, ours, others, action, holds_in=facts.scenes[row], precision=PRECISION, **KINDS
     )
-    return next((draft for draft in Draft.all_in(learned.rules, conditions) if draft.length), None)
+    drafts = (draft for draft in Draft.all_in(learned.rules, conditions) if draft.length)
+    seen = among | (np.arange(len(among)) == row)
+    return next((draft.plainer(conditions, seen) for draft in drafts), None)

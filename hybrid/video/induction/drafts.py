@@ -77,20 +77,33 @@ class Draft:
         """Without the conditions that matter least `among` some clips, until it can be read."""
         if self.length <= LONGEST or len(self.shown + self.denied) == 1:
             return self
-        shorter = (
-            replace(
-                self,
-                shown=tuple(c for c in self.shown if c is not dropped),
-                denied=tuple(c for c in self.denied if c is not dropped),
-            )
-            for dropped in self.shown + self.denied
-        )
+        shorter = (self._with(dropped, None) for dropped in self.shown + self.denied)
         best = max(
             shorter, key=lambda d: Evidence.of(d.holds(len(given)), given, among).fbeta_score
         )
         return best.shortened(given, among)
 
+    def plainer(self, conditions: Sequence[Condition], among: Flags) -> "Draft":
+        """With the shortest `conditions` by which it holds in the same clips `among` some.
+
+        The learner takes one condition at a time, and so cannot see that a later one has made an
+        earlier one's details needless.
+        """
+        wanted = self.holds(len(among))[among]
+        for own in self.shown + self.denied:
+            shorter = (c for c in conditions if c.story.length < own.story.length)
+            for other in sorted(shorter, key=lambda c: c.story.length):
+                rival = self._with(own, other)
+                if (rival.holds(len(among))[among] == wanted).all():
+                    return rival.plainer(conditions, among)
+        return self
+
     def rules(self, travel: Mapping[str, float]) -> Rules:
         """The rule, told of the types that `travel` furthest."""
         sides = ([c.story.movers_first(travel) for c in side] for side in (self.shown, self.denied))
         return rule_of(self.action, *sides, probability=self.probability)
+
+    def _with(self, old: Condition, new: Condition | None) -> "Draft":
+        sides = ((new if c is old else c for c in side) for side in (self.shown, self.denied))
+        shown, denied = (tuple(filter(None, side)) for side in sides)
+        return replace(self, shown=shown, denied=denied)
