@@ -57,9 +57,9 @@ def generated(frames: int, scratch: Path) -> None:
         report(name, score, f" in {time.perf_counter() - began:.0f} s, {cpu:.0f} s of CPU")
 
 
-def labelled(folder: Path, segments: str, split: int) -> None:
+def labelled(folder: Path, segments: str, split: int, fps: float | None) -> None:
     """Train on the segments of some groups of videos, and find those of the others."""
-    videos, truth = load_videos(folder), read_segments(folder / segments)
+    videos, truth = load_videos(folder, fps=fps), read_segments(folder / segments)
     videos = [video for video in videos if any(s.tracks or s.video == video.id for s in truth)]
     groups = sorted({video.group or video.id for video in videos})
     if split:
@@ -85,13 +85,14 @@ def main() -> None:
     parser.add_argument("--frames", type=int, default=108_000, help="0 skips the generated video")
     parser.add_argument("--segments", default="segments.csv", help="the events, in each folder")
     parser.add_argument("--splits", type=int, nargs="+", default=[0], help="seeds for the folds")
+    parser.add_argument("--fps", type=float, help="the frame rate of tracks that state none")
     options = parser.parse_args()
     if options.frames:
         with tempfile.TemporaryDirectory() as scratch:
             generated(options.frames, Path(scratch))
     for folder in options.folders:
         for split in options.splits:
-            labelled(folder, options.segments, split)
+            labelled(folder, options.segments, split, options.fps)
 
 
 if __name__ == "__main__":

@@ -39,6 +39,8 @@ class Calculus:
     """Calculi of one aspect, such as distance, say much the same in other words."""
     positional: bool = True
     """Whether one moment's boxes settle the state, so that even a brief one can be certain."""
+    viewpoint: bool = False
+    """Whether its states depend on where the camera stands, as direction and apparent size do."""
     clocked: bool = False
     """Whether it needs the video's clock."""
     heeds_absence: bool = False
@@ -133,7 +135,9 @@ def star(lines: int) -> Calculus:
 
     states = tuple(f"star{lines}_{index}" for index in range(4 * lines))
     opposite = states[2 * lines :] + states[: 2 * lines]
-    return Calculus(f"star{lines}", (*states, "centred"), relate, (*opposite, "centred"))
+    return Calculus(
+        f"star{lines}", (*states, "centred"), relate, (*opposite, "centred"), viewpoint=True
+    )
 
 
 def qdc(rings: int, limits: Sequence[float] = ()) -> Calculus:
@@ -260,22 +264,30 @@ CALCULI: dict[str, Calculus] = {
         _rcc("rcc3", "dc po po o o o o o"),
         _rcc("rcc2", "dc c c c c c c c"),
         Calculus(
-            "compass", (*_COMPASS, "centred"), _compass, (*_COMPASS[4:], *_COMPASS[:4], "centred")
+            "compass",
+            (*_COMPASS, "centred"),
+            _compass,
+            (*_COMPASS[4:], *_COMPASS[:4], "centred"),
+            viewpoint=True,
         ),
         star(2),
         star(4),
         qdc(3),
         qdc(4),
         Calculus("gap", _GAPS, _clearance, _GAPS, aspect="distance"),
-        Calculus("cdr", _CDR, _cdr),
+        Calculus("cdr", _CDR, _cdr, viewpoint=True),
         _kinetic("qtc", _QTC, _qtc, tuple(_QTC[i % 3 * 3 + i // 3] for i in range(9))),
         _kinetic("contact", _CONTACT, _contact, ("free", "rest", "brushed", "brush", "carry")),
-        Calculus("size", _SIZES, _size, _SIZES[::-1]),
+        Calculus("size", _SIZES, _size, _SIZES[::-1], viewpoint=True),
         _unary("motion", ("still", "moving"), _motion, aspect="motion"),
         _unary(
-            "heading", ("halted", "up", "down", "leftward", "rightward"), _heading, aspect="motion"
+            "heading",
+            ("halted", "up", "down", "leftward", "rightward"),
+            _heading,
+            aspect="motion",
+            viewpoint=True,
         ),
-        _unary("growth", ("shrinking", "constant", "growing"), _growth),
+        _unary("growth", ("shrinking", "constant", "growing"), _growth, viewpoint=True),
         _unary("sight", ("seen", "unseen"), _sight, heeds_absence=True),
         _unary("speed", ("standing", "walking", "running"), _speed, aspect="motion", clocked=True),
         _unary("presence", ("appear", "disappear"), _sight, heeds_absence=True, instants=True),

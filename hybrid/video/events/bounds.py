@@ -14,7 +14,7 @@ from hybrid.formats.videos import Segment
 from hybrid.logic.rules import Rules
 from hybrid.progress import track
 from hybrid.statistics import spaced
-from hybrid.video.chains.calculi import find_calculi
+from hybrid.video.chains.calculi import find_calculi, find_calculus
 from hybrid.video.chains.durations import ROUND_SECONDS
 from hybrid.video.chains.notation import ANY, Pattern
 from hybrid.video.chains.poses import Timeline
@@ -31,8 +31,10 @@ MOST_RULES = 3
 BEAM = 8
 MOST_REMOTE = 50
 """Pairs of one video that never meet."""
-CHARGE = 0.2
+CHARGE = 0.3
 """What a chain must earn, in the root of the number of events, as luck grows with that."""
+DURATIONS = (0.25, 0.5, 1)
+"""How long a state may have to last, as shares of the median event."""
 
 Body = tuple[int, ...]
 """The numbers of some facts."""
@@ -71,13 +73,16 @@ class _Action:
     @property
     def costs(self) -> np.ndarray:
         """What each fact must add to the score."""
-        lengths = [
-            length_of(Pattern(("track",), f.states, f.name)) + (not f.lasting) / 2
-            if f.states
-            else 0.5
-            for f in self.casts.facts
-        ]
+        lengths = [_length(fact) for fact in self.casts.facts]
         return CHARGE * len(self.lengths) ** 0.5 * np.array(lengths)
+
+
+def _length(fact: Fact) -> float:
+    """A few events often share a direction by chance, so that counts as a second chain."""
+    if not fact.states:
+        return 0.5
+    chain = length_of(Pattern(("track",), fact.states, fact.name))
+    return chain + (not fact.lasting) / 2 + find_calculus(fact.name).viewpoint
 
 
 def learn_bounds(
@@ -87,7 +92,8 @@ def learn_bounds(
     usual = (
         np.median([s.end - s.start + 1 for s in segments]) / layout.frames * (layout.seconds or 0)
     )
-    seconds = min(ROUND_SECONDS, key=lambda s: abs(s - usual / 2)) if usual else None
+    gaps = np.abs(np.subtract.outer(np.multiply(DURATIONS, usual), ROUND_SECONDS))
+    seconds = sorted({ROUND_SECONDS[nearest] for nearest in gaps.argmin(1)}) if usual else []
     calculi = find_calculi([*layout.calculi, "entry", *["speed"] * bool(seconds)])
     casts = Casts(((own, _casts_in(own, layout)) for own in timelines), calculi, seconds)
     rules, travel = Rules(), travel_in(timeline.video for timeline in timelines)

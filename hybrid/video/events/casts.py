@@ -1,7 +1,8 @@
 """Casts: the lives of some tracks and pairs laid end to end, with when each fact holds of them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -37,14 +38,14 @@ class Life(NamedTuple):
 class Casts:
     """The axis is there twice: from `length` on, each pair is the other way round.
 
-    A state is also a fact where it lasts for more than `seconds`.
+    A state is also a fact where it lasts for more than each of `seconds`.
     """
 
     def __init__(
         self,
         chosen: Iterable[tuple[Timeline, Sequence[Pair]]],
         calculi: Sequence[Calculus],
-        seconds: float | None,
+        seconds: Collection[float],
     ) -> None:
         self.lives: list[Life] = []
         self.length, numbers, tables = 0, dict[Fact, int](), [np.zeros((0, 4), np.int64)]
@@ -85,7 +86,10 @@ class Casts:
 
 
 def _chains(
-    timeline: Timeline, calculi: Sequence[Calculus], casts: Sequence[Pair], seconds: float | None
+    timeline: Timeline,
+    calculi: Sequence[Calculus],
+    casts: Sequence[Pair],
+    seconds: Collection[float],
 ) -> dict[Pair, list[Occurrence]]:
     """The chains of some casts, each way round, and of their tracks."""
     alone = sorted({(part, part) for cast in casts for part in cast})
@@ -94,8 +98,10 @@ def _chains(
     for arity, own in (1, alone), (2, pairs):
         for runs in find_runs(timeline, [c for c in calculi if c.arity == arity], own):
             chains = list(runs.chains(1 if runs.calculus.instants else runs.useful_length))
-            for state in runs.calculus.states if seconds and not runs.calculus.instants else ():
-                chains += runs.find((Limit("over", seconds or 0).on(state),))
+            for state, least in product(
+                () if runs.calculus.instants else runs.calculus.states, seconds
+            ):
+                chains += runs.find((Limit("over", least).on(state),))
             for chain in chains:
                 if calculus_of(chain.states) is runs.calculus:  # Or a rule would mean another.
                     found[chain.subject, chain.object].append(chain)
