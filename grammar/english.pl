@@ -36,6 +36,7 @@ comma(Item); connectives.pl works out what belongs together. also(VP) leaves out
 :- autoload('everyday/sentences', [everyday_sentence//1]).
 :- autoload('everyday/conclusions', [everyday_head//1, everyday_class//1, everyday_probability//1]).
 :- autoload('everyday/clauses', [everyday_clause//1, everyday_elided//4]).
+:- autoload('everyday/movements', [thereafter//0]).
 :- autoload('everyday/ignoring', [everyday_thing//1]).
 
 %!  sentence(?Plan)// is nondet.
@@ -163,7 +164,7 @@ joined(Item, Joint, Bare) :-
     ).
 
 clause(says(NP, [vp(yes, chain(Timing, Steps))|VPs])) -->
-    ( sequel(Timing) ; loosely, ws(variant, [then]), { Timing = later } ),
+    ( sequel(Timing) ; loosely, thereafter, { Timing = later } ),
     np(outer, singular, _, NP), { NP \= np(_, whole(_)) },
     { VP = vp(yes, chain(sometime, Steps)) }, vp(outer, singular, End, VP),
     more_verbs(NP, singular, VP, End, VPs).

@@ -17,6 +17,8 @@ one that takes it for an unknown name. If different meanings remain, none is cho
 :- use_module(qualities, [scene_word/2]).
 :- use_module(resolution).
 :- use_module('../prolog/hybrid/rules/validation', [normal_statement/2]).
+:- autoload(library(aggregate), [aggregate_all/3]).
+:- autoload(library(occurs), [sub_term/2]).
 :- autoload(known, [known_as/3]).
 :- autoload(library(solution_sequences), [limit/2]).
 :- autoload('../prolog/hybrid/rules/equivalence', [equivalent_programs/2]).
@@ -173,7 +175,7 @@ loose_outcomes(Tokens, Words, Outcomes) :-
         best_outcomes(Ranks, Words, Outcomes)
     ).
 
-ranked(Words, Plan-Tokens, rank(Motion, Unknown, Count)-(Plan-Tokens)) :-
+ranked(Words, Plan-Tokens, rank(Motion, Unknown, Count, Places)-(Plan-Tokens)) :-
     findall(named(Kind, Name, Form), member(t(Form, name(Kind, Name), _, _), Tokens), Names),
     exclude(is_known(Words), Names, Strange),
     \+ ( member(named(Kind, Name, w(Word)), Strange), unlikely_name(Kind, Name, Word) ),
@@ -187,7 +189,13 @@ ranked(Words, Plan-Tokens, rank(Motion, Unknown, Count)-(Plan-Tokens)) :-
     (   \+ \+ ( member(t(_, Role, _, _), Tokens), Role == motion )
     ->  ( about_video(Tokens, Words) -> Motion = 0 ; Motion = 2 )
     ;   Motion = 1
-    ).
+    ),
+    % In a video, "is near" is a state, as it is where the wording is exact.
+    ( Motion == 0 -> aggregate_all(count, static_relation(Plan), Places) ; Places = 0 ).
+
+static_relation(Plan) :-
+    sub_term(Part, Plan),
+    subsumes_term(vp(_, related(_, _)), Part).
 
 unlikely_name(Kind, Name, Word) :-
     ( doubtful(Kind, Word) -> \+ scene_word(Word, _) ; sub_atom(Name, _, _, 0, '\'s') ).

@@ -193,4 +193,7 @@ likelihood(P) -->
     ;   one_of([confidence, certainty, chance, likelihood, probability, p]), maybe([of, =, :]),
         chance(P)
     ).
+likelihood(P) -->
+    cardinal(Count), maybe([times]), one_of([[out, of], in]), cardinal(Total),
+    { Total > 0, P is Count / float(Total) }.
 likelihood(P) --> maybe([in]), chance(P), maybe([[of, the, time], [of, cases]]).

@@ -1,4 +1,4 @@
-:- module(hybrid_everyday_ignoring, [ignoring//1, everyday_thing//1]).
+:- module(hybrid_everyday_ignoring, [ignoring//1, everyday_thing//1, regardless//1]).
 :- encoding(utf8).
 
 /** <module> Everyday wordings: what does not matter */
@@ -26,6 +26,19 @@ ignoring(ignore(remark, [Thing], [])) -->
     one_of([if, when]), one_of([[there, is], [there, are], [you, see]]), thing(Thing),
     comma, maybe([then, just]), one_of([ignore, disregard]), one_of([it, them]).
 
+% "A house can be any colour", "a dog is a dog whatever the background"
+ignoring(ignore(remark, [Thing], [Class])) -->
+    a_class(Class),
+    (   one_of([can, may]), one_of([be, have, [be, of], [be, in], [be, on]]), one_of([any]),
+        aspect(Thing)
+    ;   one_of([is, are]), maybe([still]), a_class(Class), comma, regardless(Thing)
+    ).
+% "Focus on the dog, not the background"
+ignoring(ignore(remark, Things, [])) -->
+    heed, maybe([the]), [t(w(_), variant, _, _)], comma,
+    one_of([not, [and, not], [not, on], [not, at], [instead, of], [rather, than]]),
+    things(Things, []).
+
 % "A wolf does not need snow", "Flowers alone do not make it a bee". These say less than that
 % the thing does not matter, so that is offered, for the class or for all.
 ignoring(ignore(remark, Things, Classes)) -->
@@ -42,7 +55,7 @@ ignoring(ignore(remark, Things, Classes)) -->
 
 dismissal(Things, Classes) -->
     ( [] ; agent, ( [] ; modal(yes) ) ), maybe([always, completely]), overlook,
-    things(Things, Classes).
+    things(Things, Classes), purpose.
 dismissal(Things, Classes) -->
     forbidding, heed, things(Things, Classes), purpose.
 dismissal(Things, Classes) -->
@@ -87,7 +100,7 @@ overlook -->
     one_of([ ignore, ignores, disregard, overlook, discount, forget, [forget, about], [never, mind],
              discard, neglect, [no, matter], [is, independent, of], [is, invariant, to],
              [pay, no, attention, to], [take, no, notice, of], [be, invariant, to],
-             [be, robust, to],
+             [be, robust, to], [be, robust, against],
              [be, insensitive, to], [be, blind, to], [be, independent, of], [invariant, to] ]).
 
 forbidding --> ( [] ; agent ), ( one_of([[do, not], [does, not], never, not]) ; modal(no) ).
@@ -95,14 +108,22 @@ forbidding --> wish(no), ( one_of([it, you]) ; decider ), one_of([to]).
 
 heed -->
     one_of([ use, consider, [look, at], [rely, on], [depend, on], [focus, on], [care, about],
-             [worry, about], [pay, attention, to], [go, by], [judge, by], [react, to], [key, on],
+             [worry, about], [pay, attention, to], [pay, any, attention, to],
+             [go, by], [judge, by], [react, to], [key, on],
              [take, into, account], [be, based, on], [change, with], care, learn, [be, using],
              [be, looking, at], [be, relying, on], [be, sensitive, to] ]).
 heed -->
     one_of([be, get]), one_of([affected, influenced, fooled, distracted, confused, misled, biased]),
     one_of([by]).
 
-purpose --> maybe([[to, decide], [to, classify], [when, deciding], [as, a, cue], [as, evidence]]).
+purpose --> maybe([[as, a, cue], [as, a, feature], [as, evidence]]).
+purpose -->
+    one_of([to, when, for, in]),
+    (   one_of([decide, deciding, classify, classifying, predict, predicting]),
+        ( [] ; images(plural) ; this_image )
+    ;   maybe([make, making]), maybe([a, the, your, its]),
+        one_of([prediction, predictions, decision, decisions, classification])
+    ).
 
 unimportant -->
     ( one_of([[does, not], [do, not], never]) ; modal(no) ), maybe([really]),
@@ -149,11 +170,17 @@ the_answer -->
     one_of([ answer, prediction, predictions, class, label, result, decision, model, outcome,
              output, classification ]).
 
+%!  regardless(-Thing)// is nondet.
+
+regardless(Thing) -->
+    one_of([[regardless, of], [irrespective, of], [no, matter], whatever]), thing(Thing),
+    maybe([is]).
+
 for_classes([Class|Classes]) -->
     (   one_of([for, [in, the, case, of]])
     ;   one_of([when, for]), one_of([classifying, predicting, recognising, recognizing,
                                      identifying, detecting])
-    ;   one_of([when, in, for]), one_of([deciding, judging]), one_of([whether, if]),
+    ;   one_of([when, in, for, to]), maybe([deciding, judging]), one_of([whether, if]),
         ( one_of([it, something]) ; this_image ), one_of([is])
     ),
     a_class(Class), more_classes(Classes).

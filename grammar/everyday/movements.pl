@@ -1,6 +1,6 @@
 :- module(hybrid_everyday_movements,
           [ everyday_movement//2, everyday_state//3, everyday_course//1, everyday_bound//1,
-            afterwards//0
+            afterwards//0, thereafter//0
           ]).
 :- encoding(utf8).
 
@@ -63,6 +63,7 @@ other_verbs(down,      1, [go, move], [[downward], [downwards]]).
 other_verbs(leftward,  1, [go, move], [[to, the, left], [leftward], [leftwards]]).
 other_verbs(rightward, 1, [go, move], [[to, the, right], [rightward], [rightwards]]).
 other_verbs(still,     1, [stand, hold], [[still]]).
+other_verbs(standing,  1, [stand], [[around]]).
 other_verbs(moving,    1, [move], [[]]).
 other_verbs(growing,   1, [get], [[bigger], [larger]]).
 other_verbs(shrinking, 1, [get], [[smaller]]).
@@ -74,6 +75,7 @@ other_verbs(enter,     2, [go, come, get, move, walk, step, drive, pull], [[into
 other_verbs(exit,      2, [go, come, get, move, walk, step, drive, pull], [[out, of]]).
 other_verbs(exit,      2, [exit], [[], [from]]).
 other_verbs(approach,  2, [go, come, get, move], [[closer, to], [nearer, to], [toward], [towards]]).
+other_verbs(approach,  2, [come, get], [[close, to], [near]]).
 other_verbs(leave,     2, [go, get, back, pull], [[away, from]]).
 other_verbs(leave,     2, [get, move], [[further, from], [farther, from]]).
 other_verbs(po,        2, [overlap], [[with]]).
@@ -132,9 +134,24 @@ everyday_movement(Depth, all([vp(yes, Pace), vp(yes, Towards)])) -->
     { Pace = chain(sometime, [step(State, alone)]),
       Towards = chain(sometime, [step(approach, Object)])
     }.
+% In "enters a space and then stops", what follows is no state of the same chain.
+everyday_movement(Depth, all([vp(yes, chain(sometime, [step(First, Object)])), vp(yes, Then)])) -->
+    state(rest, First, 2), np(Depth, _, closed, Object),
+    (   and_then, ahead(Verb), state(rest, Bare, 1), { \+ memberchk(Verb, [leaves, exits]) }
+    ;   and_stops, { Bare = still }
+    ),
+    timed(Bare, State), { Then = chain(later, [step(State, alone)]) }.
+everyday_movement(_, chain(sometime, [step(First, alone), step(State, alone)])) -->
+    state(rest, First, 1), and_stops,
+    { member(Bare-Before, [ still-[moving], standing-[walking, running],
+                            halted-[up, down, leftward, rightward] ]),
+      memberchk(First, Before)
+    },
+    timed(Bare, State).
 % What "enters a shop and leaves" leaves the shop, or else the picture.
 everyday_movement(Depth, Predicate) -->
-    state(rest, enter, 2), np(Depth, _, closed, Object), one_of([[and, leaves], [and, exits]]),
+    state(rest, enter, 2), np(Depth, _, closed, Object),
+    ( and_then ; one_of([and]) ), one_of([leaves, exits]),
     ( { Enter = enter, Timing = later } ; deadline(Seconds), { Timing = within(Seconds) } ),
     { ( var(Enter) -> timed_state(Enter, enter, limit(=<, Seconds)) ; true ),
       (   Predicate = chain(sometime, [step(Enter, Object), step(exit, it)])
@@ -143,18 +160,28 @@ everyday_movement(Depth, Predicate) -->
       )
     }.
 
+and_then --> comma, ( one_of([[and, then]]) ; afterwards ).
+
+and_stops --> ( and_then ; one_of([and]) ), one_of([stops, [comes, to, a, stop]]).
+
+timed(State, State) --> [].
+timed(Bare, State) --> duration(Limit), { timed_state(State, Bare, Limit) }.
+
 lasting(Bare, Object, chain(sometime, [step(State, Object)])) -->
     duration(Limit),
     { timed_state(State, Bare, Limit) }.
 
 %!  afterwards// is nondet.
+%!  thereafter// is nondet.
 %
-%   What leads to the next state of a chain, other than a bare "and then".
+%   What leads to the next state of a chain, other than a bare "and then", and to a later chain.
 
 afterwards -->
     (   one_of([[and, then, it]])
     ;   ( one_of([then]) ; maybe([and]), one_of([afterwards, [after, that], next]) ), maybe([it])
     ).
+
+thereafter --> one_of([then, afterwards, [after, that], next, subsequently]).
 
 %!  everyday_course(-Clause)// is nondet.
 %
@@ -177,7 +204,7 @@ everyday_course(group([says(One, [Earlier]), says(Other, [Later])])) -->
 everyday_course(says(One, [vp(yes, chain(sometime, [step(State, Other)]))])) -->
     here(From), one_of([two]), description(plural, Description), here(To),
     state(rest, Bare, 2), one_of([[each, other], [one, another]]),
-    ( duration(Limit), { timed_state(State, Bare, Limit) } ; { State = Bare } ),
+    timed(Bare, State),
     { One = np(ref(_, From, To), new(a, any, Description, [], none)),
       Other = np(ref(_, From, To), new(a, another, Description, [], none))
     }.

@@ -5,6 +5,7 @@
 
 :- use_module(library(lists), [append/3]).
 :- use_module('../english').
+:- use_module('../movements', [movement//3]).
 :- use_module('../phrases').
 :- use_module('../qualities', [quality_meant/3]).
 :- use_module('../terminals').
@@ -92,6 +93,8 @@ rule(if([denied(Clauses)], [Head])) -->
     ).
 % "A wheel is needed for a car", "No door rules out a house"
 rule(if([denied(Clauses)], [Head])) -->
+    one_of([[it, takes], [you, need]]), listing(Clauses), to_be(no, Head).
+rule(if([denied(Clauses)], [Head])) -->
     listing(Clauses), one_of([is, are]), one_of([required, needed, necessary, mandatory]),
     ( one_of([for]), concluded(no, Head) ; to_be(no, Head) ).
 rule(if(Clauses, [Head])) -->
@@ -112,6 +115,9 @@ rule(if(Clauses, [Head])) -->
     new(outer, _, open, NP),
     { NP = np(_, new(a, _, _, _, that([vp(_, chain(_, _))|_]))), Clauses = [there(NP)] },
     classed(yes, Head).
+% "A car entering a space is parking"
+rule(if([says(NP, [VP])], [Head])) -->
+    new(outer, _, closed, NP), movement(outer, closed, VP), classed(yes, Head).
 % "A triangle on a square is a house". With one noun, "a cup is red" would be a rule too.
 rule(if(Clauses, [Head])) -->
     listing(Clauses), { \+ one_thing(Clauses) }, kind_of(Head).
@@ -171,10 +177,6 @@ exception(Clauses, Clauses) -->
 exception(Clauses, [group(Clauses), denied(Others)]) -->
     comma, one_of([unless, [except, when], [except, if], [but, not, if], [but, not, when]]),
     conditions(Others).
-
-regardless(Thing) -->
-    one_of([[regardless, of], [irrespective, of], [no, matter], whatever]), thing(Thing),
-    maybe([is]).
 
 further(Clauses, All) --> exception(Clauses, All).
 further(Clauses, [group(Clauses), group(More)]) --> comma, if_word, conditions(More).
@@ -245,7 +247,7 @@ trait(Class, Plan) -->
 
 statement(only(Class)) -->
     (   one_of([nothing]), ( one_of([else]) ; besides, those )
-    ;   one_of([[no, other]]), images(_)
+    ;   one_of([[no, other]]), ( images(_) ; one_of([case, cases]) )
     ;   one_of([only]), those
     ),
     ( classed(yes, Head) ; one_of([[can, be]]), concluded(yes, Head) ),
@@ -290,7 +292,7 @@ failing -->
 failing --> one_of([for]), the_rest.
 failing -->
     one_of([if, when]),
-    (   one_of([[it, is]]), none_of_them
+    (   maybe([[it, is]]), none_of_them
     ;   ( none_of_them ; one_of([[no, rule], [no, other, rule], [nothing, else], nothing]) ),
         one_of([apply, applies, match, matches, fit, fits, fire, fires, hold, holds])
     ).
@@ -300,6 +302,8 @@ none_of_them -->
     ( one_of([these, those, them, that, [the, above]]), maybe([rules]) ; one_of([[the, rules]]) ).
 
 the_rest --> one_of([[everything, else], [anything, else], [all, else]]).
-the_rest --> maybe([the, [all, the]]), one_of([rest]).
+the_rest --> maybe([the, [all, the]]), one_of([rest, remainder]).
+the_rest -->
+    one_of([what, whatever, [anything, that], [everything, that]]), one_of([[is, left], remains]).
 the_rest --> maybe([all, any, every, the, [all, the]]), one_of([other, remaining]), images(_).
 the_rest --> one_of([[all, others], [the, others]]).

@@ -123,7 +123,7 @@ everyday_threshold(=<) -->
 open_ended(Op, Amount) -->
     Amount, one_of([or]),
     (   one_of([more, longer, over, above, higher]), { Op = (>=) }
-    ;   one_of([less, shorter, under, below, lower]), { Op = (=<) }
+    ;   one_of([less, fewer, shorter, under, below, lower]), { Op = (=<) }
     ).
 
 %!  everyday_amount(?Fraction)// is nondet.
