@@ -224,3 +224,19 @@ def test_a_suggestion_that_leaves_much_out_is_not_passed_off_as_what_was_meant()
     ):
         with pytest.raises(RuleError, match=question):
             Rules.parse(typed)
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("Mask out the watermark", "Ignore the watermark."),
+        ("The sky is not evidence for scenery", "Ignore the sky."),
+        ("It's a house only in that case", "Nothing else is a house."),
+        (
+            "If the image has lots of noise it is a reject",
+            "If the image is noisy then it is a reject.",
+        ),
+    ],
+)
+def test_a_sentence_that_no_small_edit_mends_is_offered_its_own_names(typed, offered):
+    assert list(refusal(typed, WORDS).suggestions) == [offered]

@@ -15,11 +15,9 @@ Words are the known words of grammar/known.pl.
 :- autoload(library(occurs), [sub_term/2]).
 :- autoload(library(terms), [mapsubterms/3]).
 :- autoload('../../../grammar/english', [sentence//1]).
+:- autoload('../../../grammar/guessing', [guessed/4]).
 :- autoload('../../../grammar/known', [compounded/3]).
-:- autoload('../../../grammar/lexicon', [doubtful/1, reserved/1]).
-:- autoload('../../../grammar/nouns', [name_words/2, singular/2]).
 :- autoload('../../../grammar/offers', [offered_words/5]).
-:- autoload('../../../grammar/qualities', [aspect_words/3]).
 :- autoload('../../../grammar/reading', [ended/2]).
 :- autoload('../notation/refusals', [refusal_report/6, meant/4]).
 :- autoload('../rules/scopes', [defined_names/2, nesting/3]).
@@ -158,50 +156,12 @@ mended_inner(Changes, Counted-Body0, Counted-Body) :-
 
 %!  guess(+Typed:list(atom), +Types, +Classes, -Term) is det.
 %
-%   Term is a rule from the first type among the words Typed to the last class, or else from
-%   any of Types to any of Classes. With none of those, the typed nouns stand in.
+%   Term is the simplest statement with the names among the words Typed.
 
 guess(Typed, Types, Classes, Term) :-
-    reverse(Typed, Latest),
-    named(Typed, Types, cup, Type),
-    named(Latest, Classes, other, Class),
-    (   \+ memberchk(if, Typed),
-        (   member(Word, Typed), aspect_words(What, _, Word)
-        ;   intersection([look, focus], Typed, [_|_]), What = background
-        ;   intersection([ignore, matter, matters, irrelevant], Typed, [_|_]),
-            ( memberchk(where, Typed) -> What = position ; What = type(Type) )
-        )
-    ->  Statement = ignore(What, all)
-    ;   name_words(Type, [First|_]),
-        (   append(Before, [Noun|After], Typed), singular(Noun, First)
-        ->  true
-        ;   Before-After = []-Typed
-        ),
-        once(( append(_, Ending, After), length(Ending, Count), Count =< 4 )),
-        ( denies(Ending) -> Head = veto(_, Class) ; Head = type(_, Class) ),
-        ( denies(Before) -> Body = [\+ [type(_, Type)]] ; Body = [type(_, Type)] ),
-        normal_statement(rule([Head:1.0], Body), Statement)
-    ),
+    guessed(Typed, Types, Classes, Guessed),
+    normal_statement(Guessed, Statement),
     program_term([Statement], Term).
-
-denies(Words) :-
-    intersection(Words, [no, not, never, without, t, cannot], [_|_]).
-
-named(Typed, Names, Default, Name) :-
-    (   member(Word, Typed),
-        singular(Word, One),
-        (   Names == []
-        ->  \+ ( reserved(Word) ; doubtful(Word) ; atom_length(Word, 1) ),
-            \+ memberchk(Word, [ignore, matter, matters, doesn, isn, don]),
-            Name = One
-        ;   member(Name, Names),
-            name_words(Name, Parts),
-            last(Parts, Last),
-            memberchk(Last, [Word, One])
-        )
-    ->  true
-    ;   ( Names = [Name|_] -> true ; Name = Default )
-    ).
 
 %!  class_rule(+Program, +Class, -Term) is det.
 %
