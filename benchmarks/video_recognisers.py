@@ -29,7 +29,7 @@ PLANTED = (
     {"x": "a hand leaves a cup", "y": "a hand enters a microwave"},
     {"x": "a bottle is moving", "y": "a hand goes up for more than 1 second",
      "z": "a plate is in sight"},
-    {"x": "a hand leaves a microwave and later the microwave is moving"},
+    {"x": "a hand goes up and later the hand enters a microwave"},
     {"x": "a cup goes up and later the cup goes down"},
     {"x": "a hand overlaps a box and within 2 seconds the box is moving"},
     {"x": "a bowl is moving and later a hand leaves the bowl"},

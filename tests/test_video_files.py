@@ -339,3 +339,13 @@ def test_a_bad_first_row_of_a_mot_file_is_named(tmp_path):
     (tmp_path / "gt.txt").write_text("1,1,NaN,2,3,4,1\n2,1,1,2,3,4,1\n")
     with pytest.raises(HybridError, match=":1: a MOT row is six to ten numbers"):
         load_videos(tmp_path / "gt.txt")
+
+
+def test_numbered_tracks_are_told_with_their_types(cli, tmp_path):
+    rows = [f"{n + 1},7,{x},20,30,30,1" for n, x in enumerate(range(0, 130, 5))]
+    (tmp_path / "gt.txt").write_text("\n".join(rows))
+    command = "video", "events", tmp_path / "gt.txt", "--zone", ZONE, "--rules", PARKED
+    assert "--types" in cli(*command).err
+    command += "--types", "car"
+    assert "parking  car 7, space" in cli(*command).out
+    assert cli(*command, "--json").json[0]["tracks"] == ["7", "space"]

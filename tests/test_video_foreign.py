@@ -74,7 +74,10 @@ def test_a_planted_rule_is_found_from_answers_alone(cli, clips, folder, tmp_path
     assert all(item["lpad"] for item in found)
     checked = cli("check", found[1]["text"], folder, "--json").json["predictions"]
     assert checked["clip1"]["label"] == "other"
-    assert "is apart from a cup" in (tmp_path / "r.html").read_text()
+    page = (tmp_path / "r.html").read_text()
+    assert "is apart from a cup" in page
+    assert "On unseen clips: precision 100%" in page
+    assert "(100%)" not in page
 
 
 def test_random_answers_get_no_rule_even_beside_our_own_model(cli, tmp_path):

@@ -4,9 +4,9 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
@@ -170,6 +170,8 @@ def train(
             f"find its events, if less well. Edit them, and give them to `video events --rules`."
             f"\n\n{rules}"
         )
+        if not all(video.clock for video in videos):
+            lines.append("\nWith --fps they can use durations, and give fewer false alarms.")
         document |= {"text": rules.text, "lpad": rules.lpad}
     show(document, "\n".join(lines), as_json)
 
@@ -211,7 +213,8 @@ def explain(
     if pictures:
         _save_pictures(found, pictures)
     if report:
-        _write_report(report, [e.video for e in found], [_whole(e) for e in found])
+        foreign = not ours or predictions is not None
+        _write_report(report, [e.video for e in found], [_whole(e, foreign) for e in found])
     show([explanation.to_json() for explanation in found], "\n\n".join(map(str, found)), as_json)
 
 
@@ -312,7 +315,9 @@ def events(
     found = api.find_events(videos, rules=typed, model=trained, within=within, ignore=skipped)
     if report:
         _write_report(report, videos, found)
-    lines = [f"{event.video}: " * (len(videos) > 1) + str(event) for event in found]
+    names = {(video.id, part.id): part.name for video in videos for part in video.tracks}
+    told = (replace(e, tracks=tuple(names[e.video, name] for name in e.tracks)) for e in found)
+    lines = [f"{event.video}: " * (len(videos) > 1) + str(event) for event in told]
     show([asdict(event) for event in found], "\n".join(lines) or "No events.", as_json)
     if true is not None:
         score = api.score_events(found, true, ignore=skipped)
@@ -358,14 +363,28 @@ def _our_model(model: str | None, loading: Keywords) -> "VideoExplainer | None":
     return api.VideoExplainer.load(model)
 
 
-def _whole(explanation: "VideoExplanation") -> "Event":
-    """An explained clip, as one event."""
+class _Clip(NamedTuple):
+    """An explained clip, as one event of a report."""
+
+    video: str
+    action: str
+    start: int
+    end: int
+    tracks: tuple[str, ...]
+    probability: float | None
+    text: str
+
+
+def _whole(explanation: "VideoExplanation", foreign: bool) -> _Clip:
+    """Another recogniser's rule comes with its record. Its bare label has no probability."""
     video, tracks = explanation.video, (t for reason in explanation.reasons for t in reason.tracks)
-    about = tuple(dict.fromkeys(tracks)), explanation.probability, explanation.text
-    return api.Event(video.id, explanation.prediction, video.first, video.last, *about)
+    chance = None if foreign and explanation.probability == 1 else explanation.probability
+    text = "\n".join([explanation.text, *explanation.details * foreign])
+    about = tuple(dict.fromkeys(tracks)), chance, text
+    return _Clip(video.id, explanation.prediction, video.first, video.last, *about)
 
 
-def _write_report(path: Path, videos: Sequence[Any], found: "Sequence[Event]") -> None:
+def _write_report(path: Path, videos: Sequence[Any], found: "Sequence[Event | _Clip]") -> None:
     from hybrid.notes import note
     from hybrid.web.timeline import write_timeline
 

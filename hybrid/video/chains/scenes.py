@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath
+from hybrid.formats.mot import UNNAMED
 from hybrid.logic.bridge import call
 from hybrid.logic.rules import Rules
 from hybrid.logic.vocabulary import UnknownWord, Vocabulary, names_used
@@ -61,7 +62,7 @@ def rules_about(
     rules = rules.resolve(vocabulary)
     for unknown in rules.unknown_words(vocabulary):
         if unknown.kind != "state" and unknown.word not in (new_words or ()):
-            _report(unknown, strict=new_words is not None)
+            _report(unknown, new_words is not None, UNNAMED in vocabulary.types)
     started = {head.name for head in rules.heads if head.kind == "starts"}
     if loose := [h.name for h in rules.heads if h.kind == "ends" and h.name not in started]:
         raise HybridError(
@@ -77,10 +78,11 @@ def rules_about(
     return rules
 
 
-def _report(unknown: UnknownWord, strict: bool) -> None:
+def _report(unknown: UnknownWord, strict: bool, unnamed: bool) -> None:
     allow = f" If it is meant, add --new-word {shlex.quote(unknown.word)}."
     if unknown.kind == "type":
         lack = f'track has the type "{unknown.word}". {unknown.advice}'.rstrip()
+        lack += " Say what the tracks are with --types." * unnamed
         if strict:
             raise HybridError(f"No {lack}{allow}")
         note(f"no {lack}")
@@ -100,7 +102,7 @@ def vocabulary_of(videos: Iterable[Video], classes: Iterable[str] = ()) -> Vocab
     types = {name for video in videos for name in video.types}
     parts = tuple(Part(name, name, box=(0, 0, 1, 1)) for name in types)
     states = frozenset(state for calculus in CALCULI.values() for state in calculus.states)
-    return replace(Vocabulary.of([Scene("", parts)], classes), states=states)
+    return replace(Vocabulary.of([Scene("", parts)], classes), states=states, timed=True)
 
 
 def rule_patterns(rules: Rules) -> list[Pattern]:
