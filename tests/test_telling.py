@@ -15,8 +15,8 @@ from hybrid.perception.qualities import measure
 THINGS = "dog", "cat", "ball", "hat", "cup"
 
 
-def explained(folder, answer, count=300, most=10):
-    """Why some images are a yes, to a model that gives `answer(things)`, which may add things."""
+def fitted(folder, answer, count=300):
+    """An explainer of a model that gives `answer(things)`, which may add things."""
     random, scenes, rows = Random(0), [], []
     for number in range(count):
         things = {name for name in THINGS if random.random() < 0.4}
@@ -28,8 +28,34 @@ def explained(folder, answer, count=300, most=10):
         rows.append((path, said, 1.0))
     write_scenes(folder / "scenes.jsonl", scenes)
     write_predictions(folder / "p.csv", rows)
-    explainer = Explainer(folder / "p.csv", annotations=folder / "scenes.jsonl").fit(folder)
-    return explainer.explain_all([path for path, said, _ in rows if said == "yes"][:most])
+    return Explainer(folder / "p.csv", annotations=folder / "scenes.jsonl").fit(folder)
+
+
+def explained(folder, answer, count=300, most=10):
+    """Why some images are a yes."""
+    explainer = fitted(folder, answer, count)
+    rows = zip(explainer.reference.paths, explainer.reference.predictions, strict=True)
+    return explainer.explain_all([path for path, said in rows if said == "yes"][:most])
+
+
+def test_an_audit_of_many_classes_has_no_rule_for_one_that_seldom_wins(tmp_path):
+    wolves = iter(["wolf"] * 8)
+
+    def answer(things, random):
+        things.clear()
+        if random.random() < 0.1:
+            return f"stray {random.randrange(300)}"
+        things.add(name := random.choice(THINGS))
+        return next(wolves, name) if name == "dog" else name
+
+    rules = fitted(tmp_path, answer).audit().rules
+    assert sorted(rule.classes[0] for rule in rules) == sorted(THINGS)
+    assert rules.otherwise == "other"
+
+
+def test_an_audit_says_when_each_class_has_too_few_images(tmp_path):
+    audit = fitted(tmp_path, lambda _, random: f"c{random.randrange(60)}", 90).audit()
+    assert not audit.rules and "too few" in audit.text and ": 90, in " in audit.text
 
 
 def test_a_short_rule_is_not_led_by_itself_less_its_denial(tmp_path):

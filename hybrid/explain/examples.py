@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from hybrid.explain.reference import Reference
-from hybrid.logic.facts import Decision, Facts
+from hybrid.logic.facts import Decision, Facts, weighted
 from hybrid.logic.learning import CONDITIONS, MAX_RULES, learn, learn_rules_for
 from hybrid.logic.rules import Rules
 from hybrid.perception.qualities import ATTRIBUTES
 from hybrid.scene import Scene
-from hybrid.statistics import Flags, sign_pvalue, significant
+from hybrid.statistics import Flags, Rate, sign_pvalue, significant
 
 PLAIN, RICH, DENYING = LEVELS = range(3)
 """Rules of types alone; with colours, places and relations too; and with sizes and absences too."""
@@ -54,14 +54,24 @@ class Examples:
         """Rules for these classes, with an Otherwise."""
         among = np.isin(self.labels, list(classes))
 
+        def mistakes(rules: Rules) -> Flags:
+            return (self.labels != [one.label for one in self.decide(rules)])[among]
+
         def attempt(level: int) -> tuple[Rules, Flags]:
             scenes = (scene for scene in self._visible.scenes if scene.label in classes)
-            rules = learn(
-                scenes, every_class=bool(self.reference.words), **self._options(level)
-            ).rules
-            return rules, (self.labels != [one.label for one in self.decide(rules)])[among]
+            options = self._options(level)
+            rules = learn(scenes, every_class=bool(self.reference.words), **options).rules
+            return rules, mistakes(rules)
 
-        return _plainest(attempt, int(among.sum()), LEVELS)
+        best = _plainest(attempt, int(among.sum()), LEVELS)
+        # A vote for a class that seldom wins would read as a false statement about the model.
+        for rule in best if len(classes) > 2 else ():
+            if Rate.of(np.isin(self.labels, rule.classes), self.holds(rule) & among).value <= 0.5:
+                kept = sum((one for one in best if one.lpad != rule.lpad), Rules())
+                fewer = weighted(kept, otherwise=best.otherwise).given(self.reference.concepts)
+                if not significant(sign_pvalue(mistakes(fewer).astype(int) - mistakes(best))):
+                    best = fewer
+        return best
 
     def rules_for(
         self,

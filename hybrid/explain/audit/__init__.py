@@ -14,8 +14,9 @@ from hybrid.explain.audit.shortcuts import checks, shortcuts
 from hybrid.explain.behaviour import Behaviour
 from hybrid.explain.examples import Examples
 from hybrid.explain.local.refusals import no_rules, refuted
-from hybrid.explain.reference import Reference
+from hybrid.explain.reference import NEGATIVE, Reference
 from hybrid.logic.evidence import FEW, Evidence
+from hybrid.logic.facts import weighted
 from hybrid.logic.rules import Rules
 from hybrid.notes import some
 from hybrid.statistics import Rate
@@ -40,14 +41,14 @@ def audit(behaviour: Behaviour, style: str) -> Audit:
     """The rules that the model follows, and what is wrong with them."""
     started, reference = time.perf_counter(), behaviour.reference
     seen, unseen = reference.seen, reference.unseen
-    model = _account(behaviour.examples, unseen.said)
+    model = _account(behaviour.examples, seen.said, unseen.said)
     rules = model.rules
     if rules and (refutation := behaviour.refutation(rules, reference.classes)):
         rules, text = None, refuted(refutation)
     elif rules:
         text = reference.say(rules, style)
     else:
-        text = no_rules(model.agreement, model.base_rate, len(set(reference.predictions)))
+        text = no_rules(reference, model.agreement, model.base_rate)
 
     findings = shortcuts(behaviour, style)
     pairs = [(reference.truths[i], reference.predictions[i]) for i in reference.distinct]
@@ -56,7 +57,7 @@ def audit(behaviour: Behaviour, style: str) -> Audit:
     if accuracy.count < accuracy.total:
         true = zip(seen.scenes, seen.truth.tolist(), strict=True)
         scenes = [replace(scene, label=label) for scene, label in true if label]
-        truth = _account(Examples(reference, scenes), unseen.truth)
+        truth = _account(Examples(reference, scenes), seen.truth, unseen.truth)
         findings += error_groups(reference, findings, style)
         if rules and truth.rules:
             findings += disagreements(reference, rules, truth.rules, style)
@@ -81,15 +82,18 @@ def audit(behaviour: Behaviour, style: str) -> Audit:
     )
 
 
-def _account(examples: Examples, wanted: np.ndarray) -> _Account:
-    """`wanted` has the class of each held-out image, or "" where it has none."""
-    known, counts = wanted != "", Counter(examples.labels.tolist())
+def _account(examples: Examples, given: np.ndarray, wanted: np.ndarray) -> _Account:
+    """`given` and `wanted` have the class of each learning and held-out image, or else ""."""
+    known, counts = wanted != "", Counter(given[given != ""].tolist())
     common = [name for name, n in counts.most_common(MOST_CLASSES) if 2 * n + 1 >= FEW]
     real = Counter(wanted[known].tolist())
     base = Rate(max(real.values(), default=0), real.total())
     if len(common) < 2:
         return _Account(None, base, base.value)
     rules = examples.program(common)
+    left = given[(given != "") & ~examples.reference.seen.holds(rules)]
+    if (~np.isin(left, common)).sum() > (left == rules.otherwise).sum():
+        rules = weighted(rules, otherwise=NEGATIVE)
     decided = examples.reference.unseen.labels(rules)
     agreement = Rate.of(decided == wanted, known)
     evidence = (Evidence.of(decided == name, wanted == name, known) for name in common)

@@ -35,7 +35,7 @@ def shortcuts(behaviour: Behaviour, style: str) -> list[Finding]:
             group.append(one)
         else:
             groups.append([one])
-    return [_finding(reference, group, style) for group in groups]
+    return [_finding(behaviour, group, style) for group in groups]
 
 
 def checks(behaviour: Behaviour) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -100,19 +100,23 @@ def _same(reference: Reference, one: Dependence, other: Dependence) -> bool:
     return bool(abs(np.mean(has == too) - 0.5) >= ALIKE - 0.5)
 
 
-def _finding(reference: Reference, group: Sequence[Dependence], style: str) -> Finding:
+def _finding(behaviour: Behaviour, group: Sequence[Dependence], style: str) -> Finding:
+    reference = behaviour.reference
     first, seen = _most_telling(reference, group), reference.seen
     own = [one for one in group if _about(one) == _about(group[0])]
     named = [first] if first.kind == OBJECT else group
     words = tuple(dict.fromkeys(word for one in named for word in one.words))
     claim, rules = f"The model depends on {_about(first)}.", None
     if first.rule:
-        given = next((one for one in own if one.gives and one.label == first.label), None)
-        rate = (
-            given.turned if given else Rate.of(seen.said == first.label, _holds(reference, first))
-        )
+        alike = (one for one in behaviour.dependences if one.topic == first.topic and one.gives)
+        given = next((one.turned for one in alike if one.label == first.label), Rate(0, 0))
+        rate = given if given.total else Rate.of(seen.said == first.label, _holds(reference, first))
         rules = weighted(Rules.from_term(first.rule), round(rate.value, 2))
-        claim += f"\n{reference.say(rules, style)}"
+        where = " and ".join(
+            one.text for one in reference.conditions(rules)[0] if one.kind != "object"
+        )
+        leaning = f"It leans to {first.label} where {where}."
+        claim += f"\n{reference.say(rules, style) if rate.value > 0.5 or not where else leaning}"
     if others := list(
         dict.fromkeys(_about(one) for one in group if one not in own and one.kind == QUALITY)
     ):
@@ -166,7 +170,8 @@ def _about(one: Dependence) -> str:
     count, values = one.pattern[0], dict(one.pattern[1])
     name, place = values.pop("type", "object").replace("_", " "), values.pop("position", None)
     thing = " ".join([*map(str, values.values()), name])
-    return f"the number of {thing}s" if count > 1 else f"{'the place of ' * bool(place)}the {thing}"
+    named = thing if thing[-1].isdigit() and not values else f"the {thing}"
+    return f"the number of {thing}s" if count > 1 else f"{'the place of ' * bool(place)}{named}"
 
 
 def _support(found: Sequence[Dependence]) -> Iterator[str]:

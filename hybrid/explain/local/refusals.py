@@ -12,17 +12,18 @@ _ADVICE = (
 )
 
 
-def no_rules(agreement: Rate, base_rate: float, classes: int) -> str:
+def no_rules(reference: Reference, agreement: Rate, base_rate: float) -> str:
     """The text for a whole model, whose best rules have this `agreement` with it."""
-    if classes < 2:
+    if (classes := len(set(reference.predictions))) < 2:
         return (
             "No rule fits: the model gives every reference image the same class. "
             "Add images that it gives others, and check its preprocessing."
         )
-    if agreement.total < FEW:
+    if agreement.total < FEW or len(reference.classes) < 2:
         return (
             "No rule fits: there are too few distinct reference images to learn a rule and "
-            "confirm it. Try a few dozen for each class."
+            f"confirm it: {len(reference.distinct):,}, in {classes:,} of the model's classes. "
+            "Try a few dozen for each class."
         )
     return (
         f"No rule fits: the best ones agree with the model on {agreement.count:,} of "
