@@ -1,4 +1,4 @@
-:- module(hybrid_verbs, [vp//4, relation//3, place//1, complement//2, whole//0]).
+:- module(hybrid_verbs, [vp//4, relation//3, place//1, complement//2, measure//1, whole//0]).
 :- encoding(utf8).
 
 /** <module> The grammar: verb phrases
@@ -39,7 +39,7 @@ vp(Depth, Number, End, vp(Polarity, distinct(NP))) -->
 vp(_, Number, closed, vp(Polarity, background(Word))) -->
     verb(Number, Polarity, has, have), indefinite(usual), name(background, Word), w(background).
 vp(_, Number, closed, vp(Polarity, measure(Name, Op, N))) -->
-    verb(Number, Polarity, has, have), indefinite(usual), name(measure, Name), w(of),
+    verb(Number, Polarity, has, have), indefinite(usual), measure(Name), w(of),
     threshold(Op), figure(0, N).
 vp(_, Number, closed, vp(Polarity, covers(Op, N))) -->
     verb(Number, Polarity, covers, cover), threshold(Op), amount(N), w(of), whole.
@@ -60,6 +60,10 @@ takes([t(w(Verb), _, _, _)|_], Name, np(_, Kind)) :-
     ->  ( Name == contain -> true ; prepositional(Name) )
     ;   true
     ).
+
+%!  measure(?Name)// is nondet.
+
+measure(Name) --> name(measure, Name), ( { Name == aspect }, w(ratio) ; [] ).
 
 %!  whole// is nondet.
 %

@@ -43,7 +43,7 @@ SCENE = Scene(
         ("less than 1% of the image is covered by dogs", True),
         ("the image contains forest that covers more than half of the image", False),
         ("the image contains a cat that spans at least 40% of the image width", True),
-        ("the image contains a cat that has an aspect of more than 2", False),
+        ("the image contains a cat that has an aspect ratio of more than 2", False),
         ("the image contains a dot that is less than 15% of the image width from a dot", True),
         ("the image contains a cat that is less than 15% of the image width from a dot", False),
         ("the image contains a cat marked tame", True),

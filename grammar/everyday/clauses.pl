@@ -83,14 +83,14 @@ everyday_clause(says(Scene, [VP|VPs])) -->
 % "Brightness is below 0.2", "the width of the cup is over 50%"
 everyday_clause(says(NP, [vp(Polarity, measure(Name, Op, N))])) -->
     (   { the_scene(NP) }, ( maybe([the, its]) ; ( this_image ; images(singular) ), maybe([is]) ),
-        name(measure, Name), of_image
-    ;   one_of([the]), name(measure, Name), one_of([of]), np(outer, _, closed, NP),
+        measure(Name), of_image
+    ;   one_of([the]), measure(Name), one_of([of]), np(outer, _, closed, NP),
         { \+ ( Name == share, NP = np(_, new(bare, _, _, _, _)) ) }
     ),
     ( be(singular, Polarity) ; { Polarity = yes } ), bounded(Op, N).
 everyday_clause(says(Scene, [vp(yes, measure(Name, >=, Low)), AtMost])) -->
     { AtMost = vp(yes, measure(Name, =<, High)) },
-    { the_scene(Scene) }, maybe([the, its]), name(measure, Name), of_image, maybe([is]),
+    { the_scene(Scene) }, maybe([the, its]), measure(Name), of_image, maybe([is]),
     one_of([between]), quantity(Low), one_of([and]), quantity(High).
 % "The share of water is over 0.4", "snow coverage > 30%"
 everyday_clause(share(Polarity, Op, N, named(Type))) -->

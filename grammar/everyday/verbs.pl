@@ -40,7 +40,7 @@ everyday_vp(_, _, closed, vp(Polarity, covers(Op, N))) -->
     ( threshold(Op), amount(N) ; one_of([most]), { Op-N = (>)-0.5 } ; amount(N), { Op = (>=) } ),
     ( [] ; maybe([of]), whole ).
 everyday_vp(_, _, closed, vp(Polarity, measure(Name, Op, N))) -->
-    verb(singular, Polarity, has, have), maybe([a, an]), name(measure, Name), maybe([of]),
+    verb(singular, Polarity, has, have), maybe([a, an]), measure(Name), maybe([of]),
     threshold(Op), quantity(N).
 everyday_vp(_, Number, closed, vp(Polarity, spans(Side, Op, N))) -->
     be(Number, Polarity),
