@@ -146,7 +146,7 @@ def _without_subject(experiment: Experiment, planner: Planner) -> str | None:
 def _note(effects: Sequence[Effect], counterfactual: Counterfactual | None) -> str | None:
     if effects and all(effect.verdict == CORRELATED for effect in effects):
         return (
-            "The rule foretells the model's answer, but no one condition of it is the reason "
+            "The rule predicts the model's answer, but no one condition of it is the reason "
             "in this image."
         )
     if counterfactual is None and any(effect.trial for effect in effects):

@@ -7,7 +7,7 @@ from hybrid.scene import Scene
 from hybrid.statistics import Rate
 
 _ADVICE = (
-    "The model may depend on something that the facts leave out. Try more words "
+    "The model may depend on something that no word describes. Try more words "
     "(--words, or another detector), or more reference images."
 )
 
@@ -65,6 +65,6 @@ def _cause(reference: Reference, scene: Scene, label: str, best: Evidence | None
         f"the best one is right on {best.hits:,} of the {best.covered:,} unseen images that it "
         f"covers, against a base rate of {best.base_rate:.0%}"
         if best
-        else "nothing about this image's objects foretells the model's answer"
+        else "nothing about this image's objects predicts the model's answer"
     )
     return f"{found}. {_ADVICE}"
