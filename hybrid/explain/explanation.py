@@ -58,7 +58,7 @@ class Explanation:
     missing: tuple[str, ...] = ()
     """For a negative prediction, the conditions of that rule that the image lacks."""
     objects: tuple[tuple[Part, ...], ...] = field(default=(), repr=False)
-    """For each variable of that rule, what it stands for in the image."""
+    """For each variable of that rule, what it stands for; if `alone`, the parts of each type."""
     asked: str | None = None
     """The class that the user asked about, which the figures are then for."""
     alone: bool = False
