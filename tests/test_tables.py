@@ -199,6 +199,7 @@ def test_whole_numbers_with_marks(tmp_path, cells, numbers):
         ("l.txt", "cat\ncafe\u0301\xa0table\n\nlabel\n"),
         ("l.txt", "0: cat\n1: café table\n2: label"),
         ("l.csv", '"cat",\n"café table",\n"label",\n'),
+        ("l.csv", "sep=,\ncat\ncafé table\nlabel"),
         ("l.csv", "Class\ncat\ncafé table\nlabel"),
         ("l.csv", "cat, café table, label"),
         ("l.csv", "1;cat\n2;café table\n3;label"),

@@ -349,3 +349,10 @@ def test_numbered_tracks_are_told_with_their_types(cli, tmp_path):
     command += "--types", "car"
     assert "parking  car 7, space" in cli(*command).out
     assert cli(*command, "--json").json[0]["tracks"] == ["7", "space"]
+
+
+def test_segments_whose_actions_differ_by_a_slip(tmp_path, capsys):
+    rows = "video,start,end,label\nv,1,2,fall\nv,3,4,ｆａｌｌ\nv,5,6,Fall"
+    (tmp_path / "s.csv").write_text(rows, "utf-8")
+    assert [s.action for s in read_segments(tmp_path / "s.csv")] == ["fall", "fall", "Fall"]
+    assert "fall and Fall" in capsys.readouterr().err

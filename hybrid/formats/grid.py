@@ -103,7 +103,7 @@ def _width(cells: list[str]) -> int:
 
 
 def _is_comment(cells: list[str]) -> bool:
-    return cells[0].startswith(("#", "```")) and not "".join(cells[1:])
+    return cells[0].startswith(("#", "```", "sep=")) and not "".join(cells[1:])
 
 
 def _rows(text: str, separator: str, path: StrPath) -> Iterator[Row]:

@@ -67,7 +67,7 @@ def groups(codes: np.ndarray) -> list[np.ndarray]:
 def group_rows(rows: Rows) -> list[tuple[Video, np.ndarray]]:
     """Check rows and gather them into tracks: each video, and the numbers of its rows."""
     _check(rows)
-    videos, tracks, types = map(_one_spelling, (rows.videos, rows.tracks, rows.types))
+    videos, tracks, types = map(one_spelling, (rows.videos, rows.tracks, rows.types))
     rows = replace(rows, videos=videos, tracks=tracks, types=types)
     boxed, found = rows.boxes.any(1), []
     renamed: list[str] = []
@@ -157,7 +157,7 @@ def _track(rows: Rows, own: np.ndarray, name: str, renamed: list[str]) -> Track:
     return Track(name, types[usual], frames, boxes)
 
 
-def _one_spelling(column: Names) -> Names:
+def one_spelling(column: Names) -> Names:
     """Join names that Unicode counts as one. Those that a slip may have parted get a note."""
     spellings, codes = column
     first = {name: name for name in spellings if is_normalized("NFKC", name)}

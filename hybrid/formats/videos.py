@@ -8,6 +8,8 @@ from hybrid.errors import HybridError
 from hybrid.files import StrPath
 from hybrid.formats.answers import read_label_table
 from hybrid.formats.names import file_in, match_names, report_unmatched
+from hybrid.formats.rows import names as numbered
+from hybrid.formats.rows import one_spelling
 from hybrid.formats.table import plain_name, read_table, write_table
 from hybrid.formats.tracks import ALIASES, SIDES, Types, read_tracks, write_tracks
 from hybrid.notes import note, some
@@ -126,7 +128,8 @@ def read_segments(path: StrPath, ids: Sequence[str] | None = None) -> list[Segme
     cells = table.columns.get("tracks", [""] * len(table))
     tracks = (tuple(map(plain_name, cell.split())) for cell in cells)
     videos = table.names("video") if "video" in table else list(ids or ()) * len(table)
-    columns = videos, table.names("label"), table.integers("start"), table.integers("end")
+    spellings, codes = one_spelling(numbered(table.names("label")))
+    columns = videos, [spellings[c] for c in codes], table.integers("start"), table.integers("end")
     segments = [Segment(*row) for row in zip(*columns, tracks, strict=True)]
     for row, segment in enumerate(segments):
         if segment.end < segment.start:
