@@ -18,6 +18,7 @@ from hybrid.perception.discovery.codebook import Kinds
 from hybrid.perception.discovery.glossary import UNNAMED
 from hybrid.perception.discovery.naming import Lexicon
 from hybrid.perception.discovery.roles import subjects
+from hybrid.perception.discovery.telling import dividing
 from hybrid.perception.discovery.twins import leaders
 from hybrid.perception.masks import part_mask
 from hybrid.perception.observe import detect_scenes
@@ -90,6 +91,16 @@ def test_the_subject_and_the_mark_are_found_in_unseen_photographs(detector, cars
         assert any(mask[96, 128] for name, mask in masks.items() if not roles[name])
         if marked(number):
             assert masks["watermark"][letters].mean() > 0.95 and masks["watermark"].mean() < 0.12
+
+
+def test_a_small_subject_is_found_where_it_is(detector, cars):
+    names = {word.name for word in detector.words if not word.background}
+    for path in cars[LEARNED + 1 :: 2]:
+        image = Image.new("RGB", (256, 192), "darkkhaki")
+        image.paste(Image.open(path).resize((40, 30)), (170, 60))
+        [parts] = detector.detect([image])
+        mask = np.any([part_mask(p, image.size) for p in parts if p.type in names], 0)
+        assert mask[75, 190] and mask.mean() < 0.1
 
 
 def test_workers_compute_the_features(cars, monkeypatch):
@@ -281,6 +292,28 @@ def test_the_subject_is_what_the_classes_are_of(shown, expected):
     marks = [term.category == "mark" for term in terms]
     chosen = subjects(terms, areas, labels, lexicon.classes, marks)
     assert {name for name, own in zip(names, chosen, strict=True) if own} == set(expected.split())
+
+
+def test_kinds_of_one_name_have_one_role():
+    """Each class has its own view of a car, and one class has two."""
+    terms = [*map(Lexicon.of().__getitem__, ["car", "car", "car", "road"])]
+    areas = np.tile(
+        [[0, 0.5, 0, 0.5], [0, 0, 0.5, 0.5], [0.5, 0.5, 0, 0], [0, 0.5, 0, 0.5]], (3, 1)
+    )
+    labels = ["c0", "c1", "c0", "c0"] * 3
+    assert subjects(terms, areas, labels, {}, [False] * 4) == [True, True, True, False]
+
+
+def test_a_part_is_there_from_where_it_tells_the_classes():
+    gains = np.array([0, 90, 12, 70, 30, 0, 200])
+    assert dividing(gains, ["front", "side", "front", "side", "front", "front", "side"]) == 50
+    assert dividing(np.zeros(3), ["front", "side", "side"]) == 0
+
+
+def test_a_table_of_words_is_read_as_a_table(cars, tmp_path):
+    table = tmp_path / "words.csv"
+    table.write_text('index,name\n0,"cafe\u0301"\n1,wheel\n', "utf-8")
+    assert discover(cars[:2], words=str(table)).spec == discover(cars[:2], words="wheel,café").spec
 
 
 def test_class_names_and_users_words_join_the_list():

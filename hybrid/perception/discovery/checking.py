@@ -33,6 +33,7 @@ def verified(
     joined: Sequence[Sequence[Cluster]],
     apart: Collection[int],
     features: Floats,
+    labels: Sequence[str],
     viewer: Viewer,
     lexicon: Lexicon,
 ) -> tuple[Families, list[Term]]:
@@ -41,11 +42,12 @@ def verified(
     Clusters are named from their clearest examples. Where a family's fainter regions are something
     else, its cost rises above theirs; and where most are, it loses its name.
     """
-    families, heads = classifier(joined, features), [family[0].term for family in joined]
+    families = classifier(joined, apart, features, labels)
+    heads = [family[0].term for family in joined]
     regions = Regions.of(families, features[[*viewer.views]])
     regions = replace(regions, images=np.array([*viewer.views])[regions.images])
     _, beliefs = _believed(regions, heads, viewer, lexicon)
-    costs, rates, names = families.costs.copy(), families.rates.copy(), list(heads)
+    costs, doubts, names = families.costs.copy(), families.doubts.copy(), list(heads)
     for family, head in enumerate(heads):
         own = np.flatnonzero(regions.families == family)
         if head.category in (*BLANK, "mark") or family in apart or not head.name or not len(own):
@@ -57,8 +59,8 @@ def verified(
             names[family] = UNNAMED
         elif total[last] - total[-1] > 3 * AGREES:
             costs[family] = max(costs[family], np.sqrt(regions.gains[own[last : last + 2]].prod()))
-            rates[family] = 0
-    return replace(families, costs=costs, rates=rates), names
+            doubts[family] = 1
+    return replace(families, costs=costs, doubts=doubts), names
 
 
 def borne_out(

@@ -33,8 +33,8 @@ class Families:
     costs: Floats
     """For each family, the `gains` that it needs in an image to be there at all."""
     countable: NDArray[np.bool_]
-    rates: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
-    """The share of images in which each thing is clearly there. Without them, none is expected."""
+    doubts: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
+    """The odds against each being in an image, up to 1. They scale the cost of its only region."""
 
     def scores(self, features: Floats) -> Floats:
         """The log-likelihood of each family for each patch, but for a constant."""
@@ -58,7 +58,7 @@ class Families:
         ]
         owners = np.array([family for family, _ in pieces])
         scores = np.stack([own for _, own in pieces], 1)
-        lone = self.costs * (1 - self.rates) if len(self.rates) else self.costs
+        lone = self.costs * self.doubts if len(self.doubts) else self.costs
         while len(owners) > 1:
             worth = gains(scores) / np.where(
                 np.bincount(owners)[owners] > 1, self.costs[owners], lone[owners]

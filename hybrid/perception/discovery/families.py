@@ -60,7 +60,8 @@ def join(clusters: Sequence[Cluster]) -> list[list[Cluster]]:
             replace(c, term=sky) if c.term.category == "backdrop" and c.high else c
             for c in clusters
         ]
-    named = [cluster for cluster in clusters if cluster.term.name]
+    # The rim of sky around a dog is blank too, but it is only an outline.
+    named = [c for c in clusters if c.term.name and not (c.term.category == "backdrop" and c.thin)]
     alike = np.array([[_one_thing(a, b) for a in named] for b in named])
     families = _grouped(named, connected_components(alike)[1]) if named else []
     # Parts go to the most prominent whole first.

@@ -1,6 +1,6 @@
 """Learning to find the families' regions in any photograph."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,8 @@ from hybrid.perception.discovery.clustering import logistic
 from hybrid.perception.discovery.codebook import Families, gains
 from hybrid.perception.discovery.families import Cluster
 from hybrid.perception.discovery.features import WIDTH, Floats
+from hybrid.perception.discovery.kinds import Regions
+from hybrid.perception.discovery.telling import dividing
 from hybrid.progress import track
 
 FAINT = 0.1
@@ -23,45 +25,71 @@ CLUSTERS, REGRESSION = 1 / 3, 2
 """The weights of the two opinions."""
 
 
-def classifier(families: Sequence[Sequence[Cluster]], features: Floats) -> Families:
-    """What finds these families.
+def sharpened(families: Sequence[Sequence[Cluster]], features: Floats) -> list[list[Cluster]]:
+    """The same families, better told from each other.
 
     A cluster knows only its usual look: it loses a small bee to the flower under it, and the
     paper around an ant may have joined the ants. So a logistic regression learns what tells the
-    families' regions apart, and its opinion is added to the clusters'.
+    families' regions apart, and its opinion is added to each of their clusters'.
     """
-    clusters = [cluster for family in families for cluster in family]
-    sizes = [*map(len, families)]
-    categories = [family[0].term.category for family in families]
-    countable = np.array([CATEGORIES[category].countable for category in categories])
-    # A small dog is still a dog, but faint text is mostly not there.
-    leniency = np.select([countable, np.equal(categories, "mark")], [0.3, 3], 1)
-    plain = Families(
-        np.stack([cluster.weights for cluster in clusters], 1),
-        np.array([cluster.bias for cluster in clusters], np.float32),
-        np.cumsum([0, *sizes[:-1]]),
-        np.ones(len(families), np.float32),
-        countable,
-    )
-    found = _with_costs(plain, leniency, features)
+    found = [*map(list, families)]
     for _ in track(range(ROUNDS), "Finding regions"):
-        weights, biases = (np.repeat(a, sizes, -1) for a in _regression(found, features))
-        both = replace(
-            plain,
-            weights=CLUSTERS * plain.weights + REGRESSION * weights,
-            biases=CLUSTERS * plain.biases + REGRESSION * biases,
-        )
-        found = _with_costs(both, leniency, features)
+        weights, biases = _regression(_families(found, features), features)
+        found = [
+            [
+                replace(
+                    cluster,
+                    weights=CLUSTERS * cluster.weights + REGRESSION * weight,
+                    bias=CLUSTERS * cluster.bias + REGRESSION * bias,
+                )
+                for cluster in family
+            ]
+            for family, weight, bias in zip(families, weights.T, biases, strict=True)
+        ]
     return found
 
 
-def _with_costs(families: Families, leniency: Floats, features: Floats) -> Families:
-    gained = np.stack([gains(scores) for scores in families.scores(features)])
+def classifier(
+    families: Sequence[Sequence[Cluster]],
+    apart: Collection[int],
+    features: Floats,
+    labels: Sequence[str],
+) -> Families:
+    """What finds these families, of which some are parts that were set `apart`.
+
+    Every car has something like a door. A part is there from where that tells the classes.
+    """
+    found = _families(families, features)
+    if not apart:
+        return found
+    costs, doubts = found.costs.copy(), found.doubts.copy()
+    # Only the clusters tell a part from its whole.
+    costs[[*apart]], doubts[[*apart]] = CLUSTERS * FAINTEST, 1
+    regions = Regions.of(replace(found, costs=costs, doubts=doubts), features)
+    best = np.zeros((len(costs), len(features)), np.float32)
+    np.maximum.at(best, (regions.families, regions.images), regions.gains)
+    for part in apart:
+        costs[part] = max(costs[part], dividing(best[part], labels))
+    return replace(found, costs=costs, doubts=doubts)
+
+
+def _families(families: Sequence[Sequence[Cluster]], features: Floats) -> Families:
+    clusters = [cluster for family in families for cluster in family]
+    weights = np.stack([cluster.weights for cluster in clusters], 1)
+    biases = np.array([cluster.bias for cluster in clusters], np.float32)
+    starts = np.cumsum([0, *map(len, families[:-1])])
+    countable = np.array([CATEGORIES[family[0].term.category].countable for family in families])
+    free = Families(weights, biases, starts, np.ones(len(families), np.float32), countable)
+    # A small dog is still a dog, but faint text is mostly not there.
+    marks = np.array([family[0].term.category == "mark" for family in families])
+    leniency = np.select([countable, marks], [0.3, 3], 1)
+    gained = np.stack([gains(scores) for scores in free.scores(features)])
     # The mean of logarithms, by gain: a few very large regions do not outweigh the many small.
     typical = np.exp(np.average(np.log(gained + 1), 0, np.sqrt(gained) + 1e-9))
     costs = np.maximum(FAINT * leniency * typical, FAINTEST)
-    rates = families.countable * (gained >= costs).sum(0) / (len(gained) + 1)
-    return replace(families, costs=costs.astype(np.float32), rates=rates.astype(np.float32))
+    having = countable * (gained >= costs).sum(0)
+    doubts = np.minimum((len(gained) - having + 1) / (having + 1), 1)
+    return replace(free, costs=costs.astype(np.float32), doubts=doubts.astype(np.float32))
 
 
 def _regression(families: Families, features: Floats) -> tuple[Floats, Floats]:

@@ -8,6 +8,7 @@ from hybrid.perception.discovery import checking, families, telling
 from hybrid.perception.discovery.codebook import Codebook
 from hybrid.perception.discovery.describing import describe
 from hybrid.perception.discovery.features import Floats
+from hybrid.perception.discovery.finding import sharpened
 from hybrid.perception.discovery.glossary import UNNAMED
 from hybrid.perception.discovery.kinds import Regions, find_kinds, main_families
 from hybrid.perception.discovery.naming import Lexicon
@@ -34,11 +35,11 @@ def fit(
     masks = np.stack([spots.masks(own) for own in features], 1)
     names = [name_spot(own, viewer, lexicon) for own in track(masks, "Naming marks")]
     kept, clusters = choose_spots(names, splits, masks, clusters, labels)
-    joined = families.join(clusters)
+    joined = sharpened(families.join(clusters), features)
     moved: list[families.Cluster] = []
     for last in (False, False, True):
         apart = [family for family, own in enumerate(joined) if own[0] in moved]
-        patches, heads = checking.verified(joined, apart, features, viewer, lexicon)
+        patches, heads = checking.verified(joined, apart, features, labels, viewer, lexicon)
         regions = Regions.of(patches, features)
         kinds, terms = find_kinds(regions, heads, apart, labels, viewer, lexicon, rng)
         terms = checking.borne_out(regions, kinds, terms, heads, apart, labels, viewer, lexicon)
@@ -48,8 +49,10 @@ def fit(
         details = families.details(joined, {*main_families(regions, heads, labels).values()})
         spare = [spot for spot in range(len(names)) if spot not in kept]
         offered = [*(np.any([c.masks for c in own], 0) for own in details), *masks[spare]]
-        known = regions.areas(kinds.of(regions.families, regions.looks), len(terms))
-        chosen = telling.needed(np.hstack([known, masks[kept].mean((2, 3)).T]), offered, labels)
+        # Kinds with one name will be one word, and rules cannot tell them apart.
+        words = np.array([terms.index(t) if t.name else k for k, t in enumerate(terms)])
+        known = regions.areas(words[kinds.of(regions.families, regions.looks)], len(terms))
+        chosen = telling.needed(np.hstack([known > 0, masks[kept].any((2, 3)).T]), offered, labels)
         kept += [spare[c - len(details)] for c in chosen if c >= len(details)]
         if not (more := [details[c] for c in chosen if c < len(details)]):
             break

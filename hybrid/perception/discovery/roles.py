@@ -35,6 +35,10 @@ def subjects(
     or else the most prominent thing that its images usually show, or else their scenery. What is
     `overlaid` on the photographs is the subject only of a class that is named after it.
     """
+    # Kinds with one name are one word, and have one role.
+    keys = [w if overlaid[w] else term.name or w for w, term in enumerate(terms)]
+    firsts = [*map(keys.index, keys)]
+    areas = areas @ np.eye(len(terms))[firsts]
     own = {label: areas[np.array(labels) == label] * ~np.array(overlaid) for label in {*labels}}
     rates = {label: (own[label] > 0).mean(0) for label in own}
     common = [label for label in own if len(own[label]) >= FEWEST] or list(own)
@@ -64,9 +68,9 @@ def subjects(
     alike = {terms[word].category for word in chosen}
     return [
         word in chosen
-        or (term.category in categories and not overlaid[word])
-        or (term.category in alike and bool(standing_in[word]) and not overlaid[word])
-        for word, term in enumerate(terms)
+        or (terms[word].category in categories and not overlaid[word])
+        or (terms[word].category in alike and bool(standing_in[word]) and not overlaid[word])
+        for word in firsts
     ]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
+from scipy import special, stats
 
 from hybrid.perception.discovery.features import Floats
 from hybrid.perception.masks import Mask
@@ -26,20 +26,35 @@ def is_telling(present: NDArray[np.bool_], labels: Sequence[str]) -> bool:
     return bool((usual & (tails * len(sizes) < CHANCE)).any())
 
 
-def needed(areas: Floats, offered: Sequence[Mask], labels: Sequence[str]) -> list[int]:
-    """Which details, each a mask for each image, foretell the classes where `areas` do not."""
-    member, details = _one_hot(labels), np.array([masks.mean((1, 2)) for masks in offered]).T
-    known = [np.sqrt(areas), areas > 0]
-    whole, error = _error(areas[:, :0], member), _error(np.hstack(known), member)
+def dividing(values: Floats, labels: Sequence[str]) -> float:
+    """The threshold on each image's value that leaves the least entropy in the classes."""
+    order = np.argsort(values, kind="stable")
+    below = _one_hot(labels)[order].cumsum(0)
+    sides = np.array([below, below[-1] - below])[:, :-1]
+    entropy = special.entr(sides).sum((0, 2)) - special.entr(sides.sum(2)).sum(0)
+    steps = np.flatnonzero(np.diff(values[order]))
+    if not len(steps):
+        return 0
+    best = steps[entropy[steps].argmin()]
+    return float(values[order[best : best + 2]].mean())
+
+
+def needed(present: NDArray[np.bool_], offered: Sequence[Mask], labels: Sequence[str]) -> list[int]:
+    """Which details, each a mask for each image, foretell the classes where `present` words do not.
+
+    Only presence counts, as rules cannot weigh one area against another.
+    """
+    member, areas = _one_hot(labels), (masks.mean((1, 2)) for masks in offered)
+    details = [own > dividing(own, labels) for own in areas]
+    whole, error = _error(present[:, :0], member), _error(present, member)
     chosen: list[int] = []
-    while details.size and len(chosen) < DETAILS:
-        errors = [_error(np.hstack([*known, np.sqrt(own)[:, None]]), member) for own in details.T]
+    while details and len(chosen) < DETAILS:
+        errors = [_error(np.column_stack([present, own]), member) for own in details]
         best = int(np.argmin(errors))
         if error - errors[best] <= max(HELPS * error, MATTERS * whole):
             break
         chosen.append(best)
-        known.append(np.sqrt(details[:, [best]]))
-        error = errors[best]
+        present, error = np.column_stack([present, details[best]]), errors[best]
     return chosen
 
 
