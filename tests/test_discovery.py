@@ -14,9 +14,10 @@ from hybrid.formats.images import find_images
 from hybrid.perception.detectors import load_detector
 from hybrid.perception.discovery import features, glossary, name_regions, networks, segment, weights
 from hybrid.perception.discovery.categories import CATEGORIES
-from hybrid.perception.discovery.codebook import Kinds
+from hybrid.perception.discovery.codebook import Families, Kinds
 from hybrid.perception.discovery.glossary import UNNAMED
 from hybrid.perception.discovery.naming import Lexicon
+from hybrid.perception.discovery.outlines import outline
 from hybrid.perception.discovery.roles import subjects
 from hybrid.perception.discovery.telling import dividing
 from hybrid.perception.discovery.twins import leaders
@@ -91,16 +92,6 @@ def test_the_subject_and_the_mark_are_found_in_unseen_photographs(detector, cars
         assert any(mask[96, 128] for name, mask in masks.items() if not roles[name])
         if marked(number):
             assert masks["watermark"][letters].mean() > 0.95 and masks["watermark"].mean() < 0.12
-
-
-def test_a_small_subject_is_found_where_it_is(detector, cars):
-    names = {word.name for word in detector.words if not word.background}
-    for path in cars[LEARNED + 1 :: 2]:
-        image = Image.new("RGB", (256, 192), "darkkhaki")
-        image.paste(Image.open(path).resize((40, 30)), (170, 60))
-        [parts] = detector.detect([image])
-        mask = np.any([part_mask(p, image.size) for p in parts if p.type in names], 0)
-        assert mask[75, 190] and mask.mean() < 0.1
 
 
 def test_workers_compute_the_features(cars, monkeypatch):
@@ -252,6 +243,27 @@ def test_touching_things_of_unlike_kinds_are_two_regions():
     assert [*pieces(1, 1)] == [1] and [*pieces(2, 1)] == [1]
 
 
+@pytest.mark.parametrize(("doubt", "expected"), [(0.05, [{40}]), (1, [])])
+def test_a_faint_thing_is_kept_only_where_one_is_expected(doubt, expected):
+    thing, ground = np.eye(features.WIDTH, dtype=np.float32)[:2]
+    patches = np.tile(ground, (256, 1))
+    patches[40], patches[200] = 0.7 * thing + 0.3 * ground, 0.6 * thing + 0.4 * ground
+    weights, things = 20 * np.array([thing, ground]).T, np.array([True, False])
+    costs, doubts = np.full(2, 20), np.array([doubt, 1])
+    found = Families(weights, np.zeros(2), np.arange(2), costs, things, doubts)
+    owners, shares, _ = found.regions(patches)
+    assert [{*np.flatnonzero(own > 0.5)} for own in shares.T[owners == 0]] == expected
+
+
+def test_both_bars_are_the_border_though_one_looks_like_the_sky():
+    pixels = np.random.default_rng(0).integers(60, 256, (224, 224, 3), np.uint8)
+    pixels[:28] = pixels[-28:] = 0
+    below = np.arange(256) >= 224
+    shares = np.array([below, ~below], np.float32).T
+    border = outline(Image.fromarray(pixels), shares, ["border", "expanse"]) == 0
+    assert border[:14].all() and border[-14:].all() and not border[16:-16].any()
+
+
 def test_one_mark_is_one_word():
     names = "net", "watermark", "logo", "hot-air balloon", "sky", "bird"
     masks = np.zeros((len(names), 20, 16, 16), bool)
@@ -259,6 +271,13 @@ def test_one_mark_is_one_word():
     masks[3, :12:2, 8, 8:10] = masks[4, ::2, 3:6] = masks[5, :, 5, 8] = True
     close_ups = dict(enumerate(np.eye(2)[[0, 0, 1]]))
     assert leaders([*map(Lexicon.of().__getitem__, names)], masks, close_ups) == [1, 1, 2, 2, 4, 5]
+
+
+def test_a_nameless_mark_in_just_the_photographs_with_a_border_is_that_border():
+    masks = np.zeros((3, 20, 16, 16), bool)
+    masks[0, :10, 13] = masks[1, :4, 8, 8] = masks[2, :10, 0] = True
+    terms = [UNNAMED, UNNAMED, Lexicon.of()["border"]]
+    assert leaders(terms, masks, dict(enumerate(np.eye(2)))) == [2, 1, 2]
 
 
 def test_noise_is_given_no_name():

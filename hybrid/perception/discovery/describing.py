@@ -64,6 +64,7 @@ def describe(
     order = np.argsort(idle, kind="stable")
     # Sentences show american_bulldog with a space, unless a word is spelt that way.
     spelt = {label.replace("_", " "): label for label in lexicon.classes if label.isidentifier()}
+    spelt |= {label.lower(): label for label in lexicon.classes if " " in label}
     names = [spelt.get(term.name, term.name) for term in terms]
     found_as = dict(zip(order, numbered([names[g] for g in order]), strict=True))
     spots = len(book.spots.cores)

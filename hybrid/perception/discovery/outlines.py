@@ -111,20 +111,34 @@ def _around(values: NDArray, pick: np.ufunc) -> NDArray:
 
 
 def _strips(pixels: NDArray[np.uint8], patches: Floats) -> Mask:
-    """A border: on each side that has one, the lines of one colour, or else of its patches."""
+    """A border: on each side that has one, the lines of one colour, or else of its patches.
+
+    Features may take a bar at the top for the sky. It has the colour of the bar below.
+    """
+    bars = [_bar(np.rot90(pixels, turn)) for turn in range(4)]
+    sides = [np.rot90(patches, turn)[:4, 2:-2] for turn in range(4)]
+    colours = [
+        colour
+        for (depth, colour), along in zip(bars, sides, strict=True)
+        if depth and along[:2].max(0).mean() > 0.1
+    ]
     mask = np.zeros((FINE, FINE), bool)
-    for turn in range(4):
-        lines = np.rot90(pixels, turn)[: FINE // 4].astype(np.int16)
-        along = np.rot90(patches, turn)[:4, 2:-2]
-        apart = np.quantile(np.abs(lines - np.median(lines[0], 0)).max(2), 0.75, axis=1)
-        depth = int((apart < FLAT).argmin())
-        # A plain sky ends too, but not all at once along a straight line.
-        step = np.median(np.abs(lines[min(depth + 1, len(lines) - 1)] - lines[depth - 1]).max(1))
-        if depth and step > FLAT and along[:2].max(0).mean() > 0.1:
+    for turn, ((depth, colour), along) in enumerate(zip(bars, sides, strict=True)):
+        if depth and any(np.abs(colour - other).max() < FLAT for other in colours):
             np.rot90(mask, turn)[: depth + 1] = True
         elif thick := (along.mean(1) > 0.75).sum():
             np.rot90(mask, turn)[: thick * FINE // GRID] = True
     return mask
+
+
+def _bar(pixels: NDArray[np.uint8]) -> tuple[int, Floats]:
+    """The depth and colour of a plain bar along the top. With none, the depth is 0."""
+    lines = pixels[: FINE // 4].astype(np.int16)
+    colour = np.median(lines[0], 0)
+    depth = int((np.quantile(np.abs(lines - colour).max(2), 0.75, axis=1) < FLAT).argmin())
+    # A plain sky ends too, but not all at once along a straight line.
+    step = np.median(np.abs(lines[min(depth + 1, len(lines) - 1)] - lines[depth - 1]).max(1))
+    return depth if step > FLAT else 0, colour
 
 
 @cache

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special, stats
+from scipy import special
 
 from hybrid.perception.discovery.features import Floats
 from hybrid.perception.masks import Mask
+from hybrid.statistics import Rate, fisher_pvalue
 
 CHANCE = 1e-3
 """How often a region that says nothing about the classes may seem to."""
@@ -19,11 +20,12 @@ DETAILS = 8
 def is_telling(present: NDArray[np.bool_], labels: Sequence[str]) -> bool:
     """Whether something is in half of some class's images, and far rarer in the others."""
     member = _one_hot(labels)
-    within, sizes = present @ member, member.sum(0)
-    tails = stats.hypergeom.sf(within - 1, len(member), sizes, present.sum())
-    elsewhere = (present.sum() - within) / np.maximum(len(member) - sizes, 1)
-    usual = within / sizes >= np.maximum(0.5, 2 * elsewhere)
-    return bool((usual & (tails * len(sizes) < CHANCE)).any())
+    for within, size in zip((present @ member).tolist(), member.sum(0).tolist(), strict=True):
+        hits, rest = int(present.sum()) - within, len(member) - size
+        usual = within / size >= max(0.5, 2 * hits / max(rest, 1))
+        if usual and fisher_pvalue(Rate(within, size), Rate(hits, rest)) * member.shape[1] < CHANCE:
+            return True
+    return False
 
 
 def dividing(values: Floats, labels: Sequence[str]) -> float:

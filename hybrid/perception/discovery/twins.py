@@ -1,7 +1,7 @@
 """Groups that are one mark, found twice."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 from scipy import ndimage
@@ -30,6 +30,12 @@ def leaders(terms: Sequence[Term], masks: Mask, close_ups: dict[int, Floats]) ->
         if found[second] == second and close_ups[first] @ close_ups[second] >= SAME:
             found[second] = found[first]
     areas = masks.sum((2, 3))
+    # The inner edge of a border is a mark of its own to the features, but has no name.
+    borders = [group for group, term in enumerate(terms) if term.name == "border"]
+    for mark, border in product(marks, borders):
+        both = areas[[mark, border]] > 0
+        if not terms[mark].name and both.all(0).sum() >= ALWAYS * both.any(0).sum():
+            found = [border if leader == mark else leader for leader in found]
     for place, mark in enumerate(marks):
         near = ndimage.maximum_filter(masks[mark], (1, 3, 3))
         for group, own in enumerate(areas):
