@@ -24,7 +24,7 @@ from hybrid.perception.classifiers import Classifier
 from hybrid.perception.qualities import GROUND, QUALITIES
 from hybrid.statistics import Rate
 
-REVISION = "experiments 9"
+REVISION = "experiments 10"
 """Raised when the same images would be altered otherwise, so that cached results lapse."""
 
 

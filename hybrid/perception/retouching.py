@@ -14,6 +14,8 @@ Pixels = NDArray[np.uint8]
 
 FLAT = 6
 """Pixels within this many levels of one another are of one flat colour."""
+FEATHER = 112
+"""A soft edge reaches about one part in so many of the image's side."""
 TILES = 16
 """Texture is copied in tiles, of which so many span the image."""
 
@@ -180,6 +182,23 @@ def paste(pixels: Pixels, cutout: Cutout, box: Box) -> Mask:
         drawn.paste(mask, (round(left), round(top)))
         pixels[:] = np.asarray(canvas)
     return np.asarray(drawn.convert("L")) > 0
+
+
+def lay(pixels: Pixels, cutout: Cutout) -> Mask:
+    """Draw the objects where they were. The result is the pixels that they now cover.
+
+    A rough mask is feathered, as a network reads a jagged outline as part of the object.
+    """
+    alpha = Image.fromarray(cutout.body).convert("L")
+    if (cutout.trace != cutout.body).any():
+        reach = max(min(pixels.shape[:2]) // FEATHER, 1)
+        alpha = Image.fromarray(grown(cutout.body, reach)).convert("L")
+        alpha = alpha.filter(ImageFilter.GaussianBlur(reach))
+    over, under = Image.fromarray(cutout.pixels), Image.fromarray(pixels[cutout.window])
+    pixels[cutout.window] = Image.composite(over, under, alpha)
+    cover = np.zeros(pixels.shape[:2], bool)
+    cover[cutout.window] = cutout.body
+    return cover
 
 
 def _holds(outer: Box, inner: Box) -> bool:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hybrid.explain.experiment.sample import Sample, beneath, masked
 from hybrid.perception import qualities
-from hybrid.perception.retouching import box_of, cut, erase, paste, repaint
+from hybrid.perception.retouching import box_of, cut, erase, lay, paste, repaint
 from hybrid.scene import Box, Part, Scene
 
 PATCH = "patch of background"
@@ -159,8 +159,7 @@ class Exchange(Change):
         ground = self.donor().resized(sample.image.size)
         pixels, behind = ground.pixels.copy(), ground.scene.objects
         if self.kept:
-            cutout = cut(sample.pixels, sample.scene, self.kept)
-            behind = beneath(behind, paste(pixels, cutout, cutout.box))
+            behind = beneath(behind, lay(pixels, cut(sample.pixels, sample.scene, self.kept)))
         shown = replace(self, backdrop=replace(self.backdrop, objects=behind))
         return sample.painted(pixels, shown.of_scene(sample.scene))
 
