@@ -16,6 +16,8 @@ from hybrid.explain.experiment.sample import Sample
 from hybrid.formats.predictions import write_predictions
 from hybrid.perception.observe import scene_of
 from hybrid.perception.qualities import QUALITIES, measure
+from hybrid.perception.retouching import cut, lay
+from hybrid.scene import Part, Scene
 
 BY_ANIMAL = says_dog(lambda image: shows(image, "dog"))
 BY_PLACE = says_dog(lambda image: shows(image, "sea"))
@@ -221,3 +223,15 @@ def test_a_photograph_is_explained_with_nothing_but_a_stock_model(cli):
     assert found["alone"] and found["precision"] is None
     assert "tower" in found["text"] and "tower" in [part["type"] for part in found["objects"]]
     assert found["interventions"]["counterfactual"]["prediction"] != found["prediction"]
+
+
+def test_a_rough_mask_is_laid_with_a_soft_edge_and_an_exact_one_as_it_is():
+    scene = Scene("s", (Part("a", "thing", box=(80, 80, 140, 140)),), size=(224, 224))
+    photograph = np.random.default_rng(0).integers(200, 256, (224, 224, 3), np.uint8)
+    drawing = np.full((224, 224, 3), 90, np.uint8)
+    drawing[80:140, 80:140] = 230
+    for source, soft in ((photograph, True), (drawing, False)):
+        pixels = np.zeros_like(source)
+        cover = lay(pixels, cut(source, scene, scene.objects))
+        assert cover.sum() == 60 * 60 and (pixels[86:134, 86:134] == source[86:134, 86:134]).all()
+        assert (0 < pixels[110, 77, 0] < 150) == soft and not pixels[110, :70].any()
