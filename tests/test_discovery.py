@@ -12,12 +12,20 @@ from PIL import Image, ImageDraw
 from hybrid import Explainer, HybridError, Words, discover, load_words, save_words
 from hybrid.formats.images import find_images
 from hybrid.perception.detectors import load_detector
-from hybrid.perception.discovery import features, glossary, name_regions, networks, segment, weights
+from hybrid.perception.discovery import (
+    checking,
+    features,
+    glossary,
+    name_regions,
+    networks,
+    segment,
+    weights,
+)
 from hybrid.perception.discovery.categories import CATEGORIES
 from hybrid.perception.discovery.codebook import Families, Kinds
 from hybrid.perception.discovery.glossary import UNNAMED
 from hybrid.perception.discovery.naming import Lexicon
-from hybrid.perception.discovery.outlines import outline
+from hybrid.perception.discovery.outlines import is_border, outline
 from hybrid.perception.discovery.roles import subjects
 from hybrid.perception.discovery.telling import dividing
 from hybrid.perception.discovery.twins import leaders
@@ -278,6 +286,19 @@ def test_a_nameless_mark_in_just_the_photographs_with_a_border_is_that_border():
     masks[0, :10, 13] = masks[1, :4, 8, 8] = masks[2, :10, 0] = True
     terms = [UNNAMED, UNNAMED, Lexicon.of()["border"]]
     assert leaders(terms, masks, dict(enumerate(np.eye(2)))) == [2, 1, 2]
+
+
+def test_a_text_at_the_top_or_the_bottom_is_no_border():
+    masks = np.zeros((10, 16, 16), bool)
+    masks[::2, 0, 2:14] = masks[1::2, 15, 2:14] = True
+    assert not is_border(masks) and is_border(masks | masks[:, ::-1])
+
+
+def test_a_part_is_not_named_as_another_whole():
+    lexicon = Lexicon.of()
+    belief = np.array([term.name == "tiger" for term in lexicon.terms], float)
+    part = checking._part(lexicon["tiger"], belief, [lexicon["cat"]], lexicon)
+    assert (part.name, part.category) == ("", "body")
 
 
 def test_noise_is_given_no_name():

@@ -123,8 +123,12 @@ def _fitting(term: Term, head: Term, belief: Floats, telling: bool, lexicon: Lex
 
 
 def _part(head: Term, belief: Floats, taken: Sequence[Term], lexicon: Lexicon) -> Term:
-    """The likeliest name of a part that is not taken. Its regions look most like their whole."""
-    categories = (*CATEGORIES[head.category].parts, head.category)
+    """The likeliest name of a part that is not taken. Its regions look most like their whole.
+
+    A piece of a thing is not another thing: the stripes of a cat are no tiger.
+    """
+    about = CATEGORIES[head.category]
+    categories = about.parts if about.countable and about.parts else (*about.parts, head.category)
     names = {term.general for term in taken}
     free = [term.category in categories and term.general not in names for term in lexicon.terms]
     return lexicon.likeliest(belief * free, SURE / 2) or replace(UNNAMED, category=categories[0])

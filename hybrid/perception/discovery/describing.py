@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import product
 
 import numpy as np
 
@@ -61,13 +62,17 @@ def describe(
         )
         for term, style, own in zip(terms, styles, areas.T, strict=True)
     ]
+    # A kind that a mark of its name always brings along is that mark again, with odds and ends.
+    spots = len(book.spots.cores)
+    for spot, g in product(range(spots), range(spots, len(terms))):
+        if terms[g].name and terms[g] == terms[spot] and styles[g] == "mark" and not idle[spot]:
+            idle[g] |= bool(np.mean(areas[areas[:, spot] > 0, g] > 0) >= ALWAYS)
     order = np.argsort(idle, kind="stable")
     # Sentences show american_bulldog with a space, unless a word is spelt that way.
     spelt = {label.replace("_", " "): label for label in lexicon.classes if label.isidentifier()}
     spelt |= {label.lower(): label for label in lexicon.classes if " " in label}
     names = [spelt.get(term.name, term.name) for term in terms]
     found_as = dict(zip(order, numbered([names[g] for g in order]), strict=True))
-    spots = len(book.spots.cores)
     parts = [_as_part(g, book, terms, features[areas[:, g] > 0]) for g in range(spots)]
     parts += [None] * (len(terms) - spots)
     overlaid = [s in ("mark", "border") and not part for s, part in zip(styles, parts, strict=True)]

@@ -84,10 +84,12 @@ def expanses(pixels: NDArray[np.uint8]) -> NDArray[np.int32]:
 
 
 def is_border(masks: Mask) -> bool:
-    """Whether masks of patches lie along the rim, and on opposite sides of it."""
+    """Whether masks of patches lie along the rim, and each on opposite sides of it."""
     rim = 1 - masks[:, 2:-2, 2:-2].sum() / max(int(masks.sum()), 1)
-    sides = np.array([np.rot90(masks, turn, (1, 2))[:, :2, 3:-3].any(1).sum() for turn in range(4)])
-    return bool(rim > 0.75 and np.minimum(sides[:2], sides[2:]).max() > 2 * len(masks))
+    sides = np.array(
+        [np.rot90(masks, turn, (1, 2))[:, :2, 3:-3].any(1).sum(1) for turn in range(4)]
+    )
+    return bool(rim > 0.75 and np.minimum(sides[:2], sides[2:]).max(0).mean() > 2)
 
 
 def part_of(name: str, mask: Mask, size: Size) -> Part | None:
