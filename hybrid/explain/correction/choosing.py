@@ -95,8 +95,11 @@ def choose(old: Head, seen: Observations, lossy: bool, seed: int) -> Choice:
         return weight * real.value + changed.value
 
     best, method = max(fits, key=measure), f"labels and {PAIRS}" if labelled.any() else PAIRS
-    gently = "" if best is fits[0] else ", gently, as more would change real answers"
-    return Choice(best, method + gently, fits[0], jury)
+    if best is not fits[0]:
+        # A model is too sure of its training images for them to show all that a refit costs.
+        best = Fit.mixed([Fit(old, seen.scores), best], np.array([0.5, 0.5]))
+        method += ", gently, as more would change real answers"
+    return Choice(best, method, fits[0], jury)
 
 
 def _with_labels(firm: Fit, old: Head, seen: Observations, trusted: Flags, seed: int) -> Fit:
