@@ -1,5 +1,7 @@
 """The `hybrid` command. Each module here parses arguments, calls the API and shows the result."""
 
+import atexit
+import gc
 import importlib
 import io
 import pkgutil
@@ -11,6 +13,9 @@ from hybrid.errors import HybridError
 
 def main() -> None:
     """Run the command line; bad input ends with one message and exit status 2."""
+    # Searching torch's modules for garbage, as they load and at exit, slows every short run.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     for module in pkgutil.iter_modules(__path__):
         importlib.import_module(f"{__name__}.{module.name}")
     if isinstance(sys.stdout, io.TextIOWrapper):
