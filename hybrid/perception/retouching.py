@@ -195,7 +195,7 @@ def lay(pixels: Pixels, cutout: Cutout) -> Mask:
         alpha = Image.fromarray(grown(cutout.body, reach)).convert("L")
         alpha = alpha.filter(ImageFilter.GaussianBlur(reach))
     over, under = Image.fromarray(cutout.pixels), Image.fromarray(pixels[cutout.window])
-    pixels[cutout.window] = Image.composite(over, under, alpha)
+    pixels[cutout.window] = np.asarray(Image.composite(over, under, alpha))
     cover = np.zeros(pixels.shape[:2], bool)
     cover[cutout.window] = cutout.body
     return cover
