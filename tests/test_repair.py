@@ -14,7 +14,7 @@ from PIL import Image
 from torch.nn.functional import cross_entropy
 
 from hybrid import Explainer, HybridError
-from hybrid.explain.correction import correct
+from hybrid.explain.correction import choosing, correct, deepening
 from hybrid.formats.labels import read_labels
 from hybrid.perception.classifiers import load_model, top
 from hybrid.perception.detectors.base import Detector, Word
@@ -178,6 +178,16 @@ def test_ignoring_what_makes_the_classes_is_refused_or_flagged(planted, run, tmp
     model = f"{planted('ground')}/design.py:redder"
     flagged = run(planted("ground"), "Colour does not matter.", model=model)
     assert flagged.status == 1 and "can hardly tell" in json.loads(flagged.out)["problems"][0]
+
+
+def test_a_repair_that_changes_nothing_is_not_said_to_do_harm(planted, monkeypatch):
+    folder = planted("ground")
+    seen = {"annotations": folder / "train", "classes": CLASSES, "size": 16}
+    explainer = Explainer(own_network(folder), **seen).fit(folder / "train" / "images", lazy=True)
+    monkeypatch.setattr(choosing, "refit", lambda old, *_: old)
+    monkeypatch.setattr(deepening, "deepen", lambda start, *_: (start, 1))
+    (problem,) = correct(explainer, SENTENCES["ground"]).problems
+    assert problem.startswith("The repair did not take")
 
 
 def test_the_labels_that_it_asks_for_are_used_and_never_lost(planted, run, tmp_path):

@@ -172,7 +172,7 @@ def assess(
     ]
     labelled = next((check for check in checks if (check[0].labels >= 0).any()), None)
     if labelled is None:
-        problems += _losses(*checks[-1], classes)
+        problems += _losses(*checks[-1], classes, found)
         return Assessment(len(old), found, kept, {}, None, False, tuple(problems))
     rows = labelled[0].labels >= 0
     known, answers = labelled[0][rows], labelled[1][rows]
@@ -182,7 +182,7 @@ def assess(
         f"{classes[label]}, {'with' if follows else 'against'} the bias": Shift.of(*right, rows)
         for (label, follows), rows in members.items()
     }
-    problems += _losses(known, answers, classes)
+    problems += _losses(known, answers, classes, found)
     problems += _harm(groups, *right, np.any(list(members.values()), 0))
     accuracy, estimated = Shift.of(*right, known.real), labelled is not held_out
     return Assessment(len(old), found, kept, groups, accuracy, estimated, tuple(problems))
@@ -208,9 +208,12 @@ def retention(seen: Observations, after: Matrix, among: Flags) -> Matrix:
     return np.where(np.minimum(own.sum(0), (~own).sum(0)) >= FEW, hits - false, np.nan)
 
 
-def _losses(seen: Observations, after: Matrix, classes: Sequence[str]) -> Iterator[str]:
+def _losses(
+    seen: Observations, after: Matrix, classes: Sequence[str], found: Sequence[Dependence]
+) -> Iterator[str]:
     lost = retention(seen, after, seen.real) < LOST
-    for number in set(seen.changes[seen.changed]):
+    # Where the model still follows a thing, changing it misleads the model as it always did.
+    for number in (n for n in set(seen.changes[seen.changed]) if not found[n].remains):
         rows = seen.changed & (seen.changes == number)
         lost |= (retention(seen, after, rows) < LOST) & seen.binds[rows].any(0)
     lost &= retention(seen, seen.scores, seen.real) >= LOST
