@@ -7,13 +7,14 @@ from random import Random
 
 import numpy as np
 import pytest
-from fields import DETECTOR, picture, says_dog, shows, write
+from fields import DETECTOR, PLACES, WORDS, picture, says_dog, shows, write
 from PIL import Image
 
 from hybrid import Explainer, Facts, HybridError, Rules
 from hybrid.explain.experiment.changes import Erase, altered
 from hybrid.explain.experiment.sample import Sample
 from hybrid.formats.predictions import write_predictions
+from hybrid.perception.detectors import Detector
 from hybrid.perception.observe import scene_of
 from hybrid.perception.qualities import QUALITIES, measure
 from hybrid.perception.retouching import cut, lay
@@ -105,6 +106,22 @@ def test_a_mark_is_named_and_the_background_is_not_blamed_for_it(tmp_path):
     model = says_dog(lambda image: shows(image, "sticker"))
     (finding,) = fitted(model, anywhere(tmp_path, sticker=True)).audit().findings
     assert (finding.words, finding.repair) == (("sticker",), "Ignore the sticker.")
+
+
+def test_a_stray_word_that_passes_for_the_subject_gets_no_say_though_it_fits_best(tmp_path):
+    def find(images):
+        """Every cat is missed, and one dog in three. The sticker beside each dog never is."""
+        found = zip(images, DETECTOR.detect(images), strict=True)
+        return [[p for p in parts if p.type not in missed(image)] for image, parts in found]
+
+    def missed(image):
+        return ("cat",) if zlib.crc32(image.tobytes()) % 3 else ("cat", "dog")
+
+    words = tuple(replace(w, background=False) if w.name == "sticker" else w for w in WORDS)
+    explainer = Explainer(BY_ANIMAL, Detector(None, None, find, words))
+    write(tmp_path, lambda r, dog: picture(r, animal(dog), r.choice(PLACES), dog), 300)
+    rules = explainer.fit(tmp_path).audit().rules
+    assert decided(rules, ("cat", "sea", True), ("dog", "sea", False)) == ["cat", "dog"]
 
 
 def test_a_model_that_any_pasted_patch_turns_does_not_depend_on_the_mark(tmp_path):

@@ -24,7 +24,7 @@ from hybrid.perception.classifiers import Classifier
 from hybrid.perception.qualities import GROUND, QUALITIES
 from hybrid.statistics import Rate
 
-REVISION = "experiments 10"
+REVISION = "experiments 12"
 """Raised when the same images would be altered otherwise, so that cached results lapse."""
 
 
@@ -79,12 +79,13 @@ class Behaviour:
                 qualities |= {one.words[0], QUALITIES[one.words[0]].attribute}
             elif one.kind == BACKGROUND and one.words[0] == BACKGROUND:
                 qualities |= set(GROUND)
-        # An object that was taken away and not missed is one that no rule should rest on.
+        # No rule should rest on an object that is not missed, or on a subject that changes nothing.
+        words = self.reference.words
         telling = (
             one
             for one in self.dependences
             if one.topic in {*counting, BACKGROUND}
-            or (one.kind == OBJECT and not one.gives and hidden.isdisjoint(one.words))
+            or (one.kind == OBJECT and (words or not one.gives) and hidden.isdisjoint(one.words))
         )
         altered = [scene for one in telling for scene in one.scenes]
         return Examples(self.reference, [*real, *altered], hidden, qualities)

@@ -99,7 +99,7 @@ class ObjectCue(Cue):
 
     def design(self, at: int, turn: int, staying: frozenset[str]) -> Design | None:
         scene, planner = self.stock.scene(at), self._planner
-        if self.of_subject and len({part.type for part in self.stock.subject(scene)}) < 2:
+        if self.of_subject and {part.type for part in self.stock.subject(scene)} == {*self.words}:
             return None  # An image with no subject must still get some class, which shows nothing.
         if self.has[at]:  # The last condition is the one that tells it from plainer cues.
             design = next(planner.breaking(scene, planner.conditions[-1], turn), None)

@@ -88,8 +88,14 @@ def dependences(model: Classifier, stock: Stock) -> list[Dependence]:
     classes = [label for label in reference.classes if (stock.images.said != label).any()]
     cues = [cue for label in classes for cue in cues_for(stock, label)]
     strongest = sorted(cues, key=lambda cue: -cue.strength)[:MOST_CUES]
-    pairs = [(c, gives) for c in cues if c in strongest for gives in (True, False)]
-    pairs = [pair for pair in pairs if _sensible(*pair)]
+    # Of the subject's words, a class's rules would rest on the closest, so only that one is given.
+    leading = {cue.label: cue for cue in reversed(strongest) if cue.of_subject}.values()
+    pairs = [
+        (cue, gives)
+        for cue in cues
+        for gives in (True, False)
+        if cue in strongest and (cue in leading or not cue.of_subject if gives else cue.removable)
+    ]
     done: list[_Test] = []
     # A mark is tested first, and then left in place, or the background would get its blame.
     for objects in (True, False):
@@ -104,7 +110,7 @@ def _carried_out(tests: list["_Test"]) -> list["_Test"]:
     with progress("Testing the model on altered images", len(tests) + BUDGET) as show:
         for rounds in range(len(tests) + BUDGET):
             # Where a cue counts, the images that it does not turn are the other half of the rule.
-            counting = {test.cue.topic for test in tests if test.confirmed}
+            counting = {test.cue.topic for test in tests if test.confirmed} | _unmissed(tests)
             going = [test for test in tests if not test.exhausted]
             if doubtful := [test for test in going if test.in_doubt]:
                 max(doubtful, key=lambda test: (not test.outcomes, test.effect)).advance()
@@ -112,6 +118,17 @@ def _carried_out(tests: list["_Test"]) -> list["_Test"]:
                 min(telling, key=lambda test: len(test.outcomes)).advance()
             show(rounds + 1)
     return tests
+
+
+def _unmissed(tests: Sequence["_Test"]) -> set[str]:
+    """The subject's words that the model did not miss, until giving one is seen to move it.
+
+    A stray part of something else can pass for the subject, and fit the real images best. It takes
+    many examples to outweigh those.
+    """
+    shifts = [(test.cue.topic, np.mean(test.shifts)) for test in tests if test.shifts]
+    weak = {topic for topic, _ in shifts} - {t for t, shift in shifts if shift >= LEAST_EFFECT}
+    return weak & {test.cue.topic for test in tests if test.gives and test.cue.of_subject}
 
 
 def _without_proxies(found: list[tuple[Cue, Dependence]]) -> list[Dependence]:
@@ -143,11 +160,6 @@ def _accounted(cue: Cue, sides: Sequence[Flags]) -> bool:
     )
 
 
-def _sensible(cue: Cue, gives: bool) -> bool:
-    """A second subject, pasted beside the first, would make an image that has no right answer."""
-    return not gives if cue.of_subject else gives or cue.removable
-
-
 class _Test:
     """One cue, given or taken, a round of images at a time. It is one of so many `tests`."""
 
@@ -167,6 +179,7 @@ class _Test:
             sides = (self.odds[(given == side) & (cue.has == side)] for side in (True, False))
             self.damage = max(-sum(odds.mean() for odds in sides) / self.gap, IMITATION)
         self.outcomes: list[tuple[int, Outcome]] = []
+        self.shifts: list[float] = []
         self.effects, self.exhausted = np.zeros(0), False
         self.turned = self.control = Rate(0, 0)
 
@@ -178,6 +191,7 @@ class _Test:
         before, after = self.odds[list(batch)], _log_odds([one.scores for one in outcomes], label)
         self.outcomes += zip(batch, outcomes, strict=True)
         self.turned += self._flipped(outcomes)
+        self.shifts += ((after - before) / self.gap).tolist()
         # Only a test that is in doubt needs controls, and the subject is no shortcut in any case.
         if not (batch and in_doubt) or self.cue.of_subject:
             return
@@ -191,7 +205,8 @@ class _Test:
     @property
     def in_doubt(self) -> bool:
         if not len(self.effects):
-            return not self.outcomes
+            # A second subject makes an odd image, so one is given only if it was not missed.
+            return not self.outcomes and not (self.gives and self.cue.of_subject)
         low, high = mean_interval(self.effects)
         return high >= LEAST_EFFECT and not (low > LEAST_EFFECT and self.confirmed)
 
