@@ -61,6 +61,7 @@ def test_a_model_that_reads_the_place_is_told_so_though_the_animal_fits_as_well(
     assert (finding.kind, set(finding.words)) == ("shortcut", {"sea", "forest"})
     assert (finding.rate.value, finding.baseline.value) == (1, 0)
     assert finding.repair == "The background does not matter."
+    assert "Backgrounds (sea) from images that it calls dog turned" in str(finding)
     explanation = explainer.explain(biased / "000.png")
     assert [part.type for group in explanation.objects for part in group] == ["sea"]
     assert [effect.verdict for effect in explanation.interventions.effects] == ["cause"]
@@ -106,6 +107,19 @@ def test_a_mark_is_named_and_the_background_is_not_blamed_for_it(tmp_path):
     model = says_dog(lambda image: shows(image, "sticker"))
     (finding,) = fitted(model, anywhere(tmp_path, sticker=True)).audit().findings
     assert (finding.words, finding.repair) == (("sticker",), "Ignore the sticker.")
+
+
+def test_a_test_of_the_place_leaves_the_mark_that_the_model_also_needs(tmp_path):
+    def sampler(random, dog):
+        return picture(random, "cat", random.choice(PLACES), dog)
+
+    model = says_dog(lambda image: shows(image, "sticker") and shows(image, "sea"))
+    explanation = fitted(model, write(tmp_path, sampler, 150)).explain(
+        picture(Random(1), "cat", "sea", sticker=True)
+    )
+    (place,) = (one for one in explanation.interventions.effects if "sea" in one.condition)
+    assert place.verdict == "cause"
+    assert shows(place.trial.picture, "sticker") and shows(place.control.picture, "sticker")
 
 
 def test_a_stray_word_that_passes_for_the_subject_gets_no_say_though_it_fits_best(tmp_path):
@@ -205,6 +219,43 @@ def test_one_image_of_a_model_that_reads_brightness_gets_that_rule():
     explanation = Explainer(model, DETECTOR).explain(image)
     assert "a brightness of more than" in explanation.text
     assert Facts([explanation.scene]).decide(explanation.rules)[0].label == "dog"
+
+
+def test_one_image_s_rule_has_an_or_only_where_each_part_alone_keeps_the_answer():
+    def model(sure):
+        def chance(image):
+            return max(0.98 * shows(image, "sticker"), sure * shows(image, "cat"), 0.01)
+
+        return lambda images: [{"dog": chance(i), "cat": 1 - chance(i)} for i in images]
+
+    image = picture(Random(3), "cat", "sea", sticker=True)
+    weak, strong = (Explainer(model(sure), DETECTOR).explain(image) for sure in (0.2, 0.9))
+    assert weak.text == "If the image contains a sticker then it is a dog."
+    either = Rules.parse("If the image contains a sticker or a cat then it is a dog.")
+    assert strong.rules.equivalent(either)
+
+
+def test_a_quality_that_weakens_the_answer_both_ways_is_not_its_reason():
+    image = picture(Random(3), "cat", "sea")
+
+    def chance(one):
+        change = np.asarray(one).mean() - np.asarray(image).mean()
+        return 0.44 if change > 60 else 0.57 if change < -60 else 0.99
+
+    def model(images):
+        return [{"dog": chance(one), "cat": 1 - chance(one)} for one in images]
+
+    assert Explainer(model, DETECTOR).explain(image).text.startswith("No rule fits")
+
+
+def test_why_not_a_class_that_no_change_gives_is_not_answered_about_another():
+    def model(images):
+        dogs = (0.01 + 0.97 * shows(image, "sticker") for image in images)
+        return [{"dog": dog, "cat": 0.985 - dog, "fish": 0.015} for dog in dogs]
+
+    explainer, image = Explainer(model, DETECTOR), picture(Random(3), "cat", "sea", sticker=True)
+    assert 'makes the model say "fish"' in explainer.explain(image, "fish").text
+    assert explainer.explain(image, "cat").interventions.counterfactual.prediction == "cat"
 
 
 def test_a_random_model_gets_no_rule_even_for_one_image():

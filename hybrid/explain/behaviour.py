@@ -24,7 +24,7 @@ from hybrid.perception.classifiers import Classifier
 from hybrid.perception.qualities import GROUND, QUALITIES
 from hybrid.statistics import Rate
 
-REVISION = "experiments 12"
+REVISION = "experiments 13"
 """Raised when the same images would be altered otherwise, so that cached results lapse."""
 
 
@@ -63,6 +63,12 @@ class Behaviour:
     def confirmed(self) -> list[Dependence]:
         """What the model depends on."""
         return [one for one in self.dependences if one.confirmed]
+
+    @property
+    def marks(self) -> frozenset[str]:
+        """The types that it depends on, and that are known not to be the subject."""
+        objects = (one for one in self.confirmed if one.kind == OBJECT)
+        return self.reference.background & {word for one in objects for word in one.words}
 
     @cached_property
     def examples(self) -> Examples:

@@ -26,8 +26,8 @@ from hybrid.perception.classifiers import Classifier
 
 _NO_EXPERIMENT = f"No rule fits: {NO_PIXELS}, so a rule needs reference images (--reference)."
 _NOTHING_TURNS = (
-    "No rule fits: no region or quality of this image, when changed, reliably turns the model's "
-    "answer. With reference images (--reference), more can be tried."
+    "No rule fits: no region or quality of this image, when changed, reliably {}. "
+    "With reference images (--reference), more can be tried."
 )
 
 
@@ -89,7 +89,8 @@ def told_alone(
         if discovering and not found:
             found = attempt(sample := in_regions(sample.image))
     if not found:
-        return replace(bare, text=bare.text or _NOTHING_TURNS)
+        wanted = f'makes the model say "{rival}"' if rival else "turns the model's answer"
+        return replace(bare, text=bare.text or _NOTHING_TURNS.format(wanted))
     scene = Sample(sample.image, found.scene).resized(bare.scene.size or bare.pixels().size).scene
     parts = {part.id: part for part in scene.objects}
     objects = tuple(tuple(parts[part.id] for part in group) for group in found.groups)

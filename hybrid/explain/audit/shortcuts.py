@@ -176,12 +176,15 @@ def _about(one: Dependence) -> str:
 
 def _support(found: Sequence[Dependence]) -> Iterator[str]:
     for one in found:
-        change = one.cases[0].change if one.cases else "altered"
+        changes = f'Changes such as "{one.cases[0].change}"' if one.cases else "Changes to it"
+        if one.kind == BACKGROUND:  # Any one of them may show what is usual in another class.
+            shown = f" ({one.words[0].replace('_', ' ')})" * (one.words[0] != BACKGROUND)
+            changes = f"Backgrounds{shown} from images that it calls {one.label}"
         turn = f"images {'to' if one.gives else 'away from'} {one.label}"
         like = f" Like changes that should not matter turned {one.control}." * bool(
             one.control.total
         )
-        yield f'Changes such as "{change}" turned {one.turned} {turn}.{like}'
+        yield f"{changes} turned {one.turned} {turn}.{like}"
 
 
 def _ignored(one: Dependence) -> Ignored | None:

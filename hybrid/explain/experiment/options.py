@@ -20,7 +20,7 @@ from hybrid.explain.experiment.placing import carried, centred, hidden, patch_li
 from hybrid.explain.experiment.sample import share
 from hybrid.explain.experiment.stock import Stock
 from hybrid.perception.qualities import QUALITIES
-from hybrid.perception.retouching import area, box_of, overlap
+from hybrid.perception.retouching import area, box_of, covered, overlap
 from hybrid.scene import Box, Part, Scene
 
 Group = tuple[Part, ...]
@@ -28,6 +28,8 @@ Group = tuple[Part, ...]
 
 DONORS = 12
 """Other images tried for one change."""
+MOST_ERASED = 0.85
+"""Of the image. What is left must show something, or its loss shows nothing."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Occasion:
     """Other images, in which it is as here."""
     lent: Callable[[int], Sequence[Group]]
     """The parts of a donor that make it so."""
+    staying: frozenset[str]
+    """Marks that the model depends on, which a change to something else must leave as they are."""
 
 
 Options = Callable[[Occasion], Iterator[Change]]
@@ -60,7 +64,9 @@ class Way:
 
 
 def _erasures(occasion: Occasion) -> Iterator[Change]:
-    return map(Erase, occasion.groups)
+    size = occasion.scene.size
+    assert size
+    return (Erase(group) for group in occasion.groups if covered(group, size).mean() < MOST_ERASED)
 
 
 def _recolourings(occasion: Occasion) -> Iterator[Recolour]:
@@ -142,13 +148,28 @@ def _other_subjects(occasion: Occasion) -> Iterator[Change]:
         and own
         and all(group[0] in own for group in occasion.groups if group[0].type != PATCH)
     ):
+        marks, size = _marks_on(own, scene, occasion.staying), _extent(own, scene)
+        unlike = {}
         for at in (at for at in occasion.donors if stock.outlined[at]):
+            subject = stock.subject(donor := stock.scene(at))
+            if _marks_on(subject, donor, occasion.staying) == marks:
+                unlike[at] = abs(np.log(_extent(subject, donor) / size))
+        for at in sorted(unlike, key=unlike.__getitem__):
             brought = stock.subject(stock.scene(at))
             box = centred(carried(box_of(*brought), stock.scene(at), scene), box_of(*own), scene)
             yield Paste(brought, box, partial(stock.sample, at), own)
 
 
-def exchange(stock: Stock, scene: Scene, at: int, staying: frozenset[str] = frozenset()) -> Change:
+def _marks_on(parts: Group, scene: Scene, marks: frozenset[str]) -> set[str]:
+    """Those that would be cut out, or covered, with `parts`."""
+    return {p.type for p in scene.objects if p.type in marks and overlap(box_of(p), box_of(*parts))}
+
+
+def _extent(parts: Group, scene: Scene) -> float:
+    return sum(share(part, scene) for part in parts) + 1e-6
+
+
+def exchange(stock: Stock, scene: Scene, at: int, staying: frozenset[str]) -> Change:
     """The subject of `scene`, and its parts of the types `staying`, on the background at `at`."""
     donor = stock.images.scenes[at]
     shown = donor.without({part.id for part in stock.subject(donor, staying)})
@@ -156,7 +177,8 @@ def exchange(stock: Stock, scene: Scene, at: int, staying: frozenset[str] = froz
 
 
 def _exchanges(occasion: Occasion) -> Iterator[Change]:
-    return (exchange(occasion.stock, occasion.scene, at) for at in occasion.donors)
+    stock, scene = occasion.stock, occasion.scene
+    return (exchange(stock, scene, at, occasion.staying) for at in occasion.donors)
 
 
 def _of_surroundings(occasion: Occasion) -> Iterator[Change]:

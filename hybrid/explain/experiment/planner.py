@@ -47,6 +47,8 @@ class Planner:
     program: Rules
     position: int
     stock: Stock
+    staying: frozenset[str] = frozenset()
+    """The marks that the model is known to depend on."""
 
     @cached_property
     def conditions(self) -> list[Condition]:
@@ -138,7 +140,7 @@ class Planner:
             np.roll(np.flatnonzero(side & self.stock.usable), -turn * DONORS // 2)[:DONORS].tolist()
             for side in (self._holds == holds, self._holds != holds)
         )
-        return Occasion(self.stock, scene, groups, wanted, alike, self._lent)
+        return Occasion(self.stock, scene, groups, wanted, alike, self._lent, self.staying)
 
     def _lent(self, at: int) -> list[Group]:
         """The parts by which a donor meets the rule, or breaks a negation: few, and then more."""

@@ -64,11 +64,13 @@ class Effect:
 
     @property
     def verdict(self) -> str:
-        """Only what turns the answer, where its control does not, is a cause."""
+        """Only what turns the answer, where its control comes nowhere near, is a cause."""
         if self.trial is None or self.effect is None:
             return UNTESTED
         if self.trial.prediction != self.label:
-            return UNCLEAR if self.control and self.control.prediction != self.label else CAUSE
+            turns = self.control and self.control.prediction != self.label
+            nears = 3 * self.effect < self.before - self.trial.probability
+            return UNCLEAR if turns or nears else CAUSE
         if self.effect >= NOTICEABLE:
             return CONTRIBUTES
         return UNCLEAR if self.before - self.trial.probability >= NOTICEABLE else CORRELATED
@@ -96,7 +98,7 @@ class Effect:
             like = (
                 self.control and f", against {self.control.probability:.0%} {self.control.change}"
             )
-            text += f"{like or ''}."
+            text += f"{like or ', with no like change to compare'}."
         return text
 
 

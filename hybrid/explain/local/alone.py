@@ -11,7 +11,7 @@ from PIL import Image
 
 from hybrid.explain.experiment.changes import Adjust, Erase, Plan, listed
 from hybrid.explain.experiment.cues import class_rule, rounded_between
-from hybrid.explain.experiment.options import Group, by_type
+from hybrid.explain.experiment.options import MOST_ERASED, Group, by_type
 from hybrid.explain.experiment.placing import patch_like
 from hybrid.explain.experiment.sample import Sample, masked, share
 from hybrid.explain.experiment.trials import Outcome, run
@@ -30,10 +30,8 @@ from hybrid.scene import Part, Scene
 MOST_GROUPS = 12
 UNNAMED = "\0"
 """Begins the type of a region that has no name yet."""
-MOST_ERASED = 0.85
-"""Of the image. What is left must show something, or its loss shows nothing."""
 GONE = 0.05
-"""The regions are all found once the class keeps less than this share of its probability."""
+"""An outline is wide enough once its fill leaves the class this share of its probability."""
 CLEAR = 1.0
 """A change in the log odds that is more than a model's wavering."""
 MARGINS = (0.02, 0.045, 0.07)
@@ -83,13 +81,12 @@ class _Search:
     def turned(self, outcome: Outcome) -> bool:
         """Whether the answer has changed, and not by a hair."""
         lead, before = self.lead(outcome.scores), self.lead(self.scores)
-        lost = lead < 0 if self.rival else outcome.prediction != self.label
+        lost = outcome.prediction == self.rival if self.rival else outcome.prediction != self.label
         return lost and lead < before - CLEAR
 
-    def gone(self, groups: Sequence[Group]) -> bool:
-        """Whether the class goes with these regions."""
-        (outcome,) = self.ask(_erasing(groups))
-        return self.turned(outcome) and self._faint(outcome.scores)
+    def turns(self, groups: Sequence[Group]) -> bool:
+        """Whether erasing these regions changes the answer."""
+        return self.turned(*self.ask(_erasing(groups)))
 
     def extents(self, masks: Sequence[Mask]) -> list[Mask]:
         """The regions with the margin that a flat fill needs, since a model reads outlines too."""
@@ -129,9 +126,9 @@ def explain_alone(
 ) -> Alone | None:
     """Why `label`, and not `rival`: some types of part, or else a quality."""
     search = _Search(model, sample, label, rival, scores)
-    least, chosen = _needed(search, by_type(sample.scene.objects)[:MOST_GROUPS])
+    chosen = _needed(search, by_type(sample.scene.objects)[:MOST_GROUPS])
     if chosen and not _by_tone(search, chosen):
-        return _of_regions(search, least, chosen)
+        return _of_regions(search, chosen)
     return _of_quality(search)
 
 
@@ -153,8 +150,8 @@ def _erasing(groups: Sequence[Group]) -> Plan:
     return (Erase(tuple(sorted((p for group in groups for p in group), key=lambda p: p.id))),)
 
 
-def _needed(search: _Search, groups: Sequence[Group]) -> tuple[list[Group], list[Group]]:
-    """The regions that do most for their size: enough to turn the answer, and all that it needs."""
+def _needed(search: _Search, groups: Sequence[Group]) -> list[Group]:
+    """The regions that do most for their size. The answer turns without them, and no fewer."""
     scene, before = search.sample.scene, search.lead(search.scores)
     sizes = [sum(share(part, scene) for part in group) for group in groups]
     usable = [
@@ -163,7 +160,6 @@ def _needed(search: _Search, groups: Sequence[Group]) -> tuple[list[Group], list
     outcomes = search.ask(*(_erasing([group]) for group, _ in usable))
     falls = [before - search.lead(outcome.scores) for outcome in outcomes]
     ranked = sorted(zip(falls, usable, strict=True), key=lambda row: -row[0] / (row[1][1] + 0.1))
-    least: list[Group] = []
     chosen: list[Group] = []
     total = 0.0
     for _, (group, size) in ranked:
@@ -171,16 +167,14 @@ def _needed(search: _Search, groups: Sequence[Group]) -> tuple[list[Group], list
             continue
         chosen.append(group)
         total += size
-        if not least and search.turned(*search.ask(_erasing(chosen))):
-            least = chosen.copy()
-        if least and search.gone(chosen):
+        if search.turns(chosen):
             break
     else:
-        chosen = least
+        return []
     for spare in chosen[-2::-1]:
-        if search.gone(fewer := [group for group in chosen if group is not spare]):
+        if search.turns(fewer := [group for group in chosen if group is not spare]):
             chosen = fewer
-    return (least if all(group in chosen for group in least) else chosen), chosen
+    return chosen
 
 
 def _by_tone(search: _Search, chosen: Sequence[Group]) -> bool:
@@ -196,32 +190,29 @@ def _by_tone(search: _Search, chosen: Sequence[Group]) -> bool:
     return search.lead(scores) > search.lead(search.scores) - CLEAR / 2
 
 
-def _of_regions(search: _Search, least: Sequence[Group], chosen: Sequence[Group]) -> Alone | None:
+def _of_regions(search: _Search, chosen: Sequence[Group]) -> Alone | None:
     sample, (plan,) = search.sample, _erasing(chosen)
     patch = patch_like(plan.parts, sample.scene, [])
-    (outcome,), (turn,) = search.ask((plan,)), search.ask(_erasing(least))
+    (outcome,) = search.ask((plan,))
     control = search.ask((Erase((patch,)),))[0] if patch else None
     if not search.replicates(outcome, control):
         return None
     scene, groups = sample.scene, tuple(chosen)
     if plan.parts[0].type.startswith(UNNAMED):
-        scene, names = _named(search, plan.parts)
+        scene = _named(search, plan.parts)
         groups = tuple((part,) for part in scene.objects)
         outcome = replace(outcome, change=f"without {listed(scene.objects)}")
-        some = [part for part in scene.objects if part.type in {names[g[0].id] for g in least}]
-        partly = len(least) < sum(name in {part.type for part in some} for name in names.values())
-        turn = replace(turn, change=f"without {'part of ' * partly}{listed(some)}")
-    # Each that is left keeps some of the answer, so it is any of them that gives it.
+    # Each that is left keeps the answer, so it is any of them that gives it.
     options = [
         f"[relation(A,B{n},contain),type(B{n},{atom(group[0].type)})]"
         for n, group in enumerate(groups)
     ]
     body = options[0][1:-1] if len(options) == 1 else f"or([{','.join(options)}])"
-    return _result(search, body, scene, groups, (outcome, control, turn))
+    return _result(search, body, scene, groups, outcome, control)
 
 
-def _named(search: _Search, parts: Sequence[Part]) -> tuple[Scene, dict[str, str]]:
-    """The scene of just these regions, one part for each name; and each region's name."""
+def _named(search: _Search, parts: Sequence[Part]) -> Scene:
+    """The scene of just these regions, with one part for each name."""
     from hybrid.perception.discovery import name_regions
 
     sample, likely = search.sample, nlargest(2, search.scores, search.scores.__getitem__)
@@ -231,11 +222,11 @@ def _named(search: _Search, parts: Sequence[Part]) -> tuple[Scene, dict[str, str
     masks = [sample.mask(part for part in parts if names[part.id] == name) for name in types]
     pairs = enumerate(zip(types, search.extents(masks), strict=True), 1)
     named = tuple(masked(Part(f"o{number}", name), mask) for number, (name, mask) in pairs)
-    return replace(sample.scene, objects=named), names
+    return replace(sample.scene, objects=named)
 
 
 def _of_quality(search: _Search) -> Alone | None:
-    """The first quality that turns the answer in one direction, and not even far in the other."""
+    """The first quality that turns the answer one way, and does not weaken it far the other."""
     image, scene = search.sample.image, search.sample.scene
 
     def shifted(name: str, amount: float) -> Adjust:
@@ -243,13 +234,13 @@ def _of_quality(search: _Search) -> Alone | None:
 
     for name, way in product((*TONES, "sharpness"), (-1, 1)):
         (outcome,) = search.ask((change := shifted(name, way * MODERATE),))
-        if search.turned(outcome) and not search.turned(
-            *search.ask(like := (shifted(name, -way),))
-        ):
-            break
+        if search.turned(outcome):
+            (control,) = search.ask((shifted(name, -way),))
+            if search.lead(control.scores) > search.lead(search.scores) - CLEAR:
+                break
     else:
         return None
-    if not search.replicates(outcome, control := search.ask(like)[0]):
+    if not search.replicates(outcome, control):
         return None
     near, far = float(scene.properties[name]), change.target
     for _ in range(4):
@@ -259,7 +250,7 @@ def _of_quality(search: _Search) -> Alone | None:
         )
     threshold = rounded_between(near, far)
     body = f"measure(A,{name},{'<' if change.raises else '>'},{threshold:.9f})"
-    return _result(search, body, scene, (), (outcome, control, outcome))
+    return _result(search, body, scene, (), outcome, control)
 
 
 def _result(
@@ -267,15 +258,15 @@ def _result(
     body: str,
     scene: Scene,
     groups: tuple[Group, ...],
-    outcomes: tuple[Outcome, Outcome | None, Outcome],
+    outcome: Outcome,
+    like: Outcome | None,
 ) -> Alone:
-    """`outcomes` are of the trial, of its control, and of the smallest change that turns."""
-    (outcome, like, turn), label = outcomes, search.label
+    label = search.label
     rules = class_rule(body, label)
     condition = spoken(rules, scene).conditions()[0][-1].text
     trials = outcome.trial(label), like.trial(label) if like else None
     effect = Effect(condition, label, search.scores[label], *trials)
-    return Alone(rules, scene, groups, Interventions((effect,), turn.counterfactual()))
+    return Alone(rules, scene, groups, Interventions((effect,), outcome.counterfactual()))
 
 
 def _nudged(image: Image.Image, across: int, down: int) -> Image.Image:

@@ -103,7 +103,8 @@ class Reasoner:
 
     def planner(self, rules: Rules, position: int) -> Planner:
         """For testing one of `rules` on the model."""
-        return Planner(self.behaviour.reference.runnable(rules), position, self.behaviour.stock)
+        known = self.behaviour
+        return Planner(known.reference.runnable(rules), position, known.stock, known.marks)
 
     def class_rules(self, label: str, levels: Sequence[int] = LEVELS) -> Rules:
         """The rules for `label` that are convincing on the examples, the strongest first."""
