@@ -23,12 +23,14 @@ from hybrid.perception.discovery import (
 )
 from hybrid.perception.discovery.categories import CATEGORIES
 from hybrid.perception.discovery.codebook import Families, Kinds
+from hybrid.perception.discovery.describing import named_again
 from hybrid.perception.discovery.glossary import UNNAMED
 from hybrid.perception.discovery.naming import Lexicon
 from hybrid.perception.discovery.outlines import is_border, outline
 from hybrid.perception.discovery.roles import subjects
 from hybrid.perception.discovery.telling import dividing
 from hybrid.perception.discovery.twins import leaders
+from hybrid.perception.discovery.viewing import Viewer
 from hybrid.perception.masks import part_mask
 from hybrid.perception.observe import detect_scenes
 
@@ -292,6 +294,15 @@ def test_a_text_at_the_top_or_the_bottom_is_no_border():
     masks = np.zeros((10, 16, 16), bool)
     masks[::2, 0, 2:14] = masks[1::2, 15, 2:14] = True
     assert not is_border(masks) and is_border(masks | masks[:, ::-1])
+
+
+def test_what_a_mark_leaves_of_its_kind_does_not_keep_its_name(cars):
+    lexicon = Lexicon.of()
+    viewer = Viewer(lambda number: Image.fromarray(features.square(Image.open(cars[2 * number]))))
+    masks = np.zeros((2, 4, 16, 16), bool)
+    masks[0, :, :2, :6] = masks[1, :, 6:13, 5:11] = True
+    mark, rest = named_again([lexicon["watermark"]] * 2, 1, masks, viewer, lexicon)
+    assert mark.name == "watermark" and rest.category != "mark"
 
 
 def test_a_part_is_not_named_as_another_whole():

@@ -143,6 +143,18 @@ def test_a_change_that_its_control_matches_is_no_cause(plain, red):
     assert (effect.trial.prediction, effect.verdict, effect.effect) == ("other", "unclear", 0)
 
 
+def test_a_turn_that_the_control_all_but_matches_is_no_cause(plain, red):
+    explanation = first(red, lambda scene: reds(scene) == 1 and len(scene.objects) > 2)
+
+    def fragile(images):
+        sure = (0.57 if has_colour(image, "red") else 0.44 for image in images)
+        return [{"yes": chance, "other": 1 - chance} for chance in sure]
+
+    other = Explainer(fragile, annotations=plain / "annotations.json").over(red.reference)
+    (effect,) = other.intervene(explanation).effects
+    assert (effect.control.prediction, effect.verdict) == ("yes", "unclear")
+
+
 def test_a_fall_that_does_not_turn_the_answer_is_no_cause(plain, red):
     def model(images):
         sure = (0.99 if has_colour(image, "red") else 0.7 for image in images)

@@ -66,6 +66,7 @@ class Figure:
         self.scale = SIDE / max(size)
         self.width, self.height = (round(side * self.scale, 1) for side in size)
         self._groups: dict[int, list[Part]] = {}
+        self._said = ""
 
     def reason(self, explanation: Explanation) -> list[list[Span]]:
         """The sentences of an explanation; none where no rule fits."""
@@ -88,6 +89,7 @@ class Figure:
     def sentence(self, rules: Rules, position: int, style: str, groups: Groups = ()) -> list[Span]:
         """The English of the rule at `position`, with the phrases for `groups` linked."""
         lines = rules.say(style).split("\n")
+        self._said += lines[position]
         offset = sum(len(line) + 1 for line in lines[:position])
         links = [
             (phrase.start - offset, phrase.end - offset, self.link(groups[phrase.variable]))
@@ -119,7 +121,7 @@ class Figure:
             if not part.box:
                 continue
             x1, y1, x2, y2 = box = self._scaled(part.box)
-            name = part_name(part).replace("_", " ")
+            name = part_name(part, self._said)
             name = name if len(name) <= MOST_LETTERS else name[: MOST_LETTERS - 1] + "…"
             if (name, box) not in tags:
                 size, frame = (_tag_width(name), TAG_HEIGHT), (self.width, self.height)

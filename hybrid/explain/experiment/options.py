@@ -169,7 +169,7 @@ def _extent(parts: Group, scene: Scene) -> float:
     return sum(share(part, scene) for part in parts) + 1e-6
 
 
-def exchange(stock: Stock, scene: Scene, at: int, staying: frozenset[str]) -> Change:
+def exchange(stock: Stock, scene: Scene, at: int, staying: frozenset[str] = frozenset()) -> Change:
     """The subject of `scene`, and its parts of the types `staying`, on the background at `at`."""
     donor = stock.images.scenes[at]
     shown = donor.without({part.id for part in stock.subject(donor, staying)})

@@ -36,7 +36,7 @@ from hybrid.progress import track
 
 __all__ = ["Words", "discover", "load_words", "name_regions", "save_words", "segment"]
 
-REVISION = 12
+REVISION = 13
 """Raised when the same photographs would give other words, so that cached words lapse."""
 MOST_PHOTOGRAPHS = 600
 """Of more, a sample is used."""

@@ -18,10 +18,12 @@ from hybrid.perception.discovery.naming import Lexicon, numbered
 from hybrid.perception.discovery.outlines import Style, outline
 from hybrid.perception.discovery.roles import subjects
 from hybrid.perception.discovery.sheets import sheet
+from hybrid.perception.discovery.survey import name_spot
 from hybrid.perception.discovery.telling import is_telling
 from hybrid.perception.discovery.twins import leaders
 from hybrid.perception.discovery.viewing import Viewer
 from hybrid.perception.discovery.words import Group, Words
+from hybrid.perception.masks import Mask
 from hybrid.progress import track
 
 EXAMPLES = 12
@@ -43,7 +45,9 @@ def describe(
     image = viewer.image
     readings = [book.read(own) for own in track(features, "Finding regions")]
     areas = np.array([np.bincount(g, shares.mean(0), len(terms)) for g, shares in readings])
-    styles = [_style(term, g < len(book.spots.cores)) for g, term in enumerate(terms)]
+    spots, masks = len(book.spots.cores), _patches(readings, len(terms))
+    terms = named_again(terms, spots, masks, viewer, lexicon)
+    styles = [_style(term, g < spots) for g, term in enumerate(terms)]
 
     @cache
     def outlined(number: int) -> Indexes:
@@ -63,7 +67,6 @@ def describe(
         for term, style, own in zip(terms, styles, areas.T, strict=True)
     ]
     # A kind that a mark of its name always brings along is that mark again, with odds and ends.
-    spots = len(book.spots.cores)
     for spot, g in product(range(spots), range(spots, len(terms))):
         if terms[g].name and terms[g] == terms[spot] and styles[g] == "mark" and not idle[spot]:
             idle[g] |= bool(np.mean(areas[areas[:, spot] > 0, g] > 0) >= ALWAYS)
@@ -81,7 +84,7 @@ def describe(
     marks = [g for g in range(spots) if overlaid[g] and styles[g] == "mark" and areas[:, g].any()]
     leader = [
         g if subject[g] and g not in marks else lead
-        for g, lead in enumerate(_leaders(marks, terms, readings, viewer))
+        for g, lead in enumerate(_leaders(marks, terms, masks, viewer))
     ]
     words: dict[str, Word] = {}
     groups = []
@@ -98,17 +101,28 @@ def describe(
     return Words(book, tuple(groups), len(features))
 
 
-def _leaders(
-    marks: Sequence[int],
-    terms: Sequence[Term],
-    readings: Sequence[tuple[Indexes, Floats]],
-    viewer: Viewer,
-) -> list[int]:
-    from hybrid.perception.discovery.networks import image_network
+def named_again(
+    terms: Sequence[Term], spots: int, masks: Mask, viewer: Viewer, lexicon: Lexicon
+) -> list[Term]:
+    """A kind may owe its name to a mark that it has since lost to one of the first `spots`."""
+    marks = {term for term in terms[:spots] if _style(term, spot=False) == "mark"}
+    return [
+        name_spot(masks[g], viewer, lexicon) if g >= spots and term in marks else term
+        for g, term in enumerate(terms)
+    ]
 
-    masks = np.zeros((len(terms), len(readings), GRID, GRID), bool)
+
+def _patches(readings: Sequence[tuple[Indexes, Floats]], count: int) -> Mask:
+    """Of each of so many groups, in each photograph."""
+    masks = np.zeros((count, len(readings), GRID, GRID), bool)
     for number, (groups, shares) in enumerate(readings):
         np.logical_or.at(masks[:, number], groups, shares.T.reshape(-1, GRID, GRID) > 0.5)
+    return masks
+
+
+def _leaders(marks: Sequence[int], terms: Sequence[Term], masks: Mask, viewer: Viewer) -> list[int]:
+    from hybrid.perception.discovery.networks import image_network
+
     close_ups = {g: image_network().embed(viewer.typical(masks[g])) for g in marks}
     return leaders(terms, masks, close_ups)
 
