@@ -4,6 +4,8 @@
             reserved/1,
             doubtful/1,
             doubtful/2,
+            imperative/1,
+            verdict_verb/1,
             common_colour/1,
             prepositional/1,
             label_word/1,
@@ -181,6 +183,17 @@ doubtful(Kind, Word) :-
         ;   memberchk(Word, [noise, blur])
         )
     ).
+
+%!  imperative(?Word) is nondet.
+%!  verdict_verb(?Word) is nondet.
+%
+%   Word orders something to be done with images. Only a verdict, such as "reject", is a class.
+
+words(imperative,
+      [ ignore, disregard, overlook, discount, neglect, forget, skip, omit, exclude, include,
+        remove, delete, erase, drop, discard, avoid, filter, hide, keep, use, fix, check, retrain
+      ]).
+words(verdict_verb, [reject, accept, pass, fail, approve]).
 
 %!  common_colour(?Word) is nondet.
 %

@@ -1,5 +1,7 @@
 :- module(hybrid_reading,
-          [read_sentence/3, read_sentence/4, sentence_pieces/2, ended/2, loose_tokens/2]).
+          [ read_sentence/3, read_sentence/4, sentence_pieces/2, ended/2, loose_tokens/2,
+            order_in/3
+          ]).
 :- encoding(utf8).
 
 /** <module> From the tokens of one sentence to its one meaning
@@ -13,12 +15,14 @@ one that takes it for an unknown name. If different meanings remain, none is cho
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
 :- use_module(english, [sentence//1]).
-:- use_module(lexicon, [doubtful/2, reserved/1]).
+:- use_module(lexicon, [doubtful/2, imperative/1, reserved/1, verdict_verb/1]).
 :- use_module(qualities, [scene_word/2]).
 :- use_module(resolution).
 :- use_module('../prolog/hybrid/rules/validation', [normal_statement/2]).
 :- autoload(library(aggregate), [aggregate_all/3]).
 :- autoload(library(occurs), [sub_term/2]).
+:- autoload('everyday/asides', [opening//0]).
+:- autoload('everyday/words', [images//1]).
 :- autoload(known, [known_as/3]).
 :- autoload(library(solution_sequences), [limit/2]).
 :- autoload('../prolog/hybrid/rules/equivalence', [equivalent_programs/2]).
@@ -179,6 +183,7 @@ ranked(Words, Plan-Tokens, rank(Motion, Unknown, Count, Places)-(Plan-Tokens)) :
     findall(named(Kind, Name, Form), member(t(Form, name(Kind, Name), _, _), Tokens), Names),
     exclude(is_known(Words), Names, Strange),
     \+ ( member(named(Kind, Name, w(Word)), Strange), unlikely_name(Kind, Name, Word) ),
+    \+ order_as_class(Tokens, Words, _),
     % After "a photo", "the photo" is that part.
     \+ ( nextto(t(w(Article), _, _, _), t(Noun, name(noun(_), _), _, _), Tokens),
          memberchk(Article, [a, an]),
@@ -192,6 +197,36 @@ ranked(Words, Plan-Tokens, rank(Motion, Unknown, Count, Places)-(Plan-Tokens)) :
     ),
     % In a video, "is near" is a state, as it is where the wording is exact.
     ( Motion == 0 -> aggregate_all(count, static_relation(Plan), Places) ; Places = 0 ).
+
+%!  order_in(+Tokens, +Words, -Token) is semidet.
+%
+%   Token is an order, which some reading of the sentence Tokens would take for a class.
+
+order_in(Tokens, Words, Token) :-
+    max_readings(Most),
+    loose_plans(Tokens, Most, Plans),
+    member(_-Read, Plans),
+    order_as_class(Read, Words, Token),
+    !.
+
+%   "Ignore images with a logo" has the form of "glacier images with snow". A word that stands
+%   where an order would, and is a known verb or has an object, is a class only if the scenes
+%   have that class.
+order_as_class(Tokens, Words, Token) :-
+    Token = t(w(Word), name(Kind, Name), _, _),
+    append(Before, [Token|After], Tokens),
+    functor(Kind, class, _),
+    \+ ( verdict_verb(Word) ; known_as(Kind, Name, Words) ),
+    (   imperative(Word)
+    ->  \+ ( last(Before, t(w(Article), _, _, _)), memberchk(Article, [a, an, class, type]) )
+    ;   After = [t(w(Pronoun), _, _, _), t(w(Next), _, _, _)|_],
+        memberchk(Pronoun, [it, them]),
+        Next \== is
+    ->  true
+    ;   images(_, After, _),
+        opening(Before, [])
+    ),
+    !.
 
 static_relation(Plan) :-
     sub_term(Part, Plan),

@@ -13,7 +13,7 @@ costs most, as it changes most what is meant.
 :- use_module(library(lists)).
 :- use_module(diagnosis).
 :- use_module(known, [known_name/2]).
-:- use_module(lexicon, [common_colour/1, doubtful/1, reserved/1]).
+:- use_module(lexicon, [common_colour/1, doubtful/1, imperative/1, reserved/1]).
 :- use_module(numbers, [cardinal_word/2]).
 :- use_module(phrases, [definite//2]).
 :- use_module(reading).
@@ -74,7 +74,12 @@ successors(try(Tokens, Cost, Before), Words, Pairs) :-
     ->  findall(t(Form, _, At, _), member(t(Form, _, At, _), Tokens), Fresh),
         catch(( read_sentence(Fresh, Words, read(Statements, Roles)), Outcome = read ),
               problem(Span, Problem), Outcome = Problem),
-        (   Outcome == read
+        (   Outcome == read,
+            member(t(_, name(_, Verb), _, _), Roles),
+            imperative(Verb),
+            \+ known_name(Verb, Words)
+        ->  Pairs = []
+        ;   Outcome == read
         ->  foldl(strangeness(Words), Roles, Cost, Sum),
             ( of_itself(Statements) -> Total is Sum + 2 ; Total = Sum ),
             % It waits for the other edits of the same cost.
@@ -205,7 +210,9 @@ loss(Words, t(Form, _, _, _), Price0, Price) :-
     arg(1, Form, Word),
     (   memberchk(Word, [not, no, never, without, unless, nor, neither, nothing, except])
     ->  Own = 6
-    ;   ( known_name(Word, Words) ; cardinal_word(_, Word) ; memberchk(Word, [or, if, ignore]) )
+    ;   ( known_name(Word, Words) ; cardinal_word(_, Word) ; memberchk(Word, [or, if])
+        ; imperative(Word)
+        )
     ->  Own = 2.5
     ;   memberchk(Word, [a, an, the, of, ',', is, it, in, to, that])
     ->  Own = 0.6

@@ -240,3 +240,61 @@ def test_a_suggestion_that_leaves_much_out_is_not_passed_off_as_what_was_meant()
 )
 def test_a_sentence_that_no_small_edit_mends_is_offered_its_own_names(typed, offered):
     assert list(refusal(typed, WORDS).suggestions) == [offered]
+
+
+@pytest.mark.parametrize("words", [WORDS, None])
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "If there is a watermark it is not necessarily a glacier.",
+        "Images with a watermark aren't always glaciers.",
+        "A watermark doesn't mean glacier.",
+        "Ignore images with a watermark.",
+        "Please purge photos with a watermark.",
+        "If there is a watermark, trash it.",
+        "Skip if there is a watermark.",
+    ],
+)
+def test_doubt_about_a_cue_is_offered_only_as_ignoring_it(typed, words):
+    offers = refusal(typed, words).suggestions
+    assert "Ignore the watermark." in offers
+    assert set(offers) <= {"Ignore the watermark.", "The watermark does not matter for glaciers."}
+
+
+def test_an_order_is_a_class_only_where_the_scenes_have_that_class():
+    typed = "If there is a watermark then discard it."
+    assert refusal(typed, WORDS).reason == '"discard" is an order here, and not a class.'
+    words = replace(WORDS, classes=frozenset({"keep", "discard"}))
+    assert Rules.parse(typed, vocabulary=words).classes == ("discard",)
+
+
+@pytest.mark.parametrize(
+    "typed", ["Ignore the logo.", "Rotation does not matter.", house("a logo")]
+)
+def test_an_unknown_word_with_no_near_spelling_gets_the_known_ones(typed):
+    error = refusal(typed, WORDS)
+    assert not error.suggestions and error.advice.startswith("Known: ant, back_bumper, bee, ")
+
+
+def test_an_unknown_class_is_not_swapped_for_an_unlike_one():
+    error = refusal("If there is a roof then it is a barn.", WORDS)
+    assert [Rules.parse(text).classes for text in error.suggestions] == [("other",)]
+    assert not refusal("If there is a roof then it is not a barn.", WORDS).suggestions
+
+
+@pytest.mark.parametrize(
+    ("typed", "lost"),
+    [
+        ("If there is a roof it is sometimes a house.", "sometimes"),
+        ("If a roof is on a door it isn't necessarily a house.", "necessarily"),
+        (house("a purple roof"), "purple"),
+    ],
+)
+def test_a_suggestion_that_says_more_names_what_it_leaves_out(typed, lost):
+    assert f'leaving out "{lost}" can strengthen' in refusal(typed, WORDS).question
+
+
+def test_words_that_differ_only_in_case_are_listed_once():
+    words = Vocabulary(types=frozenset({"sky", "Agency Stamp", "agency stamp"}))
+    listed = "Known: Agency Stamp (in 2 spellings, which are separate words), sky."
+    assert refusal("Ignore the logo.", words).advice == listed

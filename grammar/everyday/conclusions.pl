@@ -7,9 +7,8 @@
 
 /** <module> Everyday wordings: giving a class, or ruling it out */
 
-:- use_module(library(lists), [member/2]).
 :- use_module('../english').
-:- use_module('../lexicon', [noun_spelling/3]).
+:- use_module('../lexicon', [noun_spelling/3, verdict_verb/1]).
 :- use_module('../phrases').
 :- use_module('../terminals').
 :- use_module(words).
@@ -57,7 +56,7 @@ the_class -->
 
 verdict(Head) -->
     ( { Polarity = yes } ; one_of([[do, not], never]), { Polarity = no } ),
-    { member(Verb, [reject, accept, pass, fail, approve]) },
+    { verdict_verb(Verb) },
     ws(name(class, Verb), [Verb]),
     { scene_head(Polarity, named(Verb), Head) }.
 

@@ -49,9 +49,23 @@ ignoring(ignore(remark, Things, Classes)) -->
         one_of([[does, not], [do, not]]), one_of([[make, it], mean, [mean, it, is]]), a_class(Class)
     ;   one_of([it]), one_of([can, may, could]), maybe([still]), one_of([be]), a_class(Class),
         maybe([even]), one_of([without]), things(Things, [Class])
+    ;   if_word, presence, things(Things, [Class]), comma, maybe([then]),
+        ( one_of([it, that, this]) ; this_image ), need_not, a_class(Class)
+    ;   ( maybe([a, an, all, the]), images(_), one_of([with]) ; [] ),
+        things(Things, [Class]), need_not, a_class(Class)
     ;   order(no), maybe([it]), a_class(Class), one_of([just, only]), one_of([because]),
         one_of([of, [there, is], [there, are]]), things(Things, [Class])
     ).
+
+presence --> one_of([[there, is], [there, are], [you, see]]).
+presence --> ( one_of([it]) ; this_image ), one_of([has, contains, shows]).
+
+% These deny that the class follows, and do not rule it out.
+need_not --> one_of([is, are]), one_of([not]), one_of([necessarily, always, automatically]).
+need_not --> one_of([[need, not, be], [does, not, have, to, be], [do, not, have, to, be]]).
+need_not -->
+    one_of([[does, not], [do, not]]), maybe([necessarily, always, automatically]),
+    one_of([mean, imply, [make, it], [mean, it, is], [mean, that, it, is]]).
 
 dismissal(Things, Classes) -->
     ( [] ; agent, ( [] ; modal(yes) ) ), maybe([always, completely]), overlook,

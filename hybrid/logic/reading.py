@@ -1,12 +1,16 @@
 """English to rules, or else to a refusal with the nearest sentences that are accepted."""
 
+import difflib
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from hybrid.errors import HybridError
 from hybrid.logic.bridge import Raw, Term, call
+from hybrid.logic.layer import UNCLAIMED
 from hybrid.logic.rules import Rules
 from hybrid.logic.syntax import Offers, RuleError
 
@@ -15,6 +19,14 @@ if TYPE_CHECKING:
 
 MOST_SUGGESTIONS = 3
 Span = tuple[int, int]
+
+_HEDGE = re.compile(
+    r"\b(?:necessarily|sometimes|often|usually|mostly|generally|typically|normally|occasionally|"
+    r"rarely|seldom|hardly|probably|possibly|perhaps|maybe|likely|unlikely|might|may|could|"
+    r"tends?|almost|(?:(?<=not )|(?<=n't ))always)\b"
+)
+_DENIAL = re.compile(r"\b(?:no|not|never|nothing|neither|nor|without|unless|cannot|\w+n't)\b")
+_DISMISSAL = re.compile(r"^Ignore |does not matter")
 
 
 @dataclass(frozen=True)
@@ -38,15 +50,14 @@ class Reading:
             error = RuleError.at(source, text, places[slip.word], slip.reason, slip.advice)
 
         def nearest() -> Offers:
+            if reply["error"].get("order"):
+                rest = text[sentence[0] : error.start] + text[error.end : sentence[1]]
+                return _suggestions([], f"ignore {rest}", vocabulary, False)
             found = call("api/reading", "meanings", text, _lexicon(vocabulary))
             if found is None:
                 return Offers([], True)
             others = Rules.from_term(found["others"])
             meanings = [Rules.from_term(term).given(others) for term in found["terms"]]
-            if vocabulary:
-                meanings = [rules for rules in meanings if not _far_fetched(rules, vocabulary)] or (
-                    meanings if found["near"] else []
-                )
             return _suggestions(meanings, text[slice(*sentence)], vocabulary, found["near"])
 
         raise error.offering(nearest, text, sentence)
@@ -68,55 +79,91 @@ class Reading:
         at = self.text.lower().find(unknown.said.split()[0] if unknown.said else "", *span)
         place = places.get(unknown.word) or (max(at, span[0]),) * 2
         error = RuleError.at(self.source, self.text, place, unknown.reason, unknown.advice)
-        nearest = partial(_suggestions, [rules], self.text[slice(*span)], self.vocabulary)
+        nearest = partial(_respelt, rules, self.vocabulary)
         return error.offering(nearest, self.text, span)
 
 
 def _suggestions(
-    meanings: list[Rules], sentence: str, vocabulary: "Vocabulary | None", near: bool = True
+    meanings: list[Rules], sentence: str, vocabulary: "Vocabulary | None", near: bool
 ) -> Offers:
-    if texts := _accepted(meanings, vocabulary):
-        return Offers(texts, near)
-    return Offers(_accepted([_guess(sentence, vocabulary)], vocabulary), False)
+    """For a sentence that cannot be read: its `meanings` once mended, or else a guess."""
+    found = _accepted(meanings, vocabulary, near)
+    if not found.texts:
+        guess = _guess(sentence, vocabulary)
+        found = _accepted([guess], vocabulary, False)._replace(
+            example=not _has_own_names(guess, sentence)
+        )
+    lost = _lost_qualifiers(sentence, found.texts)
+    return found._replace(left_out=tuple(dict.fromkeys([*lost, *found.left_out])))
 
 
-def _far_fetched(rules: Rules, vocabulary: "Vocabulary") -> bool:
-    """Whether a type or class would have to give way to one that is nothing like it."""
-    unknown = rules.unknown_words(vocabulary)
-    return any(word.kind in ("type", "class") and not word.close for word in unknown)
+def _respelt(rules: Rules, vocabulary: "Vocabulary") -> Offers:
+    """For a sentence with unknown names. An image of a class that the model lacks is "other"."""
+    found = _accepted([rules], vocabulary)
+    unknown = {word.word for word in rules.unknown_words(vocabulary) if word.kind == "class"}
+    if found.texts or not unknown or not all(head.gives for head in rules.heads):
+        return found
+    changes = [Term("change", "class", head.name, UNCLAIMED) for head in rules.heads]
+    if not changes or {head.name for head in rules.heads} != unknown:
+        return found
+    term = call("api/reading", "mended", rules.term, changes)
+    return _accepted([Rules(Raw(term), rules.background)], vocabulary, False)
 
 
-def _accepted(meanings: list[Rules], vocabulary: "Vocabulary | None") -> list[str]:
-    """The English of each, with the nearest known name for an unknown one, if it is accepted."""
-    found: dict[str, None] = {}
+def _accepted(meanings: list[Rules], vocabulary: "Vocabulary | None", near: bool = True) -> Offers:
+    """The English of each, with its slips of spelling mended, if it is then accepted."""
+    found: dict[str, list[str]] = {}
     for meaning in meanings:
         try:
-            rules = _with_known_names(meaning, vocabulary) if vocabulary else meaning
+            rules, dropped = _with_known_names(meaning, vocabulary) if vocabulary else (meaning, [])
         except HybridError:
             continue
         if rules and not (vocabulary and rules.unknown_words(vocabulary)):
-            found[" ".join(rules.knowing(vocabulary).text.splitlines())] = None
+            found.setdefault(" ".join(rules.knowing(vocabulary).text.splitlines()), dropped)
         if len(found) == MOST_SUGGESTIONS:
             break
-    return list(found)
+    return Offers(list(found), near, tuple(dict.fromkeys(chain(*found.values()))))
 
 
-def _with_known_names(rules: Rules, vocabulary: "Vocabulary") -> Rules:
-    """A type or class gives way to the nearest. Other names do so only if one is close."""
+def _with_known_names(rules: Rules, vocabulary: "Vocabulary") -> tuple[Rules, list[str]]:
+    """A name gives way only to a near spelling. Conditions with others go, and are listed."""
     rules = rules.resolve(vocabulary)
-    needed = ("type",) if rules.ignored else ("type", "class")
+    unknown = rules.unknown_words(vocabulary)
+    if not unknown:
+        return rules, []
     changes = [
         Term("change", word.kind, word.word, word.nearest)
-        if word.nearest and (word.close or word.kind in needed)
+        if word.close
         else Term("drop", word.kind, word.word)
-        for word in rules.unknown_words(vocabulary)
+        for word in unknown
     ]
-    if not changes:
-        return rules
     if "close_to" not in vocabulary.relations:
         changes.append(Term("drop", "relation", "close_to"))
     term = call("api/reading", "mended", rules.term, changes)
-    return Rules(Raw(term), rules.background).resolve(vocabulary)
+    dropped = [word.said for word in unknown if not word.close and word.kind != "attribute"]
+    mended = Rules(Raw(term), rules.background).resolve(vocabulary)
+    kept = re.findall(r"[^\W_]+", mended.text.lower())
+    return mended, [word for word in dropped if not difflib.get_close_matches(word, kept, 1, 0.8)]
+
+
+def _lost_qualifiers(sentence: str, offers: Sequence[str]) -> list[str]:
+    """The hedges and denials of `sentence` that the rules among `offers` do not keep."""
+    typed = sentence.lower().replace("’", "'")
+    rules = [text.lower() for text in offers if not _DISMISSAL.search(text)]
+    hedges, denials = _HEDGE.findall(typed), _DENIAL.findall(typed)
+    certain = rules and not any("probability" in text for text in rules)
+    undenied = any(len(_DENIAL.findall(text)) < len(denials) for text in rules)
+    return [*(hedges if certain else ()), *(denials[-1:] if undenied else ())]
+
+
+def _has_own_names(guess: Rules, sentence: str) -> bool:
+    """Whether the sentence has a word of each type and class in `guess`, and what it ignores."""
+    from hybrid.logic.vocabulary import names_used
+
+    names = [name for kind, name in names_used(guess) if kind in ("type", "class")]
+    names += [one.kind for one in guess.ignored if one.kind == "background"]
+    stems = (re.split(r"[\s_-]", name.lower())[-1].removesuffix("y") for name in names)
+    return all(re.search(rf"\b{re.escape(stem)}", sentence.lower()) for stem in stems)
 
 
 def _guess(sentence: str, vocabulary: "Vocabulary | None") -> Rules:

@@ -14,6 +14,10 @@ class Offers(NamedTuple):
     texts: Sequence[str]
     near: bool
     """False where so much had to change that they may say something else."""
+    left_out: Sequence[str] = ()
+    """The typed words without which they say more, or the opposite."""
+    example: bool = False
+    """Whether they have a name that was not typed, and so only show the form of a sentence."""
 
 
 class RuleError(HybridError):
@@ -46,9 +50,15 @@ class RuleError(HybridError):
     def question(self) -> str:
         """What introduces them."""
         several = len(self.suggestions) > 1
-        if self._offers.near:
+        offers, these = self._offers, "These are" if several else "This is"
+        if offers.example:
+            return "Nothing like it is accepted. As an example only, a sentence looks like this:"
+        if offers.left_out:
+            words = " and ".join(f'"{word}"' for word in offers.left_out)
+            return f"{these} accepted, but leaving out {words} can strengthen or reverse a rule:"
+        if offers.near:
             return "Did you mean one of these?" if several else "Did you mean this?"
-        return f"{'These are' if several else 'This is'} accepted, but may not be what you mean:"
+        return f"{these} accepted, but may not be what you mean:"
 
     @cached_property
     def _offers(self) -> Offers:

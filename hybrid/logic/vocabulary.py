@@ -11,6 +11,7 @@ from typing import Any
 
 from hybrid.logic.bridge import Term, call
 from hybrid.logic.rules import Rules
+from hybrid.notes import some
 from hybrid.scene import Scene
 
 _SEPARATORS = re.compile(r"[\s_-]+")
@@ -20,7 +21,7 @@ _SAID_OTHERWISE = ("colour", "position", "background", "shade")
 _WORDED = ("state", "relation")
 _DEFAULT_CLASS = "other"
 _LONG_SENTENCE = 25
-_MOST_LISTED = 12
+_MOST_LISTED = 40
 _SLIP = 0.75
 """How alike two words are, by difflib, when one may be a slip for the other."""
 
@@ -199,9 +200,11 @@ class Vocabulary:
     def _unknown(self, kind: str, word: str, pool: Collection[str]) -> UnknownWord:
         folded = {_fold(_said(kind, name)): name for name in sorted(pool)}
         typed = _fold(_said(kind, word))
-        close = difflib.get_close_matches(typed, folded, n=1)
-        any_near = close or difflib.get_close_matches(typed, folded, n=1, cutoff=0)
-        nearest = folded[any_near[0]] if any_near else None
+        ranked = difflib.get_close_matches(typed, folded, n=_MOST_LISTED, cutoff=0)
+        close = [name for name in ranked if _is_slip(typed, name)]
+        if not close and kind in ("type", "class"):  # In "tin mugg", the noun is "mugg".
+            close = [n for n in ranked if _is_slip(typed, _fold(_SEPARATORS.split(folded[n])[-1]))]
+        nearest = folded[(close or ranked)[0]] if ranked else None
         owners = [name for name, values in self.values.items() if _resolve(word, [], values)]
         if owners and kind != "class":
             advice = f"It is a value of {owners[0]}."
@@ -209,12 +212,9 @@ class Vocabulary:
             advice = f'Did you mean "{_said(kind, nearest)}"?'
         elif kind == "state" and not pool:
             advice = f'"{_said(kind, word)}" is about tracks in a video.'
-        elif nearest and len(pool) > _MOST_LISTED:
-            advice = f'The nearest is "{_said(kind, nearest)}".'
         else:
-            advice = f"Known: {', '.join(sorted(_said(kind, n) for n in pool))}." if pool else ""
-        slip = bool(difflib.get_close_matches(typed, folded, n=1, cutoff=_SLIP))
-        return UnknownWord(kind, word, nearest, advice, slip)
+            advice = f"Known: {_listed([_said(kind, n) for n in pool], ranked)}." if pool else ""
+        return UnknownWord(kind, word, nearest, advice, bool(close))
 
     def slip(self, words: Collection[str]) -> UnknownWord | None:
         """One of `words` that no scene has, and that is nearly another of them that some has."""
@@ -322,6 +322,24 @@ def names_used(rules: Rules) -> set[tuple[str, str]]:
 @cache
 def _said(kind: str, name: str) -> str:
     return str(call("api/language", "name_english", kind, name)) if kind in _WORDED else name
+
+
+def _is_slip(typed: str, name: str) -> bool:
+    """Whether the two are spelt nearly alike, as "cta" and "cat" are."""
+    swapped = (typed[:i] + typed[i : i + 2][::-1] + typed[i + 2 :] for i in range(len(typed)))
+    return name in swapped or difflib.SequenceMatcher(None, name, typed).ratio() >= _SLIP
+
+
+def _listed(names: Iterable[str], first: Collection[str]) -> str:
+    """The names in order, with those that fold to one of `first` before any that are cut."""
+    spellings = defaultdict(list)
+    for name in sorted(names, key=lambda name: (_fold(name) not in first, name.casefold(), name)):
+        spellings[_fold(name)].append(name)
+    entries = [
+        f"{name} (in {len(others) + 1} spellings, which are separate words)" if others else name
+        for name, *others in spellings.values()
+    ]
+    return some(entries, _MOST_LISTED)
 
 
 def _names(rules: Rules) -> dict[str, Any]:

@@ -88,6 +88,8 @@ words(unexpected(_), Phrase, Message, "") :-
     ->  Message = "The sentence stops too early."
     ;   Message = "\"~w\" is not understood here."-[Phrase]
     ).
+words(order(_), Phrase, "\"~w\" is an order here, and not a class."-[Phrase],
+      "A rule cannot leave images out. It gives a class, takes one, or says what to ignore.").
 words(too_many_readings, _, "This sentence can be read in too many ways.", "").
 words(readings(_), _, "This sentence can be read in more than one way.", "").
 words(two_ways(connective), _, "It is unclear how much this \"or\" joins.", "").

@@ -8,13 +8,14 @@
 :- use_module('../../../grammar/diagnosis').
 :- use_module('../../../grammar/lexicon', [doubtful/1]).
 :- use_module('../../../grammar/numbers', [cardinal_word/2]).
-:- use_module('../../../grammar/reading', [ended/2, loose_tokens/2]).
+:- use_module('../../../grammar/reading', [ended/2, loose_tokens/2, order_in/3]).
 :- use_module('../../../grammar/repair').
 :- use_module(messages, [problem_report/5]).
 
 %!  refusal_report(+Source, +Text, +Words, +Span, +Problem, -Report:dict) is det.
 %
-%   Report is as in problem_report/5, with the offsets of the `sentence`.
+%   Report is as in problem_report/5, with the offsets of the `sentence`, and whether the
+%   fault is an `order` that stands where a class would.
 
 refusal_report(Source, Text, Words, Span0, Given, Report) :-
     (   Given = in(Typed, Found)
@@ -25,7 +26,8 @@ refusal_report(Source, Text, Words, Span0, Given, Report) :-
         Span-Problem = Span0-Given
     ),
     problem_report(Source, Text, Span, Problem, Located),
-    put_dict(sentence, Located, [From, To], Report).
+    ( Problem = order(_) -> Order = true ; Order = false ),
+    put_dict(_{sentence:[From, To], order:Order}, Located, Report).
 
 %!  meant(+Problem, +Words, -Meanings, -Near:boolean) is semidet.
 %
@@ -37,6 +39,9 @@ meant(in(Typed, Problem), Words, Meanings, Near) :-
     Problem \= too_deep(_),
     ( Problem = readings(Meanings) -> Near = true ; nearest(Typed, Words, Meanings, Near) ).
 
+fault(unreadable, Typed-Words, _, Span, order(Word)) :-
+    ended(Typed, Tokens),
+    order_in(Tokens, Words, t(w(Word), _, Span, _)).
 fault(unreadable, Typed-Words, _, Span, Problem) :-
     ended(Typed, Tokens),
     progress(Tokens, Read),
