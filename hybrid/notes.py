@@ -32,3 +32,8 @@ def some(names: Sequence[object], shown: int = SHOWN) -> str:
     """The first few of `names`, and how many more there are."""
     rest = f" and {len(names) - shown:,} more" if len(names) > shown else ""
     return ", ".join(map(str, names[:shown])) + rest
+
+
+def quoted(sentence: str) -> str:
+    """`sentence` in quotation marks, which are single where it has a quoted name."""
+    return f"'{sentence}'" if '"' in sentence else f'"{sentence}"'

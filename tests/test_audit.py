@@ -1,6 +1,7 @@
 """`hybrid audit`: findings, near-duplicates, and saved audits."""
 
 import json
+import re
 import shutil
 from dataclasses import replace
 from random import Random
@@ -12,6 +13,7 @@ from planted_models import NETWORK, blue_houses, drawn, has_colour, make_set, sc
 
 from hybrid import Explainer, Rules
 from hybrid.formats.images import find_images, open_image
+from hybrid.formats.labels import read_labels, write_labels
 from hybrid.perception.drawing import Shape, draw
 from hybrid.perception.generate import free_box, house
 from hybrid.statistics import Rate, fisher_pvalue, sign_pvalue
@@ -246,3 +248,68 @@ def test_a_model_that_guesses_gets_a_warning_and_no_finding(fair, seed):
     chance = Random(seed)
     audit = audited(calls("house", lambda image: chance.random() < 0.6), fair)
     assert audit.findings == () and "no rule about objects says where" in audit.notes[0]
+
+
+def relabelled(folder, tmp_path, change):
+    rows = enumerate(read_labels(folder / "labels.csv").items())
+    write_labels(tmp_path / "l.csv", [(path, change(n, label)) for n, (path, label) in rows])
+    return tmp_path / "l.csv"
+
+
+def test_labels_that_are_no_class_get_one_note_and_count_in_no_figure(fair, tmp_path, cli):
+    def audit(*odd):
+        labels = relabelled(fair, tmp_path, lambda n, label: odd[n % 2] if n < 30 else label)
+        return cli(*command(NETWORK, fair)[:-1], labels, "--json")
+
+    odd = audit("?", "huose")
+    assert odd.err.count("no class of the model") == 1 and '"?" (15), "huose" (15)' in odd.err
+    assert odd.json["accuracy"] == audit("", "").json["accuracy"]
+    assert odd.json["accuracy"]["total"] <= 120
+
+
+@pytest.mark.parametrize(
+    ("answer", "classes", "counted"),
+    [
+        ({"other": 1.0}, None, True),
+        ({"other": 1.0}, ["other", "house"], True),
+        ({"other": 1.0}, ["other", "barn"], False),
+        ({"other": 0.9, "barn": 0.1}, None, False),
+    ],
+)
+def test_a_label_counts_unless_the_model_is_known_to_lack_it(fair, answer, classes, counted):
+    seen = {"annotations": fair / "annotations.json", "classes": classes}
+    explainer = Explainer(lambda images: [answer] * len(images), **seen)
+    accuracy = explainer.fit(fair / "images", fair / "labels.csv").audit().accuracy
+    assert (accuracy.value < 1) == counted
+
+
+def test_a_label_counts_once_a_rule_gives_its_class(fair, tmp_path):
+    labels = relabelled(fair, tmp_path, lambda n, label: ("barn", "?", label)[min(n // 10, 2)])
+    explainer = Explainer(NETWORK, annotations=fair / "annotations.json")
+    explainer.fit(fair / "images", labels, lazy=True)
+    for name, counted in (("house", 130), ("barn", 140)):
+        result = explainer.correct(f"If there is a square then it is a {name}.")
+        assert sum(map(bool, result.cases.truths)) == counted
+        right = sum(a == b for a, b in zip(result.after, result.cases.truths, strict=True))
+        assert result.accuracy_after == right / counted
+
+
+def test_labels_in_another_case_are_the_model_s_class_without_a_note(fair, tmp_path, cli):
+    labels = relabelled(fair, tmp_path, lambda n, label: label.upper() if n % 2 else label)
+    mixed = cli(*command(NETWORK, fair)[:-1], labels, "--json")
+    assert "two classes" not in mixed.err
+    assert mixed.json["accuracy"] == cli(*command(NETWORK, fair), "--json").json["accuracy"]
+
+
+def test_a_group_of_errors_accounts_for_every_image_with_another_label(tmp_path_factory):
+    def green_roofs(random):
+        picture = house(random)
+        return picture if picture.shapes[0].colour == "green" else replace(picture, label="other")
+
+    audit = audited(NETWORK, make_set(tmp_path_factory, green_roofs, 200))
+    others = sum(audit.reference.truths[index] != "house" for index in audit.reference.distinct)
+    groups = [one for one in audit.findings if one.kind == "errors"]
+    assert len(groups) > 1
+    for finding in groups:
+        aside = sum(map(int, re.findall(r"leaving out (\d+)", str(finding))))
+        assert finding.rate.total + finding.baseline.total + aside == others

@@ -14,8 +14,9 @@ from PIL import Image
 from torch.nn.functional import cross_entropy
 
 from hybrid import Explainer, HybridError
-from hybrid.explain.correction import choosing, correct, deepening
-from hybrid.formats.labels import read_labels
+from hybrid.explain.correction import choosing, correct, deepening, refusal
+from hybrid.formats.labels import read_labels, write_labels
+from hybrid.logic.rules import Ignored
 from hybrid.perception.classifiers import load_model, top
 from hybrid.perception.detectors.base import Detector, Word
 from hybrid.perception.drawing import Picture, Shape
@@ -240,6 +241,55 @@ def test_labels_that_all_follow_the_bias_do_not_undo_the_repair(planted, run):
     assert accuracy(folder, result["checkpoint"]) > 0.95
 
 
+def told(folder, labels, out=None, split="train", sentence=SENTENCES["sticker"]):
+    seen = {"annotations": folder / split, "classes": CLASSES, "size": 16}
+    explainer = Explainer(own_network(folder), **seen)
+    return correct(explainer.fit(folder / split / "images", labels, lazy=True), sentence, out)
+
+
+def test_a_group_with_altered_copies_says_so(planted):
+    folder = planted("sticker")
+    result = told(folder, folder / "train" / "labels.csv")
+    (line,) = (line for line in str(result).splitlines() if "Worst group before" in line)
+    assert str(result.repair.assessment.worst_group.before) in line
+    assert line.endswith("against the bias, counting altered copies.")
+
+
+def test_few_labels_get_a_word_on_the_two_accuracies_and_a_next_step(planted, tmp_path):
+    folder = planted("sticker")
+    write_labels(tmp_path / "l.csv", [*read_labels(folder / "train" / "labels.csv").items()][:16])
+    result = told(folder, tmp_path / "l.csv", tmp_path / "out")
+    text, unseen = str(result), result.repair.assessment.accuracy.after
+    assert f"Without having seen an image, it gets {unseen} right." in text
+    assert f"hybrid audit --model {tmp_path / 'out'} " in text and "would help most" not in text
+
+
+def test_labels_of_no_class_give_no_accuracy_and_no_change_is_not_to_be_looked_at(
+    planted, tmp_path
+):
+    folder = planted("sticker")
+    labels = read_labels(folder / "train" / "labels.csv")
+    write_labels(tmp_path / "l.csv", [(path, f"{label}s") for path, label in labels.items()])
+    result = told(folder, tmp_path / "l.csv")
+    assert (result.accuracy_before, result.changed) == (None, 0)
+    assert result.notes[0].endswith("labels, harm was not checked: try the model on new images.")
+
+
+def test_a_sentence_with_a_quoted_name_is_put_in_single_quotes(planted):
+    folder = planted("sticker")
+    scenes = folder / "train" / "scenes.jsonl"
+    (renamed := scenes.with_name("renamed.json.jsonl")).write_text(
+        scenes.read_text().replace('"square"', '"Stamp (new)"')
+    )
+    try:
+        explainer = Explainer(own_network(folder), annotations=renamed, classes=CLASSES, size=16)
+        explainer.fit(folder / "train" / "images", lazy=True)
+        result = correct(explainer, 'Ignore the "Stamp (new)".')
+    finally:
+        renamed.unlink()
+    assert """ 'Ignore the "Stamp (new)".' Changing""" in str(result)
+
+
 def test_a_repair_lasts_through_further_corrections(planted, run, tmp_path):
     folder, rule = planted("ground"), "If the image contains a red circle then it is an apple."
     layered = run(folder, f"{SENTENCES['ground']} {rule}", out="a").json
@@ -344,6 +394,10 @@ def test_the_scenery_of_landscapes_cannot_be_ignored_whatever_the_classes_are_ca
     for sentence in ("Ignore the forest.", SENTENCES["ground"]):
         with pytest.raises(HybridError, match="what the classes are about"):
             correct(explainer, sentence)
+    with pytest.raises(HybridError, match=r'as in "Ignore the sky\."') as caught:
+        correct(explainer, SENTENCES["ground"])
+    assert refusal(explainer.reference, Ignored("background", None, ())) == str(caught.value)
+    assert refusal(explainer.reference, Ignored("type", "sky", ())) is None
     assert correct(explainer, "Ignore the sky.").repair.assessment.kept["a"].value == 1
 
 

@@ -1,6 +1,6 @@
 """What other rules would do to the reference images, quickly enough for every keystroke."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary
@@ -36,6 +36,19 @@ def unlayered(model: Classifier) -> tuple[Classifier, Layer]:
     return getattr(model, "base", model), getattr(model, "layer", Layer())
 
 
+def all_classes(model: Classifier, scores: Sequence[Mapping[str, float]]) -> tuple[str, ...] | None:
+    """Every class that `model` can give, or None if it may have one that `scores` do not show."""
+    base = unlayered(model)[0]
+    inner = getattr(base, "inner", base)
+    if inner.classes and inner.sees_pixels:
+        return model.classes
+    # Stored predictions and functions may name only their best classes, unless all name the same.
+    named = {frozenset(answer) for answer in scores}
+    if inner is model and len(named) == 1 and len(scores[0]) > 1:
+        return model.classes or tuple(scores[0])
+    return None
+
+
 @dataclass(frozen=True)
 class Baseline:
     """All that previews need and that no edit changes."""
@@ -64,14 +77,17 @@ def baseline(fitted: Fitted) -> Baseline:
     classes = tuple(dict.fromkeys([*(fitted.model.classes or ()), *named]))
     defined = [rule for rule in earlier.rules if not rule.classes]
     concepts = fitted.background
+    foreign = {at: reference.foreign.get(path, "") for at, path in enumerate(reference.paths)}
+    foreign = {at: name for at, name in foreign.items() if name and not reference.truths[at]}
+    addable = (name for name in foreign.values() if any(map(str.isalnum, name)))
     seen = Vocabulary.of(
         reference.scenes,
-        {*classes, *filter(None, reference.truths)},
+        {*classes, *filter(None, reference.truths), *addable},
         sum(defined, concepts or Rules()),
     )
     seen = replace(seen, mass=reference.vocabulary.mass)
     cases = Cases(
-        "image", reference.paths, reference.predictions, reference.truths, chances, classes
+        "image", reference.paths, reference.predictions, reference.truths, chances, classes, foreign
     )
     reference.facts.decide(Rules())
     found = Baseline(reference, cases, earlier, concepts, seen)

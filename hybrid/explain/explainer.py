@@ -20,6 +20,7 @@ from hybrid.explain.audit.result import Audit
 from hybrid.explain.behaviour import Behaviour
 from hybrid.explain.correction import Correction, correct
 from hybrid.explain.correction.layer import with_scene_source
+from hybrid.explain.editing import all_classes
 from hybrid.explain.experiment.verdicts import Interventions
 from hybrid.explain.explanation import Edit, Explanation
 from hybrid.explain.labelwise import OneLabel
@@ -30,7 +31,7 @@ from hybrid.explain.subject import class_named, known_words
 from hybrid.explain.wording import Written
 from hybrid.files import StrPath
 from hybrid.formats.images import as_files, given_images
-from hybrid.formats.labels import labels_for
+from hybrid.formats.labels import labels_for, set_aside
 from hybrid.logic.rules import STYLES, Rules
 from hybrid.logic.written import load_rules
 from hybrid.notes import some
@@ -117,8 +118,10 @@ class Explainer:
         said = {path: top(answers[path])[0] for path in paths}
         scenes = tuple(replace(found[path], label=said[path]) for path in paths)
         truths: Sequence[str | None] = [None] * len(paths)
+        foreign: Mapping[int, str] = {}
         if labels is not None:
             truths = labels_for(paths, labels, classes=self._classes(scores))
+            truths, foreign = set_aside(truths, all_classes(self.model, scores), labels)
         known = None if self._source.discovered else scenes
         self._reference = Reference(
             paths,
@@ -130,6 +133,7 @@ class Explainer:
             known_words(getattr(self._source.source, "words", ()), scenes),
             self.background,
             self.relations,
+            {paths[index]: label for index, label in foreign.items()},
         )
         self._reasoners = {}
         if not lazy and not self.model.multilabel:

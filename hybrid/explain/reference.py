@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -55,6 +55,8 @@ class Reference:
     """The user's own types and relations."""
     relations: Sequence[str] | None = None
     """The only ones that rules may use."""
+    foreign: Mapping[Path, str] = field(default_factory=dict)
+    """The labels that are no class of the model, and so are not among `truths`."""
 
     def __len__(self) -> int:
         return len(self.paths)

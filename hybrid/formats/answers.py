@@ -49,16 +49,18 @@ def read_label_table(
     names: Iterable[StrPath] = (),
     optional: Sequence[str] = (),
     aliases: Aliases | None = None,
+    classes: Sequence[str] = (),
 ) -> Table:
     """The columns `of` and "label", which is empty where a row has none, and `optional` ones.
 
     `names`, those of the images or videos at hand, help to tell which column names them.
+    Labels are `spelt_as` a model's `classes`.
     """
     grid, name = _open(path, of, names, "label")
     more = choose(grid, (), optional, aliases or {})
     rest = [column for column in grid.columns if column not in (name, *more.values())]
     label = roles.given(grid, "label") or _true_column(grid, rest)
-    table = Table.of(grid, {of: name, "label": _classes(grid, label), **more})
+    table = Table.of(grid, {of: name, "label": _classes(grid, label, classes), **more})
     if blank := [cell for cell, text in zip(name.cells, label.cells, strict=True) if _gap(text)]:
         note(f"{path}: the label is empty for {len(blank):,} of {len(table):,}: {some(blank)}.")
     return table
@@ -93,6 +95,24 @@ def read_prediction_table(
         if stated and not roles.named("prediction"):
             _refuse_scored_truth(grid, answer, stated)
     return Table.of(grid, chosen | ({"probability": stated} if stated else {}))
+
+
+def spelt_as(label: str, classes: Sequence[str]) -> str:
+    """The one of `classes` that `label` differs from only in case, or as 1 does from 1.0."""
+    alike = _spellings(tuple(classes)).get(_class_key(label), [])
+    return alike[0] if len(alike) == 1 else label
+
+
+@lru_cache(maxsize=4)
+def _spellings(classes: tuple[str, ...]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for name in classes:
+        found.setdefault(_class_key(name), []).append(name)
+    return found
+
+
+def _class_key(name: str) -> str:
+    return normalize("NFKC", plain_name(name)).casefold().rstrip(".")
 
 
 def _open(path: StrPath, of: str, names: Iterable[StrPath], role: str) -> tuple[Grid, Column]:
@@ -286,13 +306,13 @@ def _lengthened(grid: Grid, of: str, name: Column, spread: list[Column]) -> Tabl
     return Table(grid.path, columns, lines, grid.separator)
 
 
-def _classes(grid: Grid, column: Column) -> Column:
+def _classes(grid: Grid, column: Column, known: Sequence[str] = ()) -> Column:
     spelt = {cell: "" if _gap(cell) else plain_name(cell) for cell in dict.fromkeys(column.cells)}
+    spelt = {cell: name and spelt_as(name, known) for cell, name in spelt.items()}
     first: dict[str, str] = {}
-    for name in dict.fromkeys(spelt.values()):
-        if (
-            other := first.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
-        ) != name:
+    # Beside a model, its classes say which spellings count.
+    for name in () if known else dict.fromkeys(spelt.values()):
+        if (other := first.setdefault(_class_key(name), name)) != name and name and other:
             note(f'{grid.path}: "{other}" and "{name}" are spelt apart, and count as two classes.')
     return replace(column, cells=[spelt[cell] for cell in column.cells])
 

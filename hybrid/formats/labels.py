@@ -2,35 +2,39 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from hybrid.errors import HybridError
 from hybrid.files import StrPath, as_path, walk
-from hybrid.formats.answers import read_label_table
+from hybrid.formats.answers import read_label_table, spelt_as
 from hybrid.formats.names import file_in, is_image_name, match_names, report_unmatched
 from hybrid.formats.namesakes import match_images
-from hybrid.formats.table import Table, plain_name, write_table
-from hybrid.notes import some
+from hybrid.formats.table import Table, write_table
+from hybrid.notes import note, some
 
 _URL = re.compile(r"[a-z][a-z0-9]+://[^\[\]]*$")
 
 
 def read_labels(
-    path: StrPath, *, of: str = "image", names: Iterable[StrPath] = ()
+    path: StrPath, *, of: str = "image", names: Iterable[StrPath] = (), classes: Sequence[str] = ()
 ) -> dict[Path, str]:
     """Each image's absolute path and its label. A folder with a labels.csv stands for that file.
 
-    `names`, those of the images at hand, help to tell which column names them.
+    `names`, those of the images at hand, help to tell which column names them. A label is spelt
+    as in a model's `classes` where it differs only in case, or as 1 does from 1.0.
     """
     path = _table_or_folder(path)
     if path.is_dir():
         from hybrid.formats.class_folders import read_class_folders
 
-        return read_class_folders(path)
-    table = read_label_table(path, of=of, names=names)
+        found = read_class_folders(path)
+        spelt = {label: spelt_as(label, classes) for label in set(found.values())}
+        return {image: spelt[label] for image, label in found.items()}
+    table = read_label_table(path, of=of, names=names, classes=classes)
     labels: dict[Path, str] = {}
     rows = zip(named_paths(table, of), table.columns["label"], strict=True)
     for row, (image, label) in enumerate(rows):
@@ -81,14 +85,36 @@ def labels_for(
 ) -> list[str | None]:
     """The label in `source` of each image file or, without `files`, each name or scene id.
 
-    Labels and images that match nothing are reported, and it is an error if none match. A label
-    is spelt as in a model's `classes` where it differs only in case, or as 1 does from 1.0.
+    Labels and images that match nothing are reported, and it is an error if none match.
     """
-    labels = read_labels(source, of=of, names=images)
-    known, values = list(labels), _spelt_as(list(labels.values()), list(classes))
+    labels = read_labels(source, of=of, names=images, classes=tuple(classes))
+    known, values = list(labels), list(labels.values())
     found = (match_images if files else match_names)(images, known, source)
     report_unmatched(images, known, found, source, of=of)
     return [None if index is None else values[index] for index in found]
+
+
+def set_aside(
+    labels: Sequence[str | None], classes: Collection[str] | None, source: StrPath
+) -> tuple[list[str | None], dict[int, str]]:
+    """The labels that are among `classes`, and by their place the others, which get a note.
+
+    `classes` are all that a model can give. Where they are not known, any label may be one.
+    """
+    if classes is None:
+        return list(labels), {}
+    known = set(classes)
+    foreign = {at: label for at, label in enumerate(labels) if label and label not in known}
+    if foreign:
+        counts = [f'"{name}" ({n:,})' for name, n in Counter(foreign.values()).most_common()]
+        total = sum(map(bool, labels))
+        advice = " Spell them alike, or name its outputs with --classes." * (len(foreign) == total)
+        note(
+            f"{source}: {len(foreign):,} of {total:,} labels are no class of the model, and count "
+            f"in no figure unless your rules give that class: {some(counts, 8)}. The model has "
+            f"{some(list(classes), 8)}.{advice}"
+        )
+    return [None if at in foreign else label for at, label in enumerate(labels)], foreign
 
 
 def named_paths(table: Table, of: str = "image") -> list[Path]:
@@ -117,10 +143,3 @@ def _table_or_folder(source: StrPath) -> Path:
 
 def _path(name: str) -> str:
     return unquote(urlsplit(name).path) if _URL.match(name) else name.replace("\\", "/")
-
-
-def _spelt_as(labels: list[str], classes: list[str]) -> list[str]:
-    spellings = {plain_name(name).casefold(): name for name in classes}
-    if len(spellings) < len(classes):
-        return labels
-    return [spellings.get(plain_name(label).casefold(), label) for label in labels]

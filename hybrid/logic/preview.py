@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -13,7 +13,7 @@ from hybrid.logic.effects import idle_rules
 from hybrid.logic.facts import Facts
 from hybrid.logic.layer import UNCLAIMED, Layer, Verdict, taken_over
 from hybrid.logic.rules import Rules
-from hybrid.notes import some
+from hybrid.notes import quoted, some
 
 LISTED = 8
 """The most changed cases that a person is shown; JSON has them all."""
@@ -34,6 +34,15 @@ class Cases:
     """The probabilities of the model beneath any earlier rules."""
     classes: Sequence[str]
     """All that the model is known to give."""
+    foreign: Mapping[int, str] = field(default_factory=dict)
+    """By their place, the labels that are no class of the model, and so not among `truths`."""
+
+    def counting(self, classes: Sequence[str]) -> "Cases":
+        """These cases, where rules give `classes`, so that labels with those names count."""
+        added = {at: label for at, label in self.foreign.items() if label in classes}
+        if not added:
+            return self
+        return replace(self, truths=[added.get(at, old) for at, old in enumerate(self.truths)])
 
     @cached_property
     def said(self) -> list[str]:
@@ -133,7 +142,7 @@ class Preview:
             *_idle(rules, since or Rules(), taken, facts, layer, cases.noun),
             *_outcomes(cases, verdicts, after, layer, taken),
         )
-        return Preview(cases, after, layer, taken, notes, conflicts)
+        return Preview(cases.counting(layer.given), after, layer, taken, notes, conflicts)
 
     def require_effect(self) -> None:
         """Refuse rules that speak of no class."""
@@ -249,9 +258,10 @@ def _idle(
         yield from (one.reason for one in idle_rules(rules, taken, layer.rules) if one.rule in new)
     for rule in (rule for rule in new if rule.classes):
         if all(h.gives and h.probability < 0.5 and givers[h.name] == 1 for h in rule.heads):
-            yield f'With a probability under 0.5, this never gives its class: "{rule.text}"'
+            yield f"With a probability under 0.5, this never gives its class: {quoted(rule.text)}"
         elif step and not any(map(rule.equivalent, held)):
-            yield f'This holds in no reference {noun}, so the counts do not test it: "{rule.text}"'
+            text = quoted(rule.text)
+            yield f"This holds in no reference {noun}, so the counts do not test it: {text}"
 
 
 def _outcomes(

@@ -92,7 +92,8 @@ def record_of(result: Correction) -> Record:
     made, more = [], {}
     if repair := result.repair:
         held = repair.assessment
-        rows = {"All labelled images": held.accuracy, **held.groups} if held.accuracy else {}
+        groups = {held.described(name): shift for name, shift in held.groups.items()}
+        rows = {"All labelled images": held.accuracy, **groups} if held.accuracy else {}
         made.append(str(repair))
         more["accuracies"] = tuple(Measure(name, s.before, s.after) for name, s in rows.items())
         more["dependences"] = tuple(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hybrid.errors import HybridError
 from hybrid.explain.audit.result import Audit
-from hybrid.explain.editing import baseline, preview, unlayered
+from hybrid.explain.editing import all_classes, baseline, preview, unlayered
 from hybrid.explain.experiment.stock import Stock
 from hybrid.explain.experiment.trials import working_side
 from hybrid.explain.explainer import Explainer
@@ -16,7 +16,7 @@ from hybrid.explain.explanation import Explanation
 from hybrid.explain.wording import read_correction, read_original, widened
 from hybrid.files import StrPath
 from hybrid.formats.images import find_images
-from hybrid.formats.labels import labels_for
+from hybrid.formats.labels import labels_for, set_aside
 from hybrid.logic.changes import Difference
 from hybrid.logic.facts import Facts
 from hybrid.logic.preview import Preview
@@ -123,7 +123,16 @@ class Workshop:
         if labels is not None:
             said = (name for item in self.items for name in item.scores)
             classes = self.explainer.model.classes or dict.fromkeys(said)
-            self._stated = labels_for([item.path for item in self.items], labels, classes=classes)
+            paths = [item.path for item in self.items]
+            known = all_classes(self.explainer.model, [item.scores for item in self.items])
+            self._stated, foreign = set_aside(
+                labels_for(paths, labels, classes=classes),
+                known and (*known, *self.new_words),
+                labels,
+            )
+            aside = {paths[index]: label for index, label in foreign.items()}
+            if aside != (reference := self.explainer.reference).foreign:
+                self.explainer = self.explainer.over(replace(reference, foreign=aside))
         self.typed = self.label_file.read()
         """The labels that were given here, by the images' keys."""
         rows = zip(self.items, self._stated, strict=True)

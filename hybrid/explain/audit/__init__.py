@@ -25,6 +25,7 @@ MOST_CLASSES = 30
 """That get rules."""
 
 NO_LABELS = "With --labels, the audit also shows where the model's errors gather."
+NO_USABLE_LABELS = "No label is a class of the model, so its errors were not looked for."
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ def audit(behaviour: Behaviour, style: str) -> Audit:
         findings += error_groups(reference, findings, style)
         if rules and truth.rules:
             findings += disagreements(reference, rules, truth.rules, style)
-    notes = _unaccounted(reference, accuracy, findings) if accuracy.total else [NO_LABELS]
+    unlabelled = NO_USABLE_LABELS if reference.foreign else NO_LABELS
+    notes = _unaccounted(reference, accuracy, findings) if accuracy.total else [unlabelled]
     if behaviour.obstacle and rules:
         notes.insert(0, "These rules are only a correlation: they were not tested on the model.")
     return Audit(

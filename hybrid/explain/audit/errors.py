@@ -52,7 +52,10 @@ def error_groups(reference: Reference, known: Sequence[Finding], style: str) -> 
                 _stands_out(holds, errors, of & one.among, tests) for of in (usable, exposed)
             ):
                 continue
-            counts = Evidence.of(holds, errors, exposed)
+            counted = exposed & (errors | (images.said != label))
+            counts = Evidence.of(holds, errors, counted)
+            explained = int((images.truth != label).sum() - counted.sum())
+            aside = f", leaving out {explained:,} whose errors another finding explains"
             truth = Counter(images.truth[errors & holds].tolist()).most_common(1)[0][0]
             rule = weighted(one.rule, round(counts.precision, 2))
             findings.append(
@@ -60,9 +63,9 @@ def error_groups(reference: Reference, known: Sequence[Finding], style: str) -> 
                     ERRORS,
                     label,
                     f"The model does this, against the labels:\n{reference.say(rule, style)}",
-                    f"Of the images with another label, it says {label} for {counts.inside} where "
-                    f"the rule holds, mostly of those labelled {truth}, and for {counts.outside} "
-                    "elsewhere.",
+                    f"Of the images with another label{aside * bool(explained)}, it says {label} "
+                    f"for {counts.inside} where the rule holds, most often of those labelled "
+                    f"{truth}, and for {counts.outside} elsewhere.",
                     counts.inside,
                     counts.outside,
                     images.examples(errors & holds),
@@ -100,6 +103,8 @@ def disagreements(reference: Reference, rules: Rules, true: Rules, style: str) -
         if not _stands_out(group, errors, unseen, len(classes)):
             continue
         parted &= ~group
+        # An earlier class may have claimed some of these, but the text speaks of them all.
+        group = (ours != theirs) & ((ours == label) | (theirs == label))
         own, meant = (_about(label, program) for program in (rules, true))
         inside, outside = (
             Evidence.of(group, errors).inside,

@@ -7,6 +7,7 @@ from typing import Any
 
 from hybrid.explain.experiment.dependence import Case
 from hybrid.logic.rules import Rules
+from hybrid.notes import quoted
 from hybrid.statistics import Rate
 
 SHORTCUT, EXPECTED, ERRORS, DISAGREEMENT = "shortcut", "expected", "errors", "disagreement"
@@ -77,5 +78,5 @@ class Finding:
     def __str__(self) -> str:
         lines = [self.text, f"For example: {', '.join(map(str, self.examples[:3]))}"]
         if self.repair:
-            lines.append(f'To repair it, give `hybrid correct` the sentence "{self.repair}"')
+            lines.append(f"To repair it, give `hybrid correct` the sentence {quoted(self.repair)}")
         return f"{self.title}\n" + textwrap.indent("\n".join(lines), "  ")

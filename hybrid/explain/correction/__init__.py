@@ -8,12 +8,14 @@ from PIL import Image
 
 from hybrid.errors import HybridError
 from hybrid.explain.correction import exporting
+from hybrid.explain.correction.assessment import Assessment
 from hybrid.explain.correction.layer import LayeredClassifier, Loaded
 from hybrid.explain.correction.pool import Pool
 from hybrid.explain.correction.repairing import Lessons, repair
 from hybrid.explain.correction.result import Correction
 from hybrid.explain.correction.storage import check_storable, save_corrected
 from hybrid.explain.editing import Fitted, baseline, limits, read_edit, unlayered
+from hybrid.explain.reference import Reference
 from hybrid.explain.scene_source import SceneSource
 from hybrid.explain.wording import Written, widened
 from hybrid.files import StrPath
@@ -25,11 +27,10 @@ from hybrid.notes import note
 from hybrid.perception.classifiers import Classifier, top
 from hybrid.perception.observe import predict_images
 
-__all__ = ["Correction", "correct", "export_pairs"]
+__all__ = ["Correction", "correct", "export_pairs", "refusal"]
 
 SIDE = 256
 """Images are altered at this size for a model that does not say what it sees."""
-UNCHECKED = "Without labels, harm was not checked: look at the images whose class changes."
 SEEN = "The repair trained on most of these images, so trust the held-out figures more."
 
 
@@ -75,7 +76,6 @@ def correct(
         base = repaired.model
         cases = replace(cases, chances=_answers(base, reference.paths, repaired.chances))
         ruled = Preview.of(cases, reference.facts, edited, original, known.earlier)
-        notes += (SEEN if repaired.assessment.accuracy else UNCHECKED,)
     layer, after = ruled.layer, ruled.after
     if fine_tune and layer:
         pool = Pool(reference, after, _side(base))
@@ -92,8 +92,11 @@ def correct(
             note(limit)
             notes += (limit,)
     said = ruled.layer.rules + Rules.ignoring(*ignored)
+    if repaired:
+        labelled = any(reference.truths) or bool(reference.foreign)
+        notes = (_caveat(repaired.assessment, labelled, after != tuple(cases.before)), *notes)
     result = Correction(
-        cases,
+        ruled.cases,
         after,
         ruled.layer,
         ruled.classes,
@@ -116,6 +119,31 @@ def export_pairs(fitted: Fitted, rules: Written, out: StrPath) -> int:
     if not ignored:
         raise HybridError('--export needs a sentence such as "The background does not matter."')
     return exporting.export_images(_lessons(fitted, ignored), out)
+
+
+def refusal(reference: Reference, ignored: Ignored) -> str | None:
+    """Why `correct` would refuse to ignore that in these images, or None if it would try."""
+    said = reference.predictions
+    classes = sorted({*said, *filter(None, reference.truths)})
+    try:
+        Lessons(reference, said, classes, [ignored], SIDE, reference.seed)
+    except HybridError as error:
+        return str(error)
+    return None
+
+
+def _caveat(assessment: Assessment, labelled: bool, changed: bool) -> str:
+    """How far the counts of the reference images can be trusted, after a repair."""
+    if assessment.accuracy and assessment.cross_validated:
+        return (
+            "The repair trained on these very labels, so that accuracy flatters it. Without having "
+            f"seen an image, it gets {assessment.accuracy.after} right."
+        )
+    if assessment.accuracy:
+        return SEEN
+    cause = "As the repair could use none of the labels" if labelled else "Without labels"
+    step = "look at the images whose class changes" if changed else "try the model on new images"
+    return f"{cause}, harm was not checked: {step}."
 
 
 def _lessons(fitted: Fitted, ignored: Sequence[Ignored]) -> Lessons:

@@ -9,7 +9,7 @@ import numpy as np
 from hybrid.explain.correction.refitting import Matrix
 from hybrid.explain.correction.trials import Observations
 from hybrid.logic.rules import Ignored, Rules
-from hybrid.notes import some
+from hybrid.notes import quoted, some
 from hybrid.statistics import Flags, Rate, sign_pvalue, significant
 
 FEW = 8
@@ -83,10 +83,10 @@ class Dependence:
 
     def __str__(self) -> str:
         if not self.turned.after.total:
-            return f'"{self.sentence}" No held-out image could be changed in that.'
+            return f"{quoted(self.sentence)} No held-out image could be changed in that."
         control = self.control.after
         alone = f" Its side effects alone turn {control}." if control.total else ""
-        return f'"{self.sentence}" Changing that turns the answer in {self.turned}.{alone}'
+        return f"{quoted(self.sentence)} Changing that turns the answer in {self.turned}.{alone}"
 
 
 @dataclass(frozen=True)
@@ -106,6 +106,8 @@ class Assessment:
     """Whether the labels were too few to hold any out, so that those two are estimates."""
     problems: tuple[str, ...]
     """Why the repair is not to be trusted."""
+    padded: frozenset[str] = frozenset()
+    """The `groups` that have too few real images, and so include altered copies."""
 
     @property
     def worst_group(self) -> Shift | None:
@@ -115,12 +117,23 @@ class Assessment:
         columns = zip(*((shift.before, shift.after) for shift in self.groups.values()), strict=True)
         return Shift(*(min(rates, key=lambda rate: rate.value) for rates in columns))
 
+    @property
+    def gains(self) -> bool:
+        """Whether the accuracy or the worst group's has risen."""
+        shifts = filter(None, (self.accuracy, self.worst_group))
+        return any(shift.after.value > shift.before.value for shift in shifts)
+
+    def described(self, group: str) -> str:
+        """A group's name, which says so if not all of its images are real."""
+        return f"{group}, counting altered copies" if group in self.padded else group
+
     def to_json(self) -> dict[str, Any]:
         return {
             "images": self.held_out,
             "dependence": [one.to_json() for one in self.dependences],
             "kept": {name: rate.to_json() for name, rate in self.kept.items()},
             "groups": {name: shift.to_json() for name, shift in self.groups.items()},
+            "groups_with_altered_copies": sorted(self.padded),
             "accuracy": self.accuracy and self.accuracy.to_json(),
             "worst_group": self.worst_group and self.worst_group.to_json(),
             "cross_validated": self.cross_validated,
@@ -137,11 +150,15 @@ class Assessment:
         if self.accuracy is None:
             return "\n".join(lines)
         if self.cross_validated:
-            lines.append("With too few labels to hold any out, by cross-validation:")
-        lines += [
-            f"  Accuracy: {self.accuracy}.",
-            f"  Worst group: {self.worst_group}.",
-        ]
+            lines.append(
+                "With too few labels to hold any out, each labelled image was put to a repair "
+                "made without it (cross-validation):"
+            )
+        lines.append(f"  Accuracy: {self.accuracy}.")
+        for at in ("before", "after") if self.groups else ():
+            rates = {name: getattr(shift, at) for name, shift in self.groups.items()}
+            name, rate = min(rates.items(), key=lambda item: item[1].value)
+            lines.append(f"  Worst group {at}: {rate}, in {self.described(name)}.")
         return "\n".join(lines)
 
 
@@ -166,7 +183,7 @@ def assess(
     measured = zip(*(dependences(*check, ignored) for check in checks), strict=True)
     found = tuple(replace(ones[0], remains=any(o.remains for o in ones)) for ones in measured)
     problems = [
-        f'The repair did not take: the model still depends on what "{one.sentence}" names.'
+        f"The repair did not take: the model still depends on what {quoted(one.sentence)} names."
         for one in found
         if one.remains
     ]
@@ -178,14 +195,16 @@ def assess(
     known, answers = labelled[0][rows], labelled[1][rows]
     right = known.right(known.scores), known.right(answers)
     members = known.groups(known.labels >= 0)
-    groups = {
-        f"{classes[label]}, {'with' if follows else 'against'} the bias": Shift.of(*right, rows)
+    named = {
+        f"{classes[label]}, {'with' if follows else 'against'} the bias": rows
         for (label, follows), rows in members.items()
     }
+    groups = {name: Shift.of(*right, rows) for name, rows in named.items()}
+    padded = frozenset(name for name, rows in named.items() if (rows & ~known.real).any())
     problems += _losses(known, answers, classes, found)
     problems += _harm(groups, *right, np.any(list(members.values()), 0))
     accuracy, estimated = Shift.of(*right, known.real), labelled is not held_out
-    return Assessment(len(old), found, kept, groups, accuracy, estimated, tuple(problems))
+    return Assessment(len(old), found, kept, groups, accuracy, estimated, tuple(problems), padded)
 
 
 def dependences(

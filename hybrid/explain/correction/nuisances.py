@@ -18,7 +18,8 @@ from hybrid.explain.experiment.placing import carried
 from hybrid.explain.experiment.sample import Sample
 from hybrid.explain.experiment.stock import LARGE
 from hybrid.explain.subject import class_named
-from hybrid.logic.rules import Ignored
+from hybrid.logic.rules import Ignored, Rules
+from hybrid.notes import quoted
 from hybrid.perception.retouching import box_of
 from hybrid.scene import Box, Part, Scene
 
@@ -99,11 +100,24 @@ class Background(Nuisance):
         filled = np.median([pool.subject_share(index) for index in self._placed]) > 1 - LARGE
         # Annotated objects may lie on one another, so that their shares say nothing of this.
         if filled and pool.images.reference.words and not pool.surroundings:
+            example = self._ignorable()
+            step = f"Name a word, as in {quoted(example)}, or run" if example else "Run"
             raise HybridError(
                 "The scenery is what the classes are about: it fills these images, so there is no "
-                'background to ignore. Name a word, as in "Ignore the watermark.", or run '
-                "`hybrid discover` and say which words are background."
+                f"background to ignore. {step} `hybrid discover` and say which words are "
+                "background."
             )
+
+    def _ignorable(self) -> str | None:
+        """A sentence that ignores one word and would not be refused, if there is one."""
+        reference = self.pool.images.reference
+        for word in sorted(reference.words, key=lambda word: not word.background):
+            ignored = Ignored("type", word.name, ())
+            pool = Pool(reference, self.pool.classes, self.pool.side, [word.name])
+            with suppress(HybridError):
+                Thing(ignored, pool, self.donors).check()
+                return reference.say(Rules.ignoring(ignored), "plain")
+        return None
 
 
 class Thing(Nuisance):

@@ -1,5 +1,6 @@
 """What `correct` returns."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -88,12 +89,27 @@ class Correction(Preview, Displayed):
                 f"  Altered images: {self.tuning.altered}.",
             ]
         lines.append(super().__str__())
+        return "\n".join([*lines, *self._next_steps(), *self.problems])
+
+    def _next_steps(self) -> Iterator[str]:
+        assessment = self.repair.assessment if self.repair else None
+        labelled = bool(assessment and assessment.accuracy)
+        if assessment and labelled:
+            if not assessment.gains:
+                yield "These labels show no gain from the repair: keep the original for now."
+            if self.out:
+                yield (
+                    "To compare the two, audit each on new labelled images: hybrid audit --model "
+                    f"{shlex.quote(str(self.out))} --reference IMAGES --labels LABELS"
+                )
         if self.to_label:
-            lines.append(
-                f"Labels for {len(self.questions)} images would help most. Fill in "
-                f"{self.to_label}, and correct the original again with it as --labels."
+            use, kept = "images would help most", ""
+            if labelled:
+                use, kept = "more images would make the figures firmer", ", which keeps yours"
+            yield (
+                f"Labels for {len(self.questions)} {use}. Fill in {self.to_label}{kept}, and "
+                "correct the original again with it as --labels."
             )
-        return "\n".join([*lines, *self.problems])
 
     def _parts(self) -> Iterator[str]:
         if self.repair:

@@ -136,7 +136,10 @@ def save_corrected(
         write_text(folder / ENGLISH, said.text + "\n")
         if asked:
             known = zip(reference.paths, reference.truths, strict=True)
-            write_questions(folder / QUESTIONS, asked, [(p, label) for p, label in known if label])
+            again = {one.image for one in asked}
+            labels = {p: label for p, label in reference.foreign.items() if p not in again}
+            labels |= {p: label for p, label in known if label}
+            write_questions(folder / QUESTIONS, asked, list(labels.items()))
         stored = Stored(
             form,
             code,
