@@ -401,6 +401,23 @@ def test_the_scenery_of_landscapes_cannot_be_ignored_whatever_the_classes_are_ca
     assert correct(explainer, "Ignore the sky.").repair.assessment.kept["a"].value == 1
 
 
+def test_an_audit_does_not_advise_a_sentence_that_would_be_refused():
+    def model(images):
+        edges = (np.asarray(image)[:3, :, 1].mean() for image in images)
+        return [{"a" if edge > 128 else "b": 1.0} for edge in edges]
+
+    noise = np.random.default_rng(0).integers(0, 100, (120, 64, 64, 3), np.uint8)
+    noise[::2, :8, :, 1] += 150
+    land = Part("", "land", box=(0, 8, 64, 64))
+    detector = Detector(None, None, lambda images: [[land]] * len(images), (Word("land", False),))
+    explainer = Explainer(model, detector).fit(list(map(Image.fromarray, noise)))
+    (finding,) = explainer.audit().findings
+    with pytest.raises(HybridError) as caught:
+        correct(explainer, finding.repair)
+    assert finding.refusal == str(caught.value)
+    assert finding.refusal in str(finding) and "To repair it" not in str(finding)
+
+
 @pytest.mark.parametrize("labels", [1, 5])
 def test_a_transformer_loads_again_with_from_pretrained(planted, run, tmp_path, labels):
     transformers = pytest.importorskip("transformers")

@@ -49,6 +49,8 @@ class Finding:
     """The sentence that `correct` takes to end it."""
     cases: tuple[Case, ...] = field(default=(), repr=False)
     """Altered images whose answers turned."""
+    refusal: str | None = None
+    """Why `correct` would refuse `repair` with these images and words."""
 
     @property
     def title(self) -> str:
@@ -69,6 +71,7 @@ class Finding:
             "trait": self.trait,
             "words": list(self.words),
             "repair": self.repair,
+            "refusal": self.refusal,
             **self.rate.to_json(),
             "baseline": self.baseline and self.baseline.to_json(),
             "confirmed": self.confirmed,
@@ -77,6 +80,8 @@ class Finding:
 
     def __str__(self) -> str:
         lines = [self.text, f"For example: {', '.join(map(str, self.examples[:3]))}"]
-        if self.repair:
+        if self.repair and self.refusal:
+            lines.append(f"`hybrid correct` would refuse {quoted(self.repair)} {self.refusal}")
+        elif self.repair:
             lines.append(f"To repair it, give `hybrid correct` the sentence {quoted(self.repair)}")
         return f"{self.title}\n" + textwrap.indent("\n".join(lines), "  ")

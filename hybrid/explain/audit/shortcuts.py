@@ -9,6 +9,7 @@ import numpy as np
 from hybrid.explain.audit.findings import EXPECTED, NOTABLE, SHORTCUT, Finding
 from hybrid.explain.audit.intent import unintended
 from hybrid.explain.behaviour import Behaviour
+from hybrid.explain.correction import refusal
 from hybrid.explain.experiment.cues import BACKGROUND, OBJECT, QUALITY, pattern_rule
 from hybrid.explain.experiment.dependence import ROUND, Dependence
 from hybrid.explain.reference import Reference, idle
@@ -123,7 +124,8 @@ def _finding(behaviour: Behaviour, group: Sequence[Dependence], style: str) -> F
         claim += f"\nIt also responds to {some(others)}, which in these images goes with that."
     expected = any(_named_after(one.label, one.words) for one in own)
     cases = tuple(case for one in own for case in one.cases)
-    ignored, shown = _ignored(first), _holds(reference, first) & (seen.said == first.label)
+    ignored = None if expected else _ignored(first)
+    shown = _holds(reference, first) & (seen.said == first.label)
     return Finding(
         EXPECTED if expected else SHORTCUT,
         first.label,
@@ -136,8 +138,9 @@ def _finding(behaviour: Behaviour, group: Sequence[Dependence], style: str) -> F
         None if first.kind == OBJECT else first.words[0] if first.kind == QUALITY else BACKGROUND,
         True,
         words,
-        reference.say(Rules.ignoring(ignored), "plain") if ignored and not expected else None,
+        reference.say(Rules.ignoring(ignored), "plain") if ignored else None,
         cases,
+        refusal(reference, ignored) if ignored else None,
     )
 
 
