@@ -11,7 +11,7 @@ import pytest
 from PIL import Image, ImageEnhance
 from planted_models import NETWORK, blue_houses, drawn, has_colour, make_set, scattered, write_model
 
-from hybrid import Explainer, Rules
+from hybrid import Explainer, Rules, load_model
 from hybrid.formats.images import find_images, open_image
 from hybrid.formats.labels import read_labels, write_labels
 from hybrid.perception.drawing import Shape, draw
@@ -302,14 +302,27 @@ def test_labels_in_another_case_are_the_model_s_class_without_a_note(fair, tmp_p
 
 
 def test_a_group_of_errors_accounts_for_every_image_with_another_label(tmp_path_factory):
-    def green_roofs(random):
+    def two_slips(random):
         picture = house(random)
-        return picture if picture.shapes[0].colour == "green" else replace(picture, label="other")
+        if picture.label == "house" and picture.shapes[0].colour == "blue":
+            return replace(picture, label="other")
+        if picture.label == "other" and random.random() < 0.3:
+            return replace(picture, shapes=tuple(replace(s, colour="red") for s in picture.shapes))
+        return picture
 
-    audit = audited(NETWORK, make_set(tmp_path_factory, green_roofs, 200))
+    network = load_model(NETWORK)
+
+    def model(images):
+        answers = network.predict(images)
+        return [
+            {"house": 1.0} if has_colour(i, "red") else a
+            for i, a in zip(images, answers, strict=True)
+        ]
+
+    audit = audited(model, make_set(tmp_path_factory, two_slips, 300))
     others = sum(audit.reference.truths[index] != "house" for index in audit.reference.distinct)
     groups = [one for one in audit.findings if one.kind == "errors"]
-    assert len(groups) > 1
+    assert any("leaving out" in str(finding) for finding in groups)
     for finding in groups:
         aside = sum(map(int, re.findall(r"leaving out (\d+)", str(finding))))
         assert finding.rate.total + finding.baseline.total + aside == others

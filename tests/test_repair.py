@@ -406,8 +406,9 @@ def test_an_audit_does_not_advise_a_sentence_that_would_be_refused():
         edges = (np.asarray(image)[:3, :, 1].mean() for image in images)
         return [{"a" if edge > 128 else "b": 1.0} for edge in edges]
 
-    noise = np.random.default_rng(0).integers(0, 100, (120, 64, 64, 3), np.uint8)
-    noise[::2, :8, :, 1] += 150
+    noise = np.random.default_rng(0).integers(0, 100, (120, 8, 8, 3), np.uint8)
+    noise[::2, 0, :, 1] += 150
+    noise = noise.repeat(8, 1).repeat(8, 2)
     land = Part("", "land", box=(0, 8, 64, 64))
     detector = Detector(None, None, lambda images: [[land]] * len(images), (Word("land", False),))
     explainer = Explainer(model, detector).fit(list(map(Image.fromarray, noise)))

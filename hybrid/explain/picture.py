@@ -17,9 +17,9 @@ INKS = ("#ff9500", "#e83eaf", "#00b8d9", "#a463f2", "#ffd400", "#36d399")
 MARGIN = 14
 
 
-def part_name(part: Part, rule: str) -> str:
-    """How a picture names an object: with its colour, only if `rule` mentions that."""
-    told = part.colour and part.colour in rule
+def part_name(part: Part, rule: str | None = None) -> str:
+    """How a picture names an object: with its colour, unless a `rule` does not mention that."""
+    told = part.colour and (rule is None or part.colour in rule)
     return (f"{part.colour} {part.type}" if told else part.type).replace("_", " ")
 
 

@@ -121,7 +121,7 @@ class Figure:
             if not part.box:
                 continue
             x1, y1, x2, y2 = box = self._scaled(part.box)
-            name = part_name(part, self._said)
+            name = part_name(part, None if unlinked else self._said)
             name = name if len(name) <= MOST_LETTERS else name[: MOST_LETTERS - 1] + "…"
             if (name, box) not in tags:
                 size, frame = (_tag_width(name), TAG_HEIGHT), (self.width, self.height)

@@ -342,7 +342,8 @@ def test_reports_stand_alone_and_markup_stays_text(tabs, street, tmp_path):
     tab.shows("main", FILE)
     tab.shows(".effect|The triangle is blue", "a cause")
     tab.hover(".phrase|a square")
-    tab.until(lambda: lit(tab, "red square"))
+    tab.until(lambda: lit(tab, "square"))
+    assert not lit(tab, "blue triangle")
 
 
 @contextmanager

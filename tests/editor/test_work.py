@@ -5,6 +5,7 @@ import io
 import threading
 import time
 from functools import partial
+from statistics import mean
 
 import pytest
 from PIL import Image
@@ -85,7 +86,8 @@ def test_a_fine_tuned_networks_figures_are_its_own(street, sites, cli, tmp_path,
     site.client.post("/api/save", json={"revision": revision, "fine_tune": True})
     page = text(site.client.get(site.settle().result).text)
     said = predictions(cli, street.images, site.out / "corrected-1")
-    right = sum(map(str.__eq__, said, street.reference.truths[:40])) / 40
+    pairs = zip(said, street.reference.truths[:40], strict=False)
+    right = mean(answer == true for answer, true in pairs if true in ("house", "other"))
     assert right < layered
     assert f"→ {right:.1%}" in page and f"→ {layered:.1%}" not in page
 
