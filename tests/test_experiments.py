@@ -303,3 +303,13 @@ def test_a_rough_mask_is_laid_with_a_soft_edge_and_an_exact_one_as_it_is():
         cover = lay(pixels, cut(source, scene, scene.objects))
         assert cover.sum() == 60 * 60 and (pixels[86:134, 86:134] == source[86:134, 86:134]).all()
         assert (0 < pixels[110, 77, 0] < 150) == soft and not pixels[110, :70].any()
+
+
+def test_an_image_with_no_rule_and_no_reference_set_does_not_stop_the_command(cli, tmp_path):
+    photograph = Path(__file__).parent.parent / "docs" / "rocket.jpg"
+    outputs = "--report", tmp_path / "why.html", "--picture", tmp_path / "why.png"
+    model = "--model", "hf:timm/resnet18.a1_in1k"
+    (found,) = cli("explain", photograph, *model, "--class", "goldfish", *outputs, "--json").json
+    assert found["lpad"] is None and 'makes the model say "goldfish"' in found["text"]
+    assert "No rule fits" in (tmp_path / "why.html").read_text()
+    assert Image.open(tmp_path / "why.png").height > Image.open(photograph).height

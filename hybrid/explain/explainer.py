@@ -239,6 +239,8 @@ class Explainer:
 
     def intervene(self, explanation: Explanation) -> Interventions:
         """What `explanation.interventions` runs."""
+        if self._reference is None and not explanation.rules:
+            return Interventions()
         return telling.tested(explanation, self.reasoner(explanation.asked))
 
     def edit(self, explanation: Explanation, text: Written, new_words: Sequence[str] = ()) -> Edit:
