@@ -284,7 +284,9 @@ def test_a_label_counts_unless_the_model_is_known_to_lack_it(fair, answer, class
 
 
 def test_a_label_counts_once_a_rule_gives_its_class(fair, tmp_path):
-    labels = relabelled(fair, tmp_path, lambda n, label: ("barn", "?", label)[min(n // 10, 2)])
+    labels = relabelled(
+        fair, tmp_path, lambda n, label: ("barn", "BARN", "?", "?", label)[min(n // 5, 4)]
+    )
     explainer = Explainer(NETWORK, annotations=fair / "annotations.json")
     explainer.fit(fair / "images", labels, lazy=True)
     for name, counted in (("house", 130), ("barn", 140)):

@@ -247,6 +247,7 @@ def test_a_sentence_that_no_small_edit_mends_is_offered_its_own_names(typed, off
     "typed",
     [
         "If there is a watermark it is not necessarily a glacier.",
+        "If there is a watermark it is not just a glacier.",
         "Images with a watermark aren't always glaciers.",
         "A watermark doesn't mean glacier.",
         "Ignore images with a watermark.",
@@ -298,3 +299,27 @@ def test_words_that_differ_only_in_case_are_listed_once():
     words = Vocabulary(types=frozenset({"sky", "Agency Stamp", "agency stamp"}))
     listed = "Known: Agency Stamp (in 2 spellings, which are separate words), sky."
     assert refusal("Ignore the logo.", words).advice == listed
+
+
+@pytest.mark.parametrize("words", [WORDS, None])
+@pytest.mark.parametrize(
+    ("typed", "spared"),
+    [
+        ("Only the roof matters.", "roof"),
+        ("Ignore everything except the roof.", "roof"),
+        ("Ignore the background but not the roof.", "roof"),
+        ("Never ignore the roof.", "roof"),
+        ("Do not ignore the background.", "background"),
+        ("The background matters.", "background"),
+        ("Blur is important.", "blur"),
+    ],
+)
+def test_what_is_said_to_matter_is_never_offered_to_be_ignored(typed, spared, words):
+    offers = refusal(typed, words).suggestions
+    ignoring = [text.lower() for text in offers if Rules.parse(text, vocabulary=words).ignored]
+    assert offers and not any(spared in text or "except" in text for text in ignoring)
+
+
+def test_one_thing_alone_mattering_is_offered_as_ignoring_the_background():
+    error = refusal("Only the roof matters.", WORDS)
+    assert list(error.suggestions) == ["The background does not matter."]

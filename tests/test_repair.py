@@ -264,6 +264,34 @@ def test_few_labels_get_a_word_on_the_two_accuracies_and_a_next_step(planted, tm
     assert f"hybrid audit --model {tmp_path / 'out'} " in text and "would help most" not in text
 
 
+@pytest.mark.parametrize("known", CLASSES)
+def test_every_class_is_held_out_where_only_one_has_labels(planted, tmp_path, known):
+    folder = planted("sticker")
+    labels = read_labels(folder / "train" / "labels.csv").items()
+    write_labels(tmp_path / "l.csv", [(path, label) for path, label in labels if label == known])
+    rule = "If the image contains a red circle then it is a cherry."
+    result = correct(
+        Explainer(own_network(folder), annotations=folder / "train", classes=CLASSES, size=16).fit(
+            folder / "train" / "images", tmp_path / "l.csv", lazy=True
+        ),
+        f"{SENTENCES['sticker']} {rule}",
+        new_words=["cherry", "red"],
+    )
+    counts = [result.repair.assessment.kept[name].total for name in CLASSES]
+    assert min(counts) > max(counts) / 2
+    assert "without the rules" in result.notes[0] and "keep the original" not in str(result)
+
+
+def test_a_new_word_is_not_advised_for_ignoring_what_no_image_shows(planted):
+    for sentence, advised in (
+        ("Ignore the logo.", False),
+        ("If there is a logo then it is an apple.", True),
+    ):
+        with pytest.raises(HybridError, match="logo") as caught:
+            told(planted("sticker"), None, sentence=sentence)
+        assert ("--new-word" in str(caught.value)) == advised
+
+
 def test_labels_of_no_class_give_no_accuracy_and_no_change_is_not_to_be_looked_at(
     planted, tmp_path
 ):

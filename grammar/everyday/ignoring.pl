@@ -61,7 +61,9 @@ presence --> one_of([[there, is], [there, are], [you, see]]).
 presence --> ( one_of([it]) ; this_image ), one_of([has, contains, shows]).
 
 % These deny that the class follows, and do not rule it out.
-need_not --> one_of([is, are]), one_of([not]), one_of([necessarily, always, automatically]).
+need_not -->
+    one_of([is, are]), one_of([not]),
+    one_of([necessarily, always, automatically, just, only, simply]).
 need_not --> one_of([[need, not, be], [does, not, have, to, be], [do, not, have, to, be]]).
 need_not -->
     one_of([[does, not], [do, not]]), maybe([necessarily, always, automatically]),

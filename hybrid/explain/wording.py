@@ -81,7 +81,18 @@ def _parse(english: str, source: str, vocabulary: Vocabulary) -> Rules:
     except RuleError as error:
         if not error.reason.startswith(("There is no class", "No scene has")):
             raise
+        if error.reason.startswith("No scene has") and _only_ignores(
+            english[slice(*error.sentence)]
+        ):
+            raise
         raise error.advising(_advice(error.advice)) from None
+
+
+def _only_ignores(sentence: str) -> bool:
+    """A new word would not help such a sentence: what no image shows cannot be changed."""
+    with suppress(RuleError):
+        return not len(Rules.parse(sentence))
+    return False
 
 
 def _advice(advice: str) -> str:

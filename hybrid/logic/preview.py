@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hybrid.errors import HybridError
+from hybrid.formats.answers import spelt_as
 from hybrid.logic.effects import idle_rules
 from hybrid.logic.facts import Facts
 from hybrid.logic.layer import UNCLAIMED, Layer, Verdict, taken_over
@@ -39,7 +40,8 @@ class Cases:
 
     def counting(self, classes: Sequence[str]) -> "Cases":
         """These cases, where rules give `classes`, so that labels with those names count."""
-        added = {at: label for at, label in self.foreign.items() if label in classes}
+        spelt = {at: spelt_as(label, classes) for at, label in self.foreign.items()}
+        added = {at: label for at, label in spelt.items() if label in classes}
         if not added:
             return self
         return replace(self, truths=[added.get(at, old) for at, old in enumerate(self.truths)])

@@ -2,7 +2,6 @@
 
 import difflib
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -11,7 +10,8 @@ from typing import TYPE_CHECKING
 from hybrid.errors import HybridError
 from hybrid.logic.bridge import Raw, Term, call
 from hybrid.logic.layer import UNCLAIMED
-from hybrid.logic.rules import Rules
+from hybrid.logic.overstating import contradicts, lost_qualifiers, singles_out
+from hybrid.logic.rules import Ignored, Rules
 from hybrid.logic.syntax import Offers, RuleError
 
 if TYPE_CHECKING:
@@ -19,14 +19,6 @@ if TYPE_CHECKING:
 
 MOST_SUGGESTIONS = 3
 Span = tuple[int, int]
-
-_HEDGE = re.compile(
-    r"\b(?:necessarily|sometimes|often|usually|mostly|generally|typically|normally|occasionally|"
-    r"rarely|seldom|hardly|probably|possibly|perhaps|maybe|likely|unlikely|might|may|could|"
-    r"tends?|almost|(?:(?<=not )|(?<=n't ))always)\b"
-)
-_DENIAL = re.compile(r"\b(?:no|not|never|nothing|neither|nor|without|unless|cannot|\w+n't)\b")
-_DISMISSAL = re.compile(r"^Ignore |does not matter")
 
 
 @dataclass(frozen=True)
@@ -87,13 +79,19 @@ def _suggestions(
     meanings: list[Rules], sentence: str, vocabulary: "Vocabulary | None", near: bool
 ) -> Offers:
     """For a sentence that cannot be read: its `meanings` once mended, or else a guess."""
-    found = _accepted(meanings, vocabulary, near)
+
+    def faithful(rules: Rules) -> bool:
+        return not any(contradicts(line, sentence) for line in rules.text.splitlines())
+
+    found = _accepted(list(filter(faithful, meanings)), vocabulary, near)
     if not found.texts:
-        guess = _guess(sentence, vocabulary)
-        found = _accepted([guess], vocabulary, False)._replace(
-            example=not _has_own_names(guess, sentence)
+        rest = [Rules.ignoring(Ignored("background", None, ()))] * singles_out(sentence)
+        guess = next(
+            filter(faithful, [_guess(sentence, vocabulary), *rest, _guess("", vocabulary)])
         )
-    lost = _lost_qualifiers(sentence, found.texts)
+        example = guess not in rest and not _has_own_names(guess, sentence)
+        found = _accepted([guess], vocabulary, False)._replace(example=example)
+    lost = lost_qualifiers(sentence, found.texts)
     return found._replace(left_out=tuple(dict.fromkeys([*lost, *found.left_out])))
 
 
@@ -144,16 +142,6 @@ def _with_known_names(rules: Rules, vocabulary: "Vocabulary") -> tuple[Rules, li
     mended = Rules(Raw(term), rules.background).resolve(vocabulary)
     kept = re.findall(r"[^\W_]+", mended.text.lower())
     return mended, [word for word in dropped if not difflib.get_close_matches(word, kept, 1, 0.8)]
-
-
-def _lost_qualifiers(sentence: str, offers: Sequence[str]) -> list[str]:
-    """The hedges and denials of `sentence` that the rules among `offers` do not keep."""
-    typed = sentence.lower().replace("’", "'")
-    rules = [text.lower() for text in offers if not _DISMISSAL.search(text)]
-    hedges, denials = _HEDGE.findall(typed), _DENIAL.findall(typed)
-    certain = rules and not any("probability" in text for text in rules)
-    undenied = any(len(_DENIAL.findall(text)) < len(denials) for text in rules)
-    return [*(hedges if certain else ()), *(denials[-1:] if undenied else ())]
 
 
 def _has_own_names(guess: Rules, sentence: str) -> bool:

@@ -126,7 +126,7 @@ class Workshop:
             paths = [item.path for item in self.items]
             known = all_classes(self.explainer.model, [item.scores for item in self.items])
             self._stated, foreign = set_aside(
-                labels_for(paths, labels, classes=classes),
+                labels_for(paths, labels, classes=(*classes, *self.new_words)),
                 known and (*known, *self.new_words),
                 labels,
             )

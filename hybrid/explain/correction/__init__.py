@@ -32,6 +32,10 @@ __all__ = ["Correction", "correct", "export_pairs", "refusal"]
 SIDE = 256
 """Images are altered at this size for a model that does not say what it sees."""
 SEEN = "The repair trained on most of these images, so trust the held-out figures more."
+RULED = (
+    "These counts are with your rules, on images that the repair mostly trained on. The repair's "
+    "own figures are without the rules."
+)
 
 
 def correct(
@@ -94,7 +98,9 @@ def correct(
     said = ruled.layer.rules + Rules.ignoring(*ignored)
     if repaired:
         labelled = any(reference.truths) or bool(reference.foreign)
-        notes = (_caveat(repaired.assessment, labelled, after != tuple(cases.before)), *notes)
+        caveat = _caveat(repaired.assessment, labelled, after != tuple(cases.before))
+        # The repair's own figures know nothing of the rules.
+        notes = (RULED if ruled.layer and repaired.assessment.accuracy else caveat, *notes)
     result = Correction(
         ruled.cases,
         after,

@@ -187,7 +187,8 @@ def assess(
         for one in found
         if one.remains
     ]
-    labelled = next((check for check in checks if (check[0].labels >= 0).any()), None)
+    sources = checks if np.mean(seen.labels[seen.real] >= 0) > 0.5 else checks[::-1]
+    labelled = next((check for check in sources if (check[0].labels >= 0).any()), None)
     if labelled is None:
         problems += _losses(*checks[-1], classes, found)
         return Assessment(len(old), found, kept, {}, None, False, tuple(problems))

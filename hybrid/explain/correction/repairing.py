@@ -1,5 +1,6 @@
 """Making a model ignore something: the last layer first, and deeper only where that fails."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -143,7 +144,7 @@ class Lessons:
 def split(
     indexes: Sequence[int], classes: Sequence[str], labelled: Flags, seed: int
 ) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """The images to learn from, and those to hold out. Labels that are few are all learned from."""
+    """The images to learn from, and those to hold out. A class's few labels are learned from."""
     if len(indexes) < FEWEST:
         raise HybridError(
             f"Changing a model takes at least {FEWEST} different reference images, and there are "
@@ -151,7 +152,9 @@ def split(
         )
     sides = [[i for i in indexes if labelled[i] == side] for side in (False, True)]
     count = min(max(len(indexes) // HELD_OUT, min(len(indexes) // 4, 20)), MOST_HELD_OUT)
-    held_out = thinned(max(sides, key=len), classes, count, seed)
+    labels, sizes = Counter(classes[i] for i in sides[1]), Counter(classes[i] for i in indexes)
+    larger = [i for i in indexes if labelled[i] == (2 * labels[classes[i]] > sizes[classes[i]])]
+    held_out = thinned(larger, classes, count, seed)
     rest = (sorted(set(side) - set(held_out)) for side in sides)
     return tuple(sorted(i for side in rest for i in thinned(side, classes, MOST, seed))), held_out
 

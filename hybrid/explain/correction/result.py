@@ -96,7 +96,8 @@ class Correction(Preview, Displayed):
         labelled = bool(assessment and assessment.accuracy)
         if assessment and labelled:
             if not assessment.gains:
-                yield "These labels show no gain from the repair: keep the original for now."
+                advice = "" if self.layer or self.tuning else ": keep the original for now"
+                yield f"These labels show no gain from the repair{advice}."
             if self.out:
                 yield (
                     "To compare the two, audit each on new labelled images: hybrid audit --model "
