@@ -4,7 +4,7 @@
 
 SCENERY has a folder of at least 350 photographs for each of Intel's classes of landscape. PETS is
 the Oxford-IIIT Pet set, with `images` and `annotations/trimaps`. OUT gets a set for each shortcut,
-as photo_audits.py and repair.py read them.
+as photo_audits.py and repair.py read them. It needs `pip install scikit-learn`.
 """
 
 import argparse
