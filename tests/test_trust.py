@@ -12,6 +12,7 @@ from hybrid import Explainer, Part, Rules, Scene
 from hybrid.explain.local.neighbours import Neighbours, near_and_far
 from hybrid.formats.images import find_images, open_image
 from hybrid.formats.predictions import write_predictions
+from hybrid.perception.drawing import Picture, Shape
 
 RED = "If an object A contains a red object then the object A is of type yes."
 
@@ -196,6 +197,26 @@ def test_an_undetected_mark_that_goes_with_an_object_is_not_told_as_that_object(
     explainer = fitted(lambda image: image.getpixel((0, 0))[0] > 128, folder)
     explanation = first(explainer, reds)
     assert explanation.rules is None and "outside the detected objects" in explanation.text
+
+
+@pytest.mark.parametrize("count", [150, 1500])
+def test_a_ground_that_only_sways_the_model_makes_no_rule(tmp_path_factory, count):
+    def biased(random):
+        x, y = random.randint(8, 39), random.randint(8, 39)
+        ground = Image.new("RGB", (64, 64), (230, 90, 90) if x % 2 else (90, 90, 230))
+        return Picture((Shape("square", "black", (x, y, x + 14, y + 14)),), ground=ground)
+
+    def answer(image):
+        """The square's column, which no word describes, or in one row of four the ground."""
+        pixels = np.asarray(image, int)
+        y, x = next(iter(np.argwhere(pixels.max(2) < 60)), (0, 0))
+        return x % 2 if y % 4 else pixels[0, 0, 0] > pixels[0, 0, 2]
+
+    explainer = fitted(answer, make_set(tmp_path_factory, biased, count))
+    audit = explainer.audit()
+    assert audit.fidelity == 1 and audit.rules is None and "altered to test them" in audit.text
+    for explanation in explainer.explain_all(explainer.reference.paths[:8]):
+        assert explanation.rules is None or explanation.alone
 
 
 def test_of_two_rules_that_fit_biased_images_the_one_that_the_model_needs_is_told(tmp_path_factory):

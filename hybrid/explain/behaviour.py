@@ -22,6 +22,7 @@ from hybrid.logic.rules import Rules
 from hybrid.perception.cache import Cache, key
 from hybrid.perception.classifiers import Classifier
 from hybrid.perception.qualities import GROUND, QUALITIES
+from hybrid.scene import Scene
 from hybrid.statistics import Rate
 
 REVISION = "experiments 13"
@@ -107,12 +108,28 @@ class Behaviour:
         for one in self.confirmed:
             if not one.decisive or one.rule:
                 continue
-            decisions = Facts(one.scenes).decide(self.reference.runnable(rules))
-            pairs = [(d.label, s.label) for d, s in zip(decisions, one.scenes, strict=True)]
+            pairs = self._answers(rules, one.scenes)
             agreed = Rate.of([a == b for a, b in pairs if a in classes or b in classes])
-            if agreed.total and agreed.interval[1] < 0.5:
+            if agreed.interval[1] < 0.5:
                 return one
         return None
+
+    def failure(self, rules: Rules, classes: Sequence[str]) -> Rate | None:
+        """How seldom `rules` rightly give `classes` once some cue is changed, if mostly wrongly.
+
+        A cue that only sways the model fits every real image if it goes with an unworded reason.
+        """
+        for topic in dict.fromkeys(one.topic for one in self.confirmed):
+            scenes = [s for one in self.dependences if one.topic == topic for s in one.scenes]
+            agreed = Rate.of([a == b for a, b in self._answers(rules, scenes) if a in classes])
+            if agreed.interval[1] < 0.5:
+                return agreed
+        return None
+
+    def _answers(self, rules: Rules, scenes: Sequence[Scene]) -> list[tuple[str, str | None]]:
+        """The class that `rules` give each scene, and the model's."""
+        decisions = Facts(scenes).decide(self.reference.runnable(rules))
+        return [(d.label, s.label) for d, s in zip(decisions, scenes, strict=True)]
 
 
 def _cached(model: Classifier, stock: Stock) -> tuple[Dependence, ...]:

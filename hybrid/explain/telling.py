@@ -16,7 +16,7 @@ from hybrid.explain.explanation import Edit, Explanation
 from hybrid.explain.local.alone import explain_alone, in_regions, spoken
 from hybrid.explain.local.interventions import Experiment, intervene
 from hybrid.explain.local.reasons import Reasoner
-from hybrid.explain.local.refusals import no_rule, refuted
+from hybrid.explain.local.refusals import failed, no_rule, refuted
 from hybrid.explain.reference import NEGATIVE, Reference
 from hybrid.explain.wording import Written, read_rules
 from hybrid.logic.evidence import Evidence
@@ -54,6 +54,8 @@ def told(
             return found
     if refutation := reasoner.refutation(rules, label):
         return replace(bare, text=refuted(refutation))
+    if failure := reasoner.failure(rules, label):
+        return alone(replace(bare, text=failed(failure)))
     if label != bare.prediction and reasoner.fired(rules, scene):
         text = f'No rule fits: by the rules, the model should say "{label}" here, and it does not.'
         return alone(replace(bare, text=text))

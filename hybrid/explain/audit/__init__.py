@@ -13,7 +13,7 @@ from hybrid.explain.audit.result import Audit
 from hybrid.explain.audit.shortcuts import checks, shortcuts
 from hybrid.explain.behaviour import Behaviour
 from hybrid.explain.examples import Examples
-from hybrid.explain.local.refusals import no_rules, refuted
+from hybrid.explain.local.refusals import failed, no_rules, refuted
 from hybrid.explain.reference import NEGATIVE, Reference
 from hybrid.logic.evidence import FEW, Evidence
 from hybrid.logic.facts import weighted
@@ -46,6 +46,8 @@ def audit(behaviour: Behaviour, style: str) -> Audit:
     rules = model.rules
     if rules and (refutation := behaviour.refutation(rules, reference.classes)):
         rules, text = None, refuted(refutation)
+    elif rules and (failure := behaviour.failure(rules, reference.classes)):
+        rules, text = None, failed(failure)
     elif rules:
         text = reference.say(rules, style)
     else:

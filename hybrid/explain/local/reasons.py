@@ -19,7 +19,7 @@ from hybrid.logic.facts import Decision, Facts, asks_for_absence, weighted
 from hybrid.logic.rules import Rules
 from hybrid.logic.vocabulary import names_used
 from hybrid.scene import Scene
-from hybrid.statistics import Flags
+from hybrid.statistics import Flags, Rate
 
 SHOWN = 3
 """Of the rules that hold in an image."""
@@ -46,6 +46,7 @@ class Reasoner:
             "_outcomes",
             "_told",
             "refutation",
+            "failure",
         )
         for name in (*kept, "planner"):
             vars(self)[name] = lru_cache(REMEMBERED)(getattr(self, name))
@@ -96,6 +97,10 @@ class Reasoner:
     def refutation(self, rules: Rules, label: str) -> Dependence | None:
         """What the model was shown to follow for `label`, if `rules` miss it."""
         return self.behaviour.refutation(rules, [label])
+
+    def failure(self, rules: Rules, label: str) -> Rate | None:
+        """How seldom `rules` are right about `label` on altered images, if mostly wrong."""
+        return self.behaviour.failure(rules, [label])
 
     def fired(self, rules: Rules, scene: Scene) -> tuple[int, ...]:
         """The positions of the rules that hold in `scene`."""

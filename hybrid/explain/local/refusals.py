@@ -40,6 +40,14 @@ def refuted(found: Dependence) -> str:
     )
 
 
+def failed(agreement: Rate) -> str:
+    """The text for rules that fit the real images, and have this `agreement` on altered ones."""
+    return (
+        "No rule fits: the best ones fit the real images, but of those altered to test them they "
+        f"give the model's answer in only {agreement}. {_ADVICE}"
+    )
+
+
 def no_rule(reference: Reference, scene: Scene, label: str, best: Evidence | None) -> str:
     """The text for an image whose best rule, if there is one, has the evidence `best`."""
     return f"No rule fits: {_cause(reference, scene, label, best)}"
