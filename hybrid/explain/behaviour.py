@@ -25,7 +25,7 @@ from hybrid.perception.qualities import GROUND, QUALITIES
 from hybrid.scene import Scene
 from hybrid.statistics import Rate
 
-REVISION = "experiments 13"
+REVISION = "experiments 15"
 """Raised when the same images would be altered otherwise, so that cached results lapse."""
 
 
@@ -119,8 +119,10 @@ class Behaviour:
 
         A cue that only sways the model fits every real image if it goes with an unworded reason.
         """
+        # A change of quality that the model did not follow may just have ruined the subject.
+        sound = [one for one in self.dependences if one.confirmed or one.kind != QUALITY]
         for topic in dict.fromkeys(one.topic for one in self.confirmed):
-            scenes = [s for one in self.dependences if one.topic == topic for s in one.scenes]
+            scenes = [s for one in sound if one.topic == topic for s in one.scenes]
             agreed = Rate.of([a == b for a, b in self._answers(rules, scenes) if a in classes])
             if agreed.interval[1] < 0.5:
                 return agreed
