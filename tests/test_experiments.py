@@ -145,6 +145,21 @@ def test_a_model_that_any_pasted_patch_turns_does_not_depend_on_the_mark(tmp_pat
     assert fitted(model, folder).audit().findings == ()
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_lean_that_turns_answers_no_more_than_any_seam_does_is_no_shortcut(biased, seed):
+    known = {Image.open(path).tobytes() for path in biased.iterdir()}
+
+    def chance(image):
+        upset = image.tobytes() not in known and zlib.crc32(image.tobytes(), seed) % 10 == 0
+        odds = (4 if shows(image, "dog") != upset else -4) + (1.5 if shows(image, "sea") else -1.5)
+        return 1 / (1 + np.exp(-odds))
+
+    def model(images):
+        return [{"dog": dog, "cat": 1 - dog} for dog in map(chance, images)]
+
+    assert fitted(model, biased).audit().findings == ()
+
+
 @pytest.mark.parametrize(("name", "kind"), [("dog", "shortcut"), ("blurry_dog", "expected")])
 def test_a_quality_gets_its_rule_and_a_class_name_only_marks_the_finding(tmp_path, name, kind):
     model = says_dog(lambda image: measure(image)["focus"] == "blurred", ("cat", name))

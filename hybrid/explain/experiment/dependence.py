@@ -17,7 +17,7 @@ from hybrid.explain.reference import LINKED, Pattern, idle, strengths
 from hybrid.perception.classifiers import Classifier
 from hybrid.progress import progress
 from hybrid.scene import Scene
-from hybrid.statistics import Flags, Rate, mean_interval, sign_pvalue, significant
+from hybrid.statistics import Flags, Rate, fisher_pvalue, mean_interval, sign_pvalue, significant
 
 LEAST_EFFECT = 0.15
 """A dependence takes the model's log odds this share of the way to another class, on average.
@@ -216,11 +216,13 @@ class _Test:
 
     @property
     def confirmed(self) -> bool:
-        # Erasing does damage of its own. Where no control shows how much, most answers must turn.
-        baseline = self.control.value if self.gives or self.control.total else 0.5
+        # Where a cue is given with no control, the unaltered image is one. Erasing does damage of
+        # its own, so where no control shows how much, most answers must turn.
+        control = Rate(self.control.count, len(self.effects)) if self.gives else self.control
+        turns = significant(fisher_pvalue(self.turned, control))
         return (
             self.effect >= LEAST_EFFECT
-            and self.turned.value > baseline
+            and (turns if control.total else self.turned.value > 0.5)
             and significant(sign_pvalue(self.effects), self.tests)
         )
 
