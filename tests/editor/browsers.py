@@ -117,7 +117,9 @@ class Tab:
         def arrived():
             self.js("() => { window.stale = true }")
             self.go(address)
-            return self.js("a => !window.stale && location.href == new URL(a).href", address)
+            # Firefox may answer before the page comes. Asking again would then load it twice.
+            self.until(lambda: self.js("() => !window.stale"))
+            return self.js("a => location.href == new URL(a).href", address)
 
         self.until(arrived)
         return self.ready()
