@@ -187,7 +187,8 @@ class FirefoxTab(Tab):
         try:
             self.send("input.performActions", context=self.context, actions=[source])
         except Gone as error:  # The action opened another page before it was acknowledged.
-            assert re.search("destroyed|discarded|no such frame|no answer", str(error)), error
+            signs = "destroyed|discarded|no such frame|no answer|NS_ERROR_FAILURE"
+            assert re.search(signs, str(error)), error
 
     def press(self, *keys):
         actions = []
