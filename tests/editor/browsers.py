@@ -187,7 +187,7 @@ class FirefoxTab(Tab):
         try:
             self.send("input.performActions", context=self.context, actions=[source])
         except Gone as error:  # The action opened another page before it was acknowledged.
-            signs = "destroyed|discarded|no such frame|no answer|NS_ERROR_FAILURE"
+            signs = "destroyed|discarded|no such frame|no answer|NS_ERROR_FAILURE.*synthesizeMouse"
             assert re.search(signs, str(error)), error
 
     def press(self, *keys):
